@@ -1,0 +1,1 @@
+"""Texts to arrays: reading, tokens, augmentation, graphs and the artifact cache."""

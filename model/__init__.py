@@ -1,0 +1,1 @@
+"""Arrays to a trained classifier: layers, losses, families, one training loop, metrics."""
