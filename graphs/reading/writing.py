@@ -1,0 +1,161 @@
+"""Writing a table row by row, in the format that its suffix names."""
+
+import csv
+import json
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from graphs.errors import InputError, unknown_name
+from graphs.reading.cells import as_written, mend_surrogates
+from graphs.reading.grids import Row
+from graphs.storage import atomic_path
+
+__all__ = ["write_table"]
+
+_FORMULA = re.compile(r"\s*[=+@-]")
+_NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_BATCH_ROWS = 16_384
+_SHEET_ROWS = 1_048_576
+_CELL_LENGTH = 32_767
+
+
+def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write rows as they come, to a file that appears only once complete, or as CSV to stdout for None."""
+    if path is None:
+        _write_csv(sys.stdout, columns, rows)
+        return
+    suffix = path.suffix.lower()
+    if suffix not in _WRITERS:
+        raise InputError(f"Cannot write {path}. {unknown_name('suffix', suffix, _WRITERS)}")
+    repeated = [name for name, count in Counter(columns).items() if count > 1]
+    if repeated and suffix in (".json", ".jsonl", ".parquet"):
+        raise InputError(f"{path} cannot hold two columns named {repeated[0]!r}. Rename one, or write CSV.")
+    try:
+        with atomic_path(path) as scratch:
+            scratch.touch()  # fail before any row is computed
+            _WRITERS[suffix](scratch, columns, rows)
+    except (
+        PermissionError,
+        IsADirectoryError,
+        NotADirectoryError,
+        FileExistsError,
+        FileNotFoundError,
+    ) as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def _write_text(write: Callable[..., None], path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write(file, columns, rows)
+
+
+def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
+    csv.writer(file, delimiter=delimiter).writerows(map(_inert, row) for row in chain([columns], rows))
+
+
+def _inert(cell: object) -> str:
+    """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
+    text = _string(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _string(cell: object) -> str:
+    return mend_surrogates(as_written(cell))
+
+
+def _objects(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    for row in rows:
+        record = {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}
+        yield mend_surrogates(json.dumps(record, ensure_ascii=False, default=_plain))
+
+
+def _plain(cell: Any) -> Any:
+    return cell.tolist() if hasattr(cell, "tolist") else as_written(cell)
+
+
+def _write_jsonl(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    file.writelines(f"{record}\n" for record in _objects(columns, rows))
+
+
+def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    file.write("[")
+    file.writelines(f"{',' if i else ''}\n{record}" for i, record in enumerate(_objects(columns, rows)))
+    file.write("\n]\n")
+
+
+def _write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def array(cells: Sequence[Any]) -> Any:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            return pa.array([None if cell is None else _string(cell) for cell in cells])
+
+    def common_type(types: Iterable[Any]) -> Any:
+        try:
+            return pa.unify_schemas([pa.schema({"": t}) for t in types], promote_options="permissive")[0].type
+        except pa.ArrowException:
+            return pa.string()
+
+    # A column's type is known only after its last row, so the batches wait on disk until then.
+    remaining = iter(rows)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        parts: dict[Path, Any] = {}
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            table = pa.table([array(cells) for cells in zip(*batch, strict=True)], names=list(columns))
+            pq.write_table(table, part := Path(folder, str(len(parts))))
+            parts[part] = table.schema
+        schema = pa.schema(
+            {c: common_type([pa.null(), *(s.field(c).type for s in parts.values())]) for c in columns}
+        )
+        with pq.ParquetWriter(path, schema) as writer:
+            for part in parts:
+                writer.write_table(pq.ParquetFile(part).read().cast(schema))
+
+
+def _write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import NUMERIC_TYPES, TIME_TYPES
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: Any) -> Any:
+        is_number = isinstance(value, NUMERIC_TYPES) and abs(value) < 1e15  # Excel keeps 15 digits
+        if is_number or (isinstance(value, TIME_TYPES) and getattr(value, "tzinfo", None) is None):
+            return value
+        text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", _string(value))
+        if len(text) > _CELL_LENGTH:
+            raise InputError(f"An xlsx cell holds at most {_CELL_LENGTH:,} characters. Write CSV instead.")
+        typed = WriteOnlyCell(sheet, text)
+        typed.data_type = "s"  # or "=1+1" would be stored as a formula
+        return typed if text else None
+
+    try:
+        for number, row in enumerate(chain([columns], rows), 1):
+            if number > _SHEET_ROWS:
+                raise InputError(f"An xlsx sheet holds at most {_SHEET_ROWS:,} rows. Write CSV instead.")
+            sheet.append([cell(value) for value in row])
+    finally:
+        book.save(path)  # also on failure, since only this removes openpyxl's temporary file
+
+
+_WRITERS: dict[str, Callable[[Path, Sequence[str], Iterable[Row]], None]] = {
+    ".csv": partial(_write_text, _write_csv),
+    ".tsv": partial(_write_text, partial(_write_csv, delimiter="\t")),
+    ".jsonl": partial(_write_text, _write_jsonl),
+    ".json": partial(_write_text, _write_json),
+    ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
+}
