@@ -1,0 +1,69 @@
+# A cluster on AWS: one small head, and up to four spot GPU workers that exist only while there is work.
+# From this folder:  ray up cluster.yaml  ...  ray down cluster.yaml
+# The head is billed until `ray down`. See docs/clusters.md.
+cluster_name: shorttune
+auth_mode: token
+max_workers: 4
+idle_timeout_minutes: 5
+
+# Ray's own security group admits SSH from outside, and nothing else.
+provider:
+  type: aws
+  region: us-west-2
+  cache_stopped_nodes: false # terminate, so that no disk is billed after `ray down`
+
+auth:
+  ssh_user: ubuntu
+
+head_node_type: head
+available_node_types:
+  head:
+    resources: {CPU: 4}
+    node_config:
+      InstanceType: m6i.xlarge
+      # Ubuntu with the NVIDIA driver, in any region. Ray's default image is too old for PyTorch.
+      ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
+      BlockDeviceMappings: &disk
+        - DeviceName: /dev/sda1
+          Ebs: {VolumeSize: 150, VolumeType: gp3, Encrypted: true, DeleteOnTermination: true}
+  gpu_worker:
+    min_workers: 0
+    max_workers: 4
+    resources: {CPU: 4, GPU: 1}
+    node_config:
+      InstanceType: g4dn.xlarge
+      ImageId: *image
+      BlockDeviceMappings: *disk
+      InstanceMarketOptions: {MarketType: spot}
+
+# Listed one by one because Ray reads every byte under a mount, excluded or not.
+file_mounts:
+  ~/shorttune/source/README.md: README.md
+  ~/shorttune/source/constraints.txt: constraints.txt
+  ~/shorttune/source/pyproject.toml: pyproject.toml
+  ~/shorttune/source/graphs: graphs
+  ~/shorttune/source/model: model
+  ~/shorttune/source/scripts: scripts
+  ~/shorttune/source/search_spaces: search_spaces
+  ~/shorttune/source/tuner: tuner
+rsync_exclude: [__pycache__]
+
+setup_commands:
+  - bash ~/shorttune/source/scripts/setup-node.sh
+
+head_setup_commands:
+  # The role that Ray gives the head may not read SSM parameters, so workers get the head's own image.
+  - >-
+    image=$(ec2metadata --ami-id) &&
+    sed -i "s|resolve:ssm:[a-z0-9/._-]*ami-id|$image|g" ~/ray_bootstrap_config.yaml
+
+head_start_ray_commands:
+  - ray stop
+  - >-
+    ulimit -n 65536;
+    ray start --head --port=6379 --dashboard-host=127.0.0.1 --disable-usage-stats
+    --autoscaling-config=~/ray_bootstrap_config.yaml
+
+worker_start_ray_commands:
+  - ray stop
+  - ulimit -n 65536; ray start --address=$RAY_HEAD_IP:6379

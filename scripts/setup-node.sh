@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Install shorttune, with pinned dependencies, on one node. `ray up` runs this on every node, after
+# copying the checkout to ~/shorttune/source. It needs no root and is safe to run again.
+set -euo pipefail
+
+venv=~/shorttune/venv
+cd ~/shorttune/source
+
+# Ray needs the same Python on every node, whatever their systems ship; uv fetches one if need be.
+if ! "$venv/bin/python" -m pip --version &>/dev/null; then
+    python3 -m pip install --quiet --upgrade --target ~/shorttune/uv "uv>=0.8,<1"
+    ~/shorttune/uv/bin/uv venv --clear --seed --python 3.11 "$venv"
+fi
+
+rm -rf build # setuptools would pack an earlier build's files again
+"$venv/bin/python" -m pip install --quiet --constraint constraints.txt ".[aws]"
+
+# `ray up`, `ray down` and `ray attach` find `ray` through this file.
+line='export PATH="$HOME/shorttune/venv/bin:$PATH"'
+grep -qsxF "$line" ~/.bashrc || printf '\n%s\n' "$line" >>~/.bashrc
+
+mkdir -p ~/runs
