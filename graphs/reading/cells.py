@@ -35,10 +35,10 @@ def mend_surrogates(text: str) -> str:
 
 
 def clean_text(cell: object) -> str:
-    """A text stripped, in NFC and with plain newlines. Texts are identical if this makes them equal."""
+    """A text stripped, in NFC, with plain spaces and newlines. Identical texts are those this makes equal."""
     text = as_written(cell)
     if not text.isascii():
-        text = unicodedata.normalize("NFC", mend_surrogates(text).replace("\ufeff", ""))
+        text = unicodedata.normalize("NFC", mend_surrogates(text).replace("\ufeff", "").replace("\xa0", " "))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip()

@@ -84,12 +84,12 @@ class Columns:
         if not any(widths):
             return Header(0, 0)
         named = [bool(self.text.matches(row)) + bool(self.label.matches(row)) for row in rows]
+        if 2 in named:
+            return Header(named.index(2), 2)
         # A title is narrower than its table. Below the first wide row one usual name is no
         # evidence, since "question" may as well be a label.
         usual = median_low(width for width in widths if width)
         position = next(i for i, width in enumerate(widths) if width >= usual or (width > 1 and named[i]))
-        if 2 in named and not (named[position] and widths[position] > 1):
-            position = named.index(2)
         return Header(position, named[position])
 
 

@@ -46,10 +46,14 @@ def read_delimited(text: TextIO, request: Request) -> Grid:
 def read_lines_or_delimited(text: TextIO, request: Request) -> Grid:
     """Read one text per line, unless the file plainly starts with a header."""
     _, header, sample = _find_layout(text, request.wanted)
-    on_top = not any(map(any, sample[: header.position]))
     role = request.wanted.text
-    required = role.given is not None and not role.or_usual
-    if required or header.named == 2 or (on_top and role.matches(sample[header.position])):
+    if header.named == 2 or (role.given is not None and not role.or_usual):
+        return read_delimited(text, request)
+    # A text such as "Message, then call me" also has a usual name in it, but no table below it.
+    names = sample[header.position]
+    rows = [row for row in sample if any(row)]
+    if role.matches(names) and rows[0] is names and all(len(row) == len(names) for row in rows):
+        request.notices.append(f"Took the first line of {request.source} for a header: {names}.")
         return read_delimited(text, request)
     request.notices.append(f"{request.source} has no header with a text column, so each line is one text.")
     text.seek(0)

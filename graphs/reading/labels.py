@@ -1,5 +1,6 @@
 """From the cells of the label and split columns to classes and held-out rows."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -35,17 +36,17 @@ def encode_labels(
     cleaned = {raw: label for raw in counts if (label := clean_label(raw))}
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for raw, label in cleaned.items():
-        spellings[label.lower()][label] += counts[raw]
+        spellings[_key(label)][label] += counts[raw]
     # The commonest spelling names the class; ties go by alphabet, so that row order does not matter.
     names = {key: max(sorted(seen, reverse=True), key=seen.__getitem__) for key, seen in spellings.items()}
     classes = sorted(names.values())
     _check_classes(classes, source)
     notices.extend(
-        f"Merged the labels {sorted(seen)}, which differ only in case, as {names[key]!r}."
+        f"Merged the labels {sorted(seen)}, which differ only in case or width, as {names[key]!r}."
         for key, seen in spellings.items()
         if len(seen) > 1
     )
-    index = {raw: classes.index(names[label.lower()]) for raw, label in cleaned.items()}
+    index = {raw: classes.index(names[_key(label)]) for raw, label in cleaned.items()}
     return np.array([index.get(raw, UNLABELLED) for raw in written], dtype=np.int64), classes
 
 
@@ -64,6 +65,10 @@ def encode_split(cells: Sequence[object], labels: NDArray[np.int64], source: str
     if held_out[labelled].all() or not held_out[labelled].any():
         raise InputError(f"The split column of {source} needs labelled rows in both train and test. {remedy}")
     return held_out
+
+
+def _key(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).lower()
 
 
 def _check_single(cells: Sequence[object], source: str) -> None:

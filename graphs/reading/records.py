@@ -58,19 +58,22 @@ def _records(document: Any, request: Request) -> list[Any]:
     """The rows of a document in any of the layouts that the papers' authors, pandas and APIs write."""
     if isinstance(document, list):
         return document
-    values = list(document.values()) if isinstance(document, dict) else []
+    fields = document if isinstance(document, dict) else {}
+    values = list(fields.values())
     all_objects = bool(values) and all(isinstance(value, dict) for value in values)
-    if all_objects and document.keys() <= _PARTS:
+    if all_objects and fields.keys() <= _PARTS:
         return [record for part in values for record in part.values()]
-    if values and (found := request.wanted.text.matches(list(document))):
-        is_single = not isinstance(values[found[0]], list | dict)
-        if is_single or len(values) > 1:
-            return [document] if is_single else _transpose(document, request.source)
+    role = request.wanted.text
+    lists = [key for key, value in fields.items() if isinstance(value, list) and value]
+    tables = [key for key in lists if isinstance(fields[key][0], dict)]
+    if len(tables) == 1 and not isinstance(fields.get(role.given or role.name), str):
+        if others := [key for key in fields if key not in tables]:
+            request.notices.append(f"Read the list {tables[0]!r} of {request.source}, not {others}.")
+        return list(fields[tables[0]])
+    if found := role.matches(list(fields)):
+        return _transpose(fields, request.source) if isinstance(values[found[0]], list | dict) else [fields]
     if all_objects:
         return values
-    lists = [value for value in values if isinstance(value, list)]
-    if len(lists) == 1:
-        return lists[0]
     raise InputError(
         f'{request.source} has no clear list of texts. Write it as [{{"text": ..., "label": ...}}, ...], '
         "or name the key of the texts with --text-column."

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import shutil
 import sys
 import tempfile
@@ -26,7 +27,7 @@ _BOMS = {  # UTF-32's little-endian mark starts with UTF-16's, so it comes first
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _WESTERN = "cp1252"
-_OTHER_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "cp950", "gb18030"]
+_OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "cp950", "gb18030"]
 
 
 @contextmanager
@@ -81,7 +82,7 @@ def decode(stream: BinaryIO, source: str, notices: list[str]) -> TextIO:
             f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, save it as UTF-8."
         )
     if encoding != "utf-8-sig" and not _is_text(stream, encoding):
-        raise InputError(f"{source} is damaged or is not text. Save it as a CSV file in UTF-8.")
+        raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8.")
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, newline="")
 
@@ -116,9 +117,11 @@ def _guess_encoding(stream: BinaryIO, source: str) -> str:
     if len(broken) * 2 <= len(sample) and _is_text(stream, "latin-1"):
         where = f", line {broken[0]}" if broken else ""
         raise InputError(f"{source}{where}: UTF-8 is mixed with another encoding. Save it all as UTF-8.")
-    # A few accents fit many code pages equally well, and then the commonest is the best guess.
-    matches = from_bytes(b"".join(sample.values()), cp_isolation=[_WESTERN, *_OTHER_ENCODINGS])
-    best = matches.best()
-    if best is None or any(_WESTERN in m.could_be_from_charset and m.chaos <= best.chaos for m in matches):
+    # Scattered accents fit many code pages, and detectors often pick a rare one, so they are
+    # asked only about other scripts, whose bytes beyond ASCII come in runs.
+    content = b"".join(sample.values())
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", content)]
+    if sum(run for run in runs if run > 3) * 2 <= sum(runs):
         return _WESTERN
-    return best.encoding
+    best = from_bytes(content, cp_isolation=_OTHER_SCRIPTS).best()
+    return best.encoding if best else _WESTERN

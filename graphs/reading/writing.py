@@ -1,6 +1,7 @@
 """Writing a table row by row, in the format that its suffix names."""
 
 import csv
+import io
 import json
 import re
 import sys
@@ -30,6 +31,8 @@ _CELL_LENGTH = 32_767
 def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) -> None:
     """Write rows as they come, to a file that appears only once complete, or as CSV to stdout for None."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale
         _write_csv(sys.stdout, columns, rows)
         return
     suffix = path.suffix.lower()
@@ -95,32 +98,40 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> N
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def array(cells: Sequence[Any]) -> Any:
-        try:
-            return pa.array(cells)
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            return pa.array([None if cell is None else _string(cell) for cell in cells])
-
-    def common_type(types: Iterable[Any]) -> Any:
-        try:
-            return pa.unify_schemas([pa.schema({"": t}) for t in types], promote_options="permissive")[0].type
-        except pa.ArrowException:
-            return pa.string()
-
     # A column's type is known only after its last row, so the batches wait on disk until then.
     remaining = iter(rows)
+    parts: dict[Path, Any] = {}
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        parts: dict[Path, Any] = {}
-        while batch := list(islice(remaining, _BATCH_ROWS)):
-            table = pa.table([array(cells) for cells in zip(*batch, strict=True)], names=list(columns))
-            pq.write_table(table, part := Path(folder, str(len(parts))))
-            parts[part] = table.schema
-        schema = pa.schema(
-            {c: common_type([pa.null(), *(s.field(c).type for s in parts.values())]) for c in columns}
-        )
-        with pq.ParquetWriter(path, schema) as writer:
-            for part in parts:
-                writer.write_table(pq.ParquetFile(part).read().cast(schema))
+        try:
+            while batch := list(islice(remaining, _BATCH_ROWS)):
+                table = pa.table([_array(cells) for cells in zip(*batch, strict=True)], names=list(columns))
+                pq.write_table(table, part := Path(folder, str(len(parts))))
+                parts[part] = table.schema
+            schema = pa.schema({c: _common_type(s.field(c).type for s in parts.values()) for c in columns})
+            with pq.ParquetWriter(path, schema) as writer:
+                for part in parts:
+                    writer.write_table(pq.ParquetFile(part).read().cast(schema))
+        except pa.ArrowException as error:
+            raise InputError(f"Parquet cannot hold these columns ({error}). Write JSON Lines.") from None
+
+
+def _array(cells: Sequence[Any]) -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.array(cells)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return pa.array([None if cell is None else _string(cell) for cell in cells])
+
+
+def _common_type(types: Iterable[Any]) -> Any:
+    import pyarrow as pa
+
+    schemas = [pa.schema({"": kind}) for kind in (pa.null(), *types)]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
+    except pa.ArrowException:
+        return pa.string()
 
 
 def _write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
