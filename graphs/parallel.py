@@ -1,0 +1,39 @@
+"""Spread pure-Python work on texts over all cores."""
+
+import multiprocessing
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+
+from graphs.progress import stage
+
+__all__ = ["map_texts"]
+
+_CHUNK = 2000
+_Step = Callable[[list[str]], list[str]]
+_inherited: list[_Step] = []
+
+
+def map_texts(title: str, step: _Step, texts: Sequence[list[str]]) -> list[list[str]]:
+    """`[step(text) for text in texts]`, with progress."""
+    from joblib import cpu_count
+
+    chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
+    if len(chunks) < 2:
+        return [step(text) for text in texts]
+    results: list[list[str]] = []
+    # Forked workers inherit the tagger or lexicon, which takes longer to load than to apply.
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(cpu_count(), len(chunks)), context, _inherited.append, (step,))
+    try:
+        pending = pool.map(_apply, chunks)
+        with stage(title, len(texts)) as advance:
+            for done in pending:
+                results += done
+                advance(len(done))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _apply(chunk: Sequence[list[str]]) -> list[list[str]]:
+    return [_inherited[-1](text) for text in chunk]

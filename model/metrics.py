@@ -1,0 +1,46 @@
+"""Scores of predicted probabilities [texts, classes] against true classes [texts]."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["METRICS", "brier_score", "confusion_matrix", "macro_f1", "measure", "sign"]
+
+METRICS = ("accuracy", "macro_f1", "log_loss")
+
+Labels = NDArray[np.int64]
+Probabilities = NDArray[np.float64]
+
+
+def sign(metric: str) -> int:
+    """1 if more of `metric` is better, otherwise -1."""
+    return -1 if metric == "log_loss" else 1
+
+
+def measure(probabilities: Probabilities, labels: Labels) -> dict[str, float]:
+    """Each of `METRICS`."""
+    predicted = probabilities.argmax(axis=1)
+    return {
+        "accuracy": float((predicted == labels).mean()),
+        "macro_f1": macro_f1(confusion_matrix(labels, predicted, probabilities.shape[1])),
+        "log_loss": float(-np.log(probabilities[np.arange(len(labels)), labels].clip(min=1e-12)).mean()),
+    }
+
+
+def confusion_matrix(
+    labels: Labels, predicted: Labels, classes: int, weights: NDArray[np.int64] | None = None
+) -> NDArray[np.int64]:
+    """Counts by true class (rows) and predicted class (columns). `weights` repeat texts, for a bootstrap."""
+    counts = np.bincount(labels * classes + predicted, weights, minlength=classes**2)
+    return counts.astype(np.int64).reshape(classes, classes)
+
+
+def macro_f1(confusion: NDArray[np.int64]) -> float:
+    """The mean F1 of the classes that occur among the true or the predicted labels."""
+    totals = confusion.sum(axis=0) + confusion.sum(axis=1)
+    return float((2 * confusion.diagonal()[totals > 0] / totals[totals > 0]).mean())
+
+
+def brier_score(probabilities: Probabilities, labels: Labels) -> float:
+    """The mean squared distance from the one-hot truth."""
+    right = probabilities[np.arange(len(labels)), labels]
+    return float(((probabilities**2).sum(axis=1) - 2 * right + 1).mean())

@@ -1,0 +1,82 @@
+"""MI-DELIGHT (Liu et al., AAAI 2025): multi-source graphs with two levels of contrastive learning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphs.artifacts import Artifacts
+from model.encoder import TextEncoder, Texts
+from model.layers import projection_head, unit
+from model.losses import cluster_loss, instance_loss
+from model.network import Network
+from model.settings import MiDelightSettings
+from model.sparse import as_tensor
+from model.splits import Labelled, Rows
+
+__all__ = ["MiDelight"]
+
+# Labelled texts, their copies, contrasted texts and their copies; and the labels of the first two.
+Batch = tuple[Texts, Tensor]
+
+
+class MiDelight(Network[Batch]):
+    """L = CE + η·ICL + ζ·CCL (Eq. 8).
+
+    Hierarchical heads: ICL acts on Z, CCL on U = Φ(Z), which is half as wide, and Ψ(U) gives the
+    classes. Parallel heads: each of the three has its own projection of Z.
+    """
+
+    def __init__(
+        self, artifacts: Artifacts, settings: MiDelightSettings, classes: int, device: torch.device
+    ) -> None:
+        super().__init__()
+        self._settings, self._texts, self._device = settings, artifacts.texts, device
+        self._parallel = settings.heads == "parallel"
+        self.encoder = TextEncoder(artifacts, settings, device)
+        size = self.encoder.size
+        half = max(size // 2, 1)
+        self.instance_head = projection_head(size, half, half) if self._parallel else nn.Identity()
+        self.cluster_head = projection_head(size, half, half)
+        self.class_head = projection_head(size if self._parallel else half, half, classes)
+
+    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+        batches = []
+        for chosen in labelled:
+            pairs = self._contrasted(rng)
+            rows = np.concatenate([chosen.rows, chosen.rows + self._texts, pairs, pairs + self._texts])
+            batches.append(
+                (self.encoder.source.select(rows), as_tensor(np.tile(chosen.labels, 2), self._device))
+            )
+        return batches
+
+    def loss(self, batch: Batch) -> Tensor:
+        texts, labels = batch
+        settings, count = self._settings, len(labels)
+        vectors = unit(self.encoder(texts))
+        projected = unit(self.cluster_head(vectors))
+        loss = functional.cross_entropy(
+            self.class_head(vectors if self._parallel else projected)[:count], labels
+        )
+        contrasted = vectors[count:]
+        if settings.icl_weight:
+            instances = unit(self.instance_head(contrasted)) if self._parallel else contrasted
+            loss = loss + settings.icl_weight * instance_loss(instances, settings.temperature)
+        if settings.ccl_weight:
+            temperature = settings.ccl_temperature or settings.temperature
+            loss = loss + settings.ccl_weight * cluster_loss(contrasted, projected[count:], temperature)
+        return loss
+
+    def scores(self, rows: Rows) -> Tensor:
+        vectors = unit(self.encoder(self.encoder.source.select(rows)))
+        scores: Tensor = self.class_head(vectors if self._parallel else unit(self.cluster_head(vectors)))
+        return scores
+
+    def _contrasted(self, rng: np.random.Generator) -> Rows:
+        if not (self._settings.icl_weight or self._settings.ccl_weight):
+            return np.arange(0)
+        if 0 < self._settings.contrast_batch < self._texts:
+            return rng.choice(self._texts, self._settings.contrast_batch, replace=False)
+        return np.arange(self._texts)

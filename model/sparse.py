@@ -1,0 +1,116 @@
+"""Sparse products with gradients, on any device.
+
+They run on `embedding_bag`, which is several times as fast on a CPU as torch's CSR product and is
+deterministic on CUDA. Each matrix carries its transpose, so no backward pass sorts or scatters.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from torch import Tensor
+from torch.nn import functional
+
+__all__ = ["Sparse", "as_tensor"]
+
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)")
+
+
+def as_tensor(array: NDArray[Any], device: torch.device) -> Tensor:
+    """The array as a tensor. On a CPU it shares the array's memory, so never change it in place."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the object store is read-only
+        return torch.from_numpy(array).to(device, non_blocking=True)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The CSR structure of a matrix."""
+
+    starts: Tensor
+    columns: Tensor
+
+    @classmethod
+    def of(cls, matrix: Any, device: torch.device) -> "_Rows":
+        return cls(
+            *(
+                as_tensor(part.astype(np.int32, copy=False), device)
+                for part in (matrix.indptr, matrix.indices)
+            )
+        )
+
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
+        # Detached inputs take embedding_bag's forward-only path.
+        return functional.embedding_bag(
+            self.columns,
+            dense.detach().contiguous(),
+            self.starts,
+            mode="sum",
+            per_sample_weights=values.detach().contiguous(),
+            include_last_offset=True,
+        )
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        zeros = left.new_zeros(len(self.columns))
+        pattern = torch.sparse_csr_tensor(self.starts, self.columns, zeros, (len(left), len(right)))
+        return torch.sparse.sampled_addmm(pattern, left, right.T, beta=0).values()  # type: ignore[no-any-return]
+
+
+class Sparse:
+    """A sparse matrix on a device. `values` are in the CSR order of the matrix it was made from."""
+
+    def __init__(self, matrix: csr_array, device: torch.device) -> None:
+        places = csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
+        self.values = as_tensor(matrix.data.astype(np.float32, copy=False), device)
+        self._rows = _Rows.of(matrix, device)
+        self._columns = _Rows.of(places, device)
+        self._column_order = as_tensor(places.data, device)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return self.weighted_product(self.values, dense)
+
+    def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
+        """The product with other `values` in the same places. Differentiable in both arguments."""
+        product: Tensor = _Product.apply(self, values, dense)
+        return product
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """`left[i] · right[j]` for each stored place (i, j). Differentiable in both arguments."""
+        dots: Tensor = _Dots.apply(self, left, right)
+        return dots
+
+    def _transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:
+        return self._columns.times(values.index_select(0, self._column_order), dense)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Sparse, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(values, dense)
+        return matrix._rows.times(values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        (grad,), (values, dense) = grads, ctx.saved_tensors
+        return (
+            None,
+            ctx.matrix._rows.dots(grad.contiguous(), dense) if ctx.needs_input_grad[1] else None,
+            ctx.matrix._transposed_times(values, grad) if ctx.needs_input_grad[2] else None,
+        )
+
+
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Sparse, left: Tensor, right: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(left, right)
+        return matrix._rows.dots(left, right)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[None, Tensor, Tensor]:
+        (grad,), (left, right) = grads, ctx.saved_tensors
+        return None, ctx.matrix._rows.times(grad, right), ctx.matrix._transposed_times(grad, left)
