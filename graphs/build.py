@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from graphs import views
 from graphs.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView, View
@@ -10,7 +11,7 @@ from graphs.locations import user_file
 from graphs.options import NONE, WORDNET, GraphOptions
 from graphs.pretrained import model_identity
 from graphs.stages import joined, tag_stage, token_stages
-from graphs.storage import path_digest
+from graphs.storage import digest, path_digest
 
 __all__ = ["ArtifactBuilder"]
 
@@ -27,12 +28,19 @@ class ArtifactBuilder:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
+        self._digest = digest(texts)
+        # Reading a large vector file or model folder once per config would be slow.
+        self._content, self._identity = cache(_content), cache(model_identity)
         self._views: dict[str, View] = {}
 
     def build(self, options: GraphOptions) -> Artifacts:
         """The views that `options` ask for."""
         chosen = {name: self._view(recipe) for name, recipe in self._recipes(options).items()}
         return Artifacts(len(self._texts), options.augmentation != NONE, chosen)
+
+    def keys(self, options: GraphOptions) -> dict[str, str]:
+        """The key of each view that `options` ask for. Builds nothing."""
+        return {name: recipe.key for name, recipe in self._recipes(options).items()}
 
     def _view(self, recipe: _Recipe) -> View:
         if recipe.key not in self._views:
@@ -43,14 +51,14 @@ class ArtifactBuilder:
     def _recipes(self, options: GraphOptions) -> dict[str, _Recipe]:
         """Each key covers exactly what shapes that view, so that as much as possible is shared."""
         count = len(self._texts)
-        tokens = token_stages(self._texts, options)
+        tokens = token_stages(self._texts, self._digest, options)
         corpus = [stage.key for stage in tokens]
         filters = [options.min_count, options.drop_stop_words]
         thinning = [options.graph_neighbours, options.feature_size]
-        encoder = filters if options.encoder == NONE else model_identity(options.encoder)
+        encoder = filters if options.encoder == NONE else self._identity(options.encoder)
         recipes = {}
         if options.word_graph:
-            vectors = _content(options.word_vectors, "word vector file") if options.word_vectors else encoder
+            vectors = self._content(options.word_vectors, "word vector file") if options.word_vectors else encoder
             recipes[WORD] = _Recipe(
                 stage_key(WORD, corpus, vectors, filters, options.pmi_window, thinning),
                 GraphView,
@@ -63,7 +71,9 @@ class ArtifactBuilder:
                 lambda key: views.tag_view(key, joined([tag_stage(stage) for stage in tokens]), options),
             )
         if options.entity_graph:
-            source = [WORDNET, encoder] if options.entities == WORDNET else _content(options.entities, "entity folder")
+            source = (
+                [WORDNET, encoder] if options.entities == WORDNET else self._content(options.entities, "entity folder")
+            )
             recipes[ENTITY] = _Recipe(
                 stage_key(ENTITY, corpus, source, thinning),
                 GraphView,

@@ -15,8 +15,7 @@ __all__ = ["BENCHMARKS", "DEMO", "is_built_in", "load_dataset"]
 
 DEMO = "demo"
 _ADDRESS = (
-    "https://raw.githubusercontent.com/KEAML-JLU/MI-DELIGHT/"
-    "bf4cedfc2226c3bd396685570375acfafbe39afb/original_datasets/"
+    "https://raw.githubusercontent.com/KEAML-JLU/MI-DELIGHT/bf4cedfc2226c3bd396685570375acfafbe39afb/original_datasets/"
 )
 
 
@@ -31,9 +30,7 @@ class Benchmark:
     notices: tuple[str, ...] = ()
 
 
-_TWITTER = Benchmark(
-    "Twitter/twitter_split.json", "5e25291f2098734e1667471c9e0b7bdefbe320c820b9b297e0fc95295e2399b1"
-)
+_TWITTER = Benchmark("Twitter/twitter_split.json", "5e25291f2098734e1667471c9e0b7bdefbe320c820b9b297e0fc95295e2399b1")
 BENCHMARKS = {
     "twitter": replace(
         _TWITTER,

@@ -40,7 +40,5 @@ def user_file(typed: str | Path, what: str) -> Path:
     """Like `find_user_file`, but a missing file is an error."""
     found = find_user_file(typed)
     if found is None:
-        raise InputError(
-            f"The {what} {str(typed)!r} does not exist. Check the path, or set TUNER_FILES to its folder."
-        )
+        raise InputError(f"The {what} {str(typed)!r} does not exist. Check the path, or set TUNER_FILES to its folder.")
     return found

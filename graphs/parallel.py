@@ -1,6 +1,9 @@
 """Spread pure-Python work on texts over all cores."""
 
 import multiprocessing
+import os
+import signal
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
@@ -23,7 +26,7 @@ def map_texts(title: str, step: _Step, texts: Sequence[list[str]]) -> list[list[
     results: list[list[str]] = []
     # Forked workers inherit the tagger or lexicon, which takes longer to load than to apply.
     context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(cpu_count(), len(chunks)), context, _inherited.append, (step,))
+    pool = ProcessPoolExecutor(min(cpu_count(), len(chunks)), context, _start_worker, (step,))
     try:
         pending = pool.map(_apply, chunks)
         with stage(title, len(texts)) as advance:
@@ -33,6 +36,19 @@ def map_texts(title: str, step: _Step, texts: Sequence[list[str]]) -> list[list[
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def _start_worker(step: _Step) -> None:
+    _inherited.append(step)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """An orphan would hold the locks that it inherited for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _apply(chunk: Sequence[list[str]]) -> list[list[str]]:

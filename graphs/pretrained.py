@@ -13,7 +13,14 @@ from graphs.locations import find_user_file
 from graphs.progress import stage
 from graphs.storage import path_digest
 
-__all__ = ["encode", "is_on_this_machine", "load_encoder", "load_masked_model", "model_identity", "reduced_precision"]
+__all__ = [
+    "encode",
+    "is_on_this_machine",
+    "load_encoder",
+    "load_masked_model",
+    "model_identity",
+    "reduced_precision",
+]
 
 _BATCH = 128
 _CHUNK = 4096

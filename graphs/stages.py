@@ -12,7 +12,6 @@ from graphs.options import GraphOptions
 from graphs.parallel import map_texts
 from graphs.pretrained import model_identity
 from graphs.sequences import list_column
-from graphs.storage import digest
 from graphs.tokens import tokenise
 
 __all__ = ["Stage", "joined", "tag_stage", "token_stages"]
@@ -36,9 +35,9 @@ class Stage:
         return lists
 
 
-def token_stages(texts: Sequence[str], options: GraphOptions) -> list[Stage]:
+def token_stages(texts: Sequence[str], texts_digest: str, options: GraphOptions) -> list[Stage]:
     """The tokens of the texts, followed by those of their augmented copies if there are any."""
-    original = Stage(stage_key("tokens", digest(texts)), lambda: [tokenise(text) for text in texts])
+    original = Stage(stage_key("tokens", texts_digest), lambda: [tokenise(text) for text in texts])
     if options.augmentation == "none":
         return [original]
     methods: dict[str, Callable[[list[list[str]]], list[list[str]]]] = {

@@ -9,13 +9,14 @@ from scipy.sparse import csr_array
 
 from graphs.adjacency import cosine_graph, nearest_others, pmi_graph
 from graphs.artifacts import GraphView, TextView
+from graphs.cache import cached_table, stage_key
 from graphs.entities import Linker, describe_noun, listed_phrases, wordnet_phrases
 from graphs.errors import InputError
 from graphs.locations import user_file
 from graphs.options import NONE, WORDNET, GraphOptions
 from graphs.parallel import map_texts
 from graphs.pooling import incidence, inverse_document_frequency, tf_idf
-from graphs.pretrained import encode
+from graphs.pretrained import encode, model_identity
 from graphs.progress import stage
 from graphs.sequences import Sequences, list_column
 from graphs.tokens import stop_words
@@ -82,7 +83,7 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
         words = Sequences.encode(tokens, _vocabulary(tokens, texts, options))
         vectors = _mean_context(pooling, _tf_idf(words)[1])
     else:
-        vectors = encode(options.encoder, [describe_noun(name) for name in names], "entities")
+        vectors = _noun_vectors(names, options.encoder)
     features = reduce_features(vectors, options.feature_size)
     with stage("Building the entity graph"):
         adjacency = cosine_graph(features, options.graph_neighbours)
@@ -106,8 +107,25 @@ def text_view(key: str, texts: Sequence[str], tokens: pa.Array, options: GraphOp
     with stage("Finding each text's neighbours"):
         _, neighbours = nearest_others(vectors, TEXT_NEIGHBOURS)
     return TextView(
-        key=key, terms=words, idf=idf, directions=directions, vectors=vectors, centre=centre, neighbours=neighbours
+        key=key,
+        terms=words,
+        idf=idf,
+        directions=directions,
+        vectors=vectors,
+        centre=centre,
+        neighbours=neighbours,
     )
+
+
+def _noun_vectors(names: list[str], encoder: str) -> Vectors:
+    """A stage of its own, because every augmentation has the same entities."""
+
+    def build() -> pa.Table:
+        vectors = encode(encoder, [describe_noun(name) for name in names], "entities")
+        return pa.table({"value": vectors.ravel()})
+
+    table = cached_table(stage_key("nouns", names, model_identity(encoder)), build)
+    return np.asarray(table["value"].to_numpy()).reshape(len(names), -1)
 
 
 def _distinct(column: pa.Array) -> list[str]:

@@ -49,9 +49,7 @@ class PooledGcn(nn.Module):
     which a step without an activation costs nothing per node.
     """
 
-    def __init__(
-        self, view: GraphView, settings: GraphModelSettings, features: str, device: torch.device
-    ) -> None:
+    def __init__(self, view: GraphView, settings: GraphModelSettings, features: str, device: torch.device) -> None:
         super().__init__()
         self.graph = graph_tensors(view, device)
         self._linear = settings.activation == "none"
@@ -117,7 +115,5 @@ class TextEncoder(nn.Module):
     def forward(self, texts: Texts) -> Tensor:
         parts = [view(texts.pooling[name]) for name, view in self.views.items()]
         if self.source.vectors is not None:
-            parts.append(
-                self._text_weight * unit(self.dropout(self.source.vectors.index_select(0, texts.rows)))
-            )
+            parts.append(self._text_weight * unit(self.dropout(self.source.vectors.index_select(0, texts.rows))))
         return torch.cat(parts, dim=1)

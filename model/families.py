@@ -15,9 +15,7 @@ from model.single_gnn import SingleGnn
 __all__ = ["build_network"]
 
 
-def build_network(
-    artifacts: Artifacts, settings: Settings, classes: int, device: torch.device
-) -> Network[Any]:
+def build_network(artifacts: Artifacts, settings: Settings, classes: int, device: torch.device) -> Network[Any]:
     """A network with fresh weights, on `device`."""
     match settings:
         case MiDelightSettings():

@@ -29,9 +29,7 @@ class MiDelight(Network[Batch]):
     classes. Parallel heads: each of the three has its own projection of Z.
     """
 
-    def __init__(
-        self, artifacts: Artifacts, settings: MiDelightSettings, classes: int, device: torch.device
-    ) -> None:
+    def __init__(self, artifacts: Artifacts, settings: MiDelightSettings, classes: int, device: torch.device) -> None:
         super().__init__()
         self._settings, self._texts, self._device = settings, artifacts.texts, device
         self._parallel = settings.heads == "parallel"
@@ -47,9 +45,7 @@ class MiDelight(Network[Batch]):
         for chosen in labelled:
             pairs = self._contrasted(rng)
             rows = np.concatenate([chosen.rows, chosen.rows + self._texts, pairs, pairs + self._texts])
-            batches.append(
-                (self.encoder.source.select(rows), as_tensor(np.tile(chosen.labels, 2), self._device))
-            )
+            batches.append((self.encoder.source.select(rows), as_tensor(np.tile(chosen.labels, 2), self._device)))
         return batches
 
     def loss(self, batch: Batch) -> Tensor:
@@ -57,9 +53,7 @@ class MiDelight(Network[Batch]):
         settings, count = self._settings, len(labels)
         vectors = unit(self.encoder(texts))
         projected = unit(self.cluster_head(vectors))
-        loss = functional.cross_entropy(
-            self.class_head(vectors if self._parallel else projected)[:count], labels
-        )
+        loss = functional.cross_entropy(self.class_head(vectors if self._parallel else projected)[:count], labels)
         contrasted = vectors[count:]
         if settings.icl_weight:
             instances = unit(self.instance_head(contrasted)) if self._parallel else contrasted

@@ -30,9 +30,7 @@ class Propagate(Network[Batch]):
     labels for them wherever it is at least `confidence` sure.
     """
 
-    def __init__(
-        self, artifacts: Artifacts, settings: PropagateSettings, classes: int, device: torch.device
-    ) -> None:
+    def __init__(self, artifacts: Artifacts, settings: PropagateSettings, classes: int, device: torch.device) -> None:
         super().__init__()
         self._settings, self._texts, self._device = settings, artifacts.texts, device
         self._source = TextSource(artifacts, settings, device)
@@ -64,10 +62,7 @@ class Propagate(Network[Batch]):
             with torch.no_grad():
                 sureness, guesses = self._classify(vectors, texts)[count:].softmax(dim=1).max(dim=1)
             errors = functional.cross_entropy(scores[count:], guesses, reduction="none")
-            loss = (
-                loss
-                + self._settings.self_training * (errors * (sureness >= self._settings.confidence)).mean()
-            )
+            loss = loss + self._settings.self_training * (errors * (sureness >= self._settings.confidence)).mean()
         return loss
 
     def scores(self, rows: Rows) -> Tensor:

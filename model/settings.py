@@ -1,9 +1,10 @@
 """Every setting of every family, with its default and its valid range. Importing this needs no torch."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from graphs.errors import InputError, unknown_name
 from graphs.options import GraphOptions
@@ -15,6 +16,7 @@ __all__ = [
     "PropagateSettings",
     "Settings",
     "ShineSettings",
+    "check_parameter",
     "family_settings",
     "make_settings",
 ]
@@ -134,18 +136,30 @@ def family_settings(family: str) -> type[Settings]:
     return FAMILIES[family]
 
 
-def make_settings(family: str, params: Mapping[str, Any]) -> Settings:
-    """A family's defaults with `params` applied, or an error that names the parameter and its rule."""
-    kind = family_settings(family)
-    for name in params:
-        if _SYMBOLS.get(name) in kind.model_fields:
-            raise InputError(f"Unknown {family} parameter {name!r}. Did you mean {_SYMBOLS[name]!r}?")
-        if name not in kind.model_fields:
-            raise InputError(unknown_name(f"{family} parameter", name, kind.model_fields))
+def check_parameter(family: str, name: str, value: Any) -> Any:
+    """The value in its parameter's type, or an error that names the parameter and its rule."""
+    fields = family_settings(family).model_fields
+    if _SYMBOLS.get(name) in fields:
+        raise InputError(f"Unknown {family} parameter {name!r}. Did you mean {_SYMBOLS[name]!r}?")
+    if name not in fields:
+        raise InputError(unknown_name(f"{family} parameter", name, fields))
     try:
-        return kind.model_validate(params)
+        return _adapter(family, name).validate_python(value)
     except ValidationError as error:
-        first = error.errors()[0]
-        rule = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        subject = f"{first['loc'][0]} cannot be {first['input']!r}: " if first["loc"] else ""
-        raise InputError(f"{family}: {subject}{rule}.") from error
+        rule = ", or ".join(found["msg"].replace("Input should", "it should") for found in error.errors())
+        raise InputError(f"{family}: {name} cannot be {value!r}: {rule}.") from error
+
+
+def make_settings(family: str, params: Mapping[str, Any]) -> Settings:
+    """A family's defaults with `params` applied."""
+    checked = {name: check_parameter(family, name, value) for name, value in params.items()}
+    try:
+        return family_settings(family).model_validate(checked)
+    except ValidationError as error:
+        raise InputError(f"{family}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
+
+
+@cache
+def _adapter(family: str, name: str) -> TypeAdapter[Any]:
+    annotation = FAMILIES[family].model_fields[name].rebuild_annotation()
+    return TypeAdapter(annotation, config=ConfigDict(strict=True, allow_inf_nan=False))

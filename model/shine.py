@@ -42,9 +42,7 @@ class Shine(Network[Batch]):
     they still reach δ_s, are computed in every step and carry gradients.
     """
 
-    def __init__(
-        self, artifacts: Artifacts, settings: ShineSettings, classes: int, device: torch.device
-    ) -> None:
+    def __init__(self, artifacts: Artifacts, settings: ShineSettings, classes: int, device: torch.device) -> None:
         super().__init__()
         self._settings, self._texts, self._device = settings, artifacts.texts, device
         self.encoder = TextEncoder(artifacts, settings, device)
@@ -64,8 +62,7 @@ class Shine(Network[Batch]):
         # With few labels every step has the same rows, and so the same neighbourhood.
         distinct = {id(chosen): chosen for chosen in labelled}
         built = {
-            key: (self._around(chosen.rows), as_tensor(chosen.labels, self._device))
-            for key, chosen in distinct.items()
+            key: (self._around(chosen.rows), as_tensor(chosen.labels, self._device)) for key, chosen in distinct.items()
         }
         return [built[id(chosen)] for chosen in labelled]
 
@@ -87,9 +84,7 @@ class Shine(Network[Batch]):
             return Neighbourhood(self.encoder.source.select(rows), None)
         if self._graph is None:
             corpus = self._snapshot(np.arange(self._texts))
-            self._graph = DocumentGraph(
-                corpus, self._snapshot, self._settings.document_neighbours, self._threshold
-            )
+            self._graph = DocumentGraph(corpus, self._snapshot, self._settings.document_neighbours, self._threshold)
         near, near_rows = self._graph.hop(rows)
         far, far_rows = self._graph.hop(near_rows)
         return Neighbourhood(self.encoder.source.select(far_rows), (near, far))

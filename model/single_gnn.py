@@ -26,16 +26,12 @@ class SingleGnn(Network[Batch]):
     Unlike in TextGCN, a text has no one-hot feature of its own, so that unseen texts can be labelled.
     """
 
-    def __init__(
-        self, artifacts: Artifacts, settings: ShineSettings, classes: int, device: torch.device
-    ) -> None:
+    def __init__(self, artifacts: Artifacts, settings: ShineSettings, classes: int, device: torch.device) -> None:
         super().__init__()
         self._device = device
         views = artifacts.graphs
         pooling = hstack([view.pooling for view in views.values()], format="csr")
-        edges = block_diag([view.adjacency for view in views.values()], format="csr") + eye_array(
-            pooling.shape[1]
-        )
+        edges = block_diag([view.adjacency for view in views.values()], format="csr") + eye_array(pooling.shape[1])
         node_scale = diags_array((edges.sum(axis=1) + pooling[: artifacts.texts].sum(axis=0)) ** -0.5)
         text_degrees = 1 + pooling.sum(axis=1)
         self._among_nodes = Sparse(csr_array(node_scale @ edges @ node_scale), device)
@@ -69,9 +65,7 @@ class SingleGnn(Network[Batch]):
 
     def _classify(self, from_nodes: Sparse, loops: Tensor) -> Tensor:
         weighted = zip(self._features, self.first, strict=True)
-        nodes = torch.cat(
-            [weight if features is None else features @ weight for features, weight in weighted]
-        )
+        nodes = torch.cat([weight if features is None else features @ weight for features, weight in weighted])
         hidden = from_nodes @ (self._among_nodes @ nodes).relu() + loops * (from_nodes @ nodes).relu()
         scores: Tensor = self.dropout(hidden) @ self.second
         return scores

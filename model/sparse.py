@@ -35,12 +35,7 @@ class _Rows:
 
     @classmethod
     def of(cls, matrix: Any, device: torch.device) -> "_Rows":
-        return cls(
-            *(
-                as_tensor(part.astype(np.int32, copy=False), device)
-                for part in (matrix.indptr, matrix.indices)
-            )
-        )
+        return cls(*(as_tensor(part.astype(np.int32, copy=False), device) for part in (matrix.indptr, matrix.indices)))
 
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
         # Detached inputs take embedding_bag's forward-only path.

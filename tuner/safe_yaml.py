@@ -9,7 +9,7 @@ import yaml
 from graphs.errors import InputError
 from graphs.reading.streams import decode, open_bytes, peek
 
-__all__ = ["dump_yaml", "read_yaml"]
+__all__ = ["dump_yaml", "parse_value", "read_yaml"]
 
 _MAX_SIZE = 100_000  # both as written and with aliases expanded
 _MAX_DEPTH = 32
@@ -23,6 +23,7 @@ _SCALARS = {
     r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
+_TYPED = ("null", "bool", "int", "float")
 
 
 class _Loader(yaml.SafeLoader):
@@ -80,6 +81,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(data, dict) or not all(isinstance(key, str) for key in data):
         raise InputError(f"{path}, line 1: the top level must be a mapping. Write `name: value` lines.")
     return data
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on the command line: a number, true, false or null as in a file, or else the text."""
+    text = text.strip()
+    return yaml.load(text, _Loader) if any(re.fullmatch(_SCALARS[kind], text) for kind in _TYPED) else text
 
 
 def dump_yaml(data: Any) -> str:

@@ -45,9 +45,7 @@ class Role:
             return found[0]
         remedy = f"Choose one with --{self.name}-column"
         if found:
-            problem = (
-                f"has more than one possible {self.name} column: {_listing([columns[i] for i in found])}"
-            )
+            problem = f"has more than one possible {self.name} column: {_listing([columns[i] for i in found])}"
             remedy += ", or rename the others"
         elif self.given is not None:
             problem = f"has no column {self.given!r}"

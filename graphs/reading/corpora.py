@@ -78,9 +78,7 @@ class _Builder:
         labels = np.pad(self.labels, added, constant_values=UNLABELLED)
         held_out = None if self.held_out is None else np.pad(self.held_out, added)
         report = {"rows": len(self.texts), "blank_rows": self.blank_rows, **_count_texts(self.texts, labels)}
-        return Corpus(
-            name, self.texts, labels, self.classes, held_out, report=report, notices=tuple(self.notices)
-        )
+        return Corpus(name, self.texts, labels, self.classes, held_out, report=report, notices=tuple(self.notices))
 
     def _gather(self, table: Table, indices: list[int]) -> list[list[object]]:
         """Append the texts of the rows that are not blank, and return their cells in other columns."""

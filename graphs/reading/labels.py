@@ -25,9 +25,7 @@ _IS_HELD_OUT = {
 }
 
 
-def encode_labels(
-    cells: Sequence[object], source: str, notices: list[str]
-) -> tuple[NDArray[np.int64], list[str]]:
+def encode_labels(cells: Sequence[object], source: str, notices: list[str]) -> tuple[NDArray[np.int64], list[str]]:
     """Each row's index into the sorted classes, and the classes. Spellings are merged across case."""
     if not all(isinstance(cell, str) for cell in cells):
         _check_single(cells, source)

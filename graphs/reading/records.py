@@ -104,6 +104,4 @@ def _objects(records: Iterable[Any], source: str) -> Iterator[dict[str, Any]]:
         elif record is None or isinstance(record, str):
             yield {"text": record}
         else:
-            raise InputError(
-                f'{source}, record {number}: expected {{"text": ...}}, found {str(record)[:40]}.'
-            )
+            raise InputError(f'{source}, record {number}: expected {{"text": ...}}, found {str(record)[:40]}.')

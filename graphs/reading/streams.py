@@ -78,9 +78,7 @@ def decode(stream: BinaryIO, source: str, notices: list[str]) -> TextIO:
     encoding = _unicode_encoding(peek(stream, 4096))
     if encoding == "utf-8-sig" and not _is_text(stream, encoding):
         encoding = _guess_encoding(stream, source)
-        notices.append(
-            f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, save it as UTF-8."
-        )
+        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, save it as UTF-8.")
     if encoding != "utf-8-sig" and not _is_text(stream, encoding):
         raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8.")
     stream.seek(0)

@@ -55,9 +55,7 @@ def _send(cluster: Cluster, files: Sequence[Path]) -> str:
     by_name: dict[str, Path] = {}
     for path in map(Path.absolute, files):
         if not by_name.setdefault(path.name, path).samefile(path):
-            raise InputError(
-                f"{by_name[path.name]} and {path} would have the same name on the cluster. Rename one."
-            )
+            raise InputError(f"{by_name[path.name]} and {path} would have the same name on the cluster. Rename one.")
     folder = f"shorttune/files/{digest({name: path_digest(path) for name, path in by_name.items()})}"
     if by_name:
         logger.info("Sending %s.", ", ".join(by_name))

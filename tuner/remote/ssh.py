@@ -77,6 +77,4 @@ class Cluster:
         if done.returncode == _SSH_FAILED or "connection unexpectedly closed" in done.stderr:
             raise UnreachableError(self.file, cause)
         if done.returncode not in (0, _FILES_VANISHED):
-            raise InputError(
-                f"A copy to or from {self} failed: {cause}\nMend that, then run the command again."
-            )
+            raise InputError(f"A copy to or from {self} failed: {cause}\nMend that, then run the command again.")

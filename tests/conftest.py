@@ -1,0 +1,102 @@
+import io
+import os
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from tests.support import QUICK_SPACE, Result, made_up_rows, write_csv
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """No test sees the user's cache, cluster or MLflow."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TUNER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.setenv("OMP_NUM_THREADS", "1")
+        for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "TUNER_FILES"):
+            patch.delenv(name, raising=False)
+        if mirror := os.environ.get("TUNER_MIRROR"):
+            patch.setenv("TUNER_MIRROR", str(Path(mirror).resolve()))
+        yield
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Call it when a real resource is missing: a skip, or a failure where all resources are promised."""
+    return pytest.fail if os.environ.get("TUNER_REQUIRE_RESOURCES") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def english(unavailable):
+    """NLTK's tagger and WordNet."""
+    from graphs.options import GraphOptions
+    from graphs.resources import missing_resources
+
+    if missing := missing_resources([GraphOptions(encoder="none")], download=False):
+        unavailable(f"needs {' and '.join(missing)}; set TUNER_MIRROR")
+
+
+@pytest.fixture(scope="session")
+def pretrained(unavailable):
+    """`pretrained(name)` returns the name if that model is on this machine. CI downloads it."""
+    from graphs.pretrained import is_on_this_machine
+
+    def require(name):
+        if not (os.environ.get("TUNER_REQUIRE_RESOURCES") or is_on_this_machine(name)):
+            unavailable(f"needs the model {name}")
+        return name
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """`cli("status", "--json")` runs a command in this process."""
+    from tuner.cli import run_command
+
+    def run(command, *argv):
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            code = run_command(command, [str(word) for word in argv])
+        return Result(code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def ray_cluster():
+    """One private Ray, which `cli` commands then use instead of each starting their own."""
+    from tuner.runtime.session import ray_session
+
+    with ray_session(None):
+        yield
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, cli, ray_cluster):
+    """A real search and a final of its winner, on a user's file. Copy the workdir before changing it."""
+    folder = tmp_path_factory.mktemp("finished")
+    dataset, space = write_csv(folder / "news.csv", made_up_rows()), folder / "space.yaml"
+    space.write_text(QUICK_SPACE)
+    workdir, config = folder / "runs", folder / "best.yaml"
+    flags = ("--dataset", dataset, "--space", space, "--seeds", 4, "--workdir", workdir, "--local")
+    search = cli("search", *flags, "--trials", 12, "--json").json
+    assert cli("export", "--name", "news", "--workdir", workdir, "-o", config).code == 0
+    final = cli("final", "--config", config, "--seeds", 3, "--workdir", workdir, "--local", "--json").json
+    return SimpleNamespace(
+        dataset=dataset, space=space, workdir=workdir, config=config, flags=flags, search=search, final=final
+    )

@@ -1,0 +1,1 @@
+"""Scoring configs on test texts: final runs, baselines and intervals."""

@@ -1,0 +1,37 @@
+"""Score a config on test texts over ten fresh seeds, beside two baselines."""
+
+from argparse import ArgumentParser, Namespace
+
+from tuner import flags
+from tuner.cli import run_command
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the flags."""
+    flags.add_evaluation(parser)
+    parser.add_argument("--skip-default", action="store_true", help="do not run the default config for comparison")
+
+
+def run(args: Namespace) -> int | None:
+    """Plan the final, then run it here or send it to the cluster."""
+    from tuner.arguments import config_files, config_from, given, workspace_from
+    from tuner.evaluating.display import show_final, show_plan
+    from tuner.evaluating.final import execute_final, plan_final
+    from tuner.placement import compute_from, send_to_cluster
+    from tuner.printing import show_json
+
+    config, workspace, compute = config_from(args), workspace_from(args), compute_from(args)
+    plan = plan_final(config, offline=args.offline, with_default=not args.skip_default, **given(args, "name", "seeds"))
+    if args.dry_run:
+        (show_json if args.json else show_plan)(plan.on_this_machine().rehearse())
+        return None
+    if (code := send_to_cluster(args, plan.record, [*plan.files(), *config_files(args)])) is not None:
+        return code
+    summary = execute_final(plan, workspace, compute).summary()
+    assert summary is not None
+    (show_json if args.json else show_final)(summary)
+    return None
+
+
+if __name__ == "__main__":
+    raise SystemExit(run_command("final"))

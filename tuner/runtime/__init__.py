@@ -1,0 +1,1 @@
+"""Running seeds on Ray: starting or joining it, sizing slots, and what runs on a worker."""

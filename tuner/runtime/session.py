@@ -1,0 +1,115 @@
+"""Start a private Ray that talks to nobody, or join a running one."""
+
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from graphs.errors import InputError
+from graphs.progress import say
+from tuner.errors import RunError
+
+__all__ = ["environment", "ray_session"]
+
+_CONNECT_SECONDS = 5
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray take loopback for this node's address everywhere
+}
+# glibc would hand each large tensor back to the system, and fault its pages in again in the next step.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for a while."""
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def ray_session(address: str | None) -> Iterator[None]:
+    """Be connected to Ray, and say where. A Ray that the caller has started is used and left running."""
+    import ray
+
+    if ray.is_initialized():
+        say("Running on the Ray that this process is connected to.")
+        yield
+        return
+    try:
+        if address:
+            _join(address)
+        else:
+            _start_private()
+        total = ray.cluster_resources()
+        where = f"the Ray cluster at {ray.get_runtime_context().gcs_address}" if address else "this machine"
+        say(f"Running on {where}: {total.get('CPU', 0):g} CPUs, {total.get('GPU', 0):g} GPUs.")
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _start_private() -> None:
+    import ray
+
+    private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
+    # Ray has read its loopback switch on import. Left on, it swaps 127.0.0.1 for the machine's own address.
+    loopback = patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
+    with environment(_QUIET | _KEEP_MEMORY | private), loopback:
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            _node_ip_address="127.0.0.1",
+            log_to_driver=False,
+        )
+
+
+@cache
+def _private_home() -> tempfile.TemporaryDirectory[str]:
+    """Without this file in its home, a Ray head asks the cloud metadata addresses where it is.
+
+    There is one per process, because Ray reads the token only once.
+    """
+    home = tempfile.TemporaryDirectory(prefix="shorttune-")
+    Path(home.name, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    token = Path(home.name, ".ray", "auth_token")
+    token.parent.mkdir(mode=0o700)
+    token.touch(mode=0o600)
+    token.write_text(secrets.token_hex(32))
+    return home
+
+
+def _join(address: str) -> None:
+    import ray
+
+    if "://" in address:
+        raise InputError(
+            f"The Ray address {address!r} is a client or dashboard address. Give the head's HOST:6379 from a "
+            "machine of the cluster, or submit this command with `ray job submit`."
+        )
+    try:
+        if address != "auto":
+            # Ray itself would retry for minutes.
+            parts = urlsplit(f"//{address}")
+            socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
+        ray.init(address=address, log_to_driver=False)
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
+        raise RunError(
+            f"The Ray cluster at {address} cannot be joined: {error}\nCheck the address and its token, or use --local."
+        ) from error

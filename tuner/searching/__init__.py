@@ -1,0 +1,1 @@
+"""The search: spaces, suggestions, pruning, its journal and its Ray Tune driver."""

@@ -1,0 +1,52 @@
+"""Paired comparison of a trial with the leader, on the seeds that both have run. Higher is better."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+__all__ = ["estimate", "is_losing", "paired_noise"]
+
+# How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
+TOLERANCE = 1.0
+_PRIOR_SEEDS = 3
+
+Scores = Sequence[float]
+
+
+def estimate(scores: Scores, leader: Scores) -> float:
+    """What a trial would score on all of the leader's seeds: an unlucky first seed is not held against it."""
+    return float(np.mean(leader) + _differences(scores, leader).mean())
+
+
+def paired_noise(trials: Iterable[Scores], leader: Scores) -> float:
+    """The deviation of one seed's difference from the leader, pooled over the study's trials.
+
+    Pooling is what allows a verdict after a single seed. Until trials have spoken, the leader's own
+    deviation stands in, as if two configs were uncorrelated.
+    """
+    if len(leader) < _PRIOR_SEEDS:
+        return math.inf
+    squares, freedom = _PRIOR_SEEDS * 2 * float(np.var(leader, ddof=1)), _PRIOR_SEEDS
+    for scores in trials:
+        differences = _differences(scores, leader)
+        if len(differences) > 1:
+            squares += float(np.var(differences)) * len(differences)
+            freedom += len(differences) - 1
+    return math.sqrt(squares / freedom)
+
+
+def is_losing(scores: Scores, leader: Scores, noise: float, seeds: int, tolerance: float = TOLERANCE) -> bool:
+    """Whether the trial is unlikely to be ahead once it has run all `seeds`.
+
+    Both end on the same finite set of seeds, so the uncertainty shrinks to nothing as they run out.
+    """
+    differences = _differences(scores, leader)
+    if not 0 < len(differences) < seeds:
+        return False
+    return bool(differences.mean() + tolerance * noise * math.sqrt(1 / len(differences) - 1 / seeds) < 0)
+
+
+def _differences(scores: Scores, leader: Scores) -> np.ndarray:
+    shared = min(len(scores), len(leader))
+    return np.asarray(scores[:shared]) - np.asarray(leader[:shared])

@@ -1,0 +1,112 @@
+"""Where records are kept, and what accompanies a driver while it writes one."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphs.errors import InputError
+from tuner.backup import Backup
+from tuner.following import following
+from tuner.journal import JOURNAL, Journal
+
+__all__ = ["Workspace", "check_name", "name_for"]
+
+_NAME = re.compile(r"\w[\w.+-]{0,99}")
+_NOISY_LOGGERS = ("shorttune", "ray", "mlflow", "optuna", "alembic", "urllib3", "py.warnings")
+
+
+def check_name(name: str) -> str:
+    """Refuse a name that could not be a folder, or would need quoting in a shell."""
+    if not _NAME.fullmatch(name) or name.startswith("mlflow"):
+        raise InputError(
+            f"--name cannot be {name!r}. Use up to 100 letters, digits and '_.+-', starting with a letter or "
+            "digit and not with 'mlflow'."
+        )
+    return name
+
+
+def name_for(dataset: str) -> str:
+    """The default name of a dataset's search."""
+    return re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-")[:100] or "dataset"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The workdir, and the places that follow its journals.
+
+    Attributes:
+        tracking_uri: MLflow's address; by default MLFLOW_TRACKING_URI, or a database in the workdir.
+        storage: A folder or URI that keeps a copy of each journal.
+    """
+
+    workdir: Path = Path("runs")
+    tracking_uri: str | None = None
+    storage: str | None = None
+
+    @property
+    def mlflow_uri(self) -> str:
+        """Where MLflow's record goes."""
+        chosen = self.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
+        if chosen and not re.match(r"(https?|sqlite|postgresql|mysql|mssql)(\+\w+)?://|databricks", chosen):
+            raise InputError(
+                f"The tracking URI {chosen!r} is not a server or a database. Use http(s)://HOST:PORT or sqlite:///FILE."
+            )
+        return chosen or f"sqlite:///{self.workdir.resolve() / 'mlflow.db'}"
+
+    @property
+    def mlflow_files(self) -> str:
+        """Where a local MLflow keeps files. Left to itself, it would make `mlruns` in the current folder."""
+        return (self.workdir.resolve() / "mlflow-artifacts").as_uri()
+
+    def searches(self) -> list[str]:
+        """The names of the searches in the workdir."""
+        return sorted(path.parent.name for path in self.workdir.glob(f"*/{JOURNAL}"))
+
+    @contextmanager
+    def open(self, record: str) -> Iterator[Journal]:
+        """Become the only driver of the record at this path in the workdir, restoring it from `storage`."""
+        journal = Journal(self.workdir / record)
+        with journal.writing():
+            if self.storage:
+                Backup(self.storage, record, journal.folder).restore()
+            yield journal
+
+    @contextmanager
+    def recording(self, journal: Journal) -> Iterator[None]:
+        """While this lasts, MLflow and `storage` follow the journal, and libraries log to a file beside it."""
+        from tuner.tracking import Tracker
+
+        with _logging_to(journal.folder / "driver.log"), ExitStack() as followers:
+            tracker = Tracker(self)
+            again = "Run this command again to bring it up to date."
+            followers.enter_context(
+                following(journal.path, "MLflow", lambda running: tracker.sync(journal.folder, running), again)
+            )
+            if self.storage:
+                backup = Backup(self.storage, journal.folder.relative_to(self.workdir).as_posix(), journal.folder)
+                followers.enter_context(following(journal.path, "The copy in --storage", backup.update, again))
+            yield
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    import ray  # noqa: F401  Importing it installs the handlers that are replaced below.
+
+    handler = logging.FileHandler(path, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    loggers = [logging.getLogger(name) for name in _NOISY_LOGGERS]
+    before = [(logger.handlers, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [handler], False
+    logging.captureWarnings(True)
+    try:
+        yield
+    finally:
+        logging.captureWarnings(False)
+        for logger, (handlers, propagate) in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = handlers, propagate
+        handler.close()
