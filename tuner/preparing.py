@@ -23,6 +23,7 @@ __all__ = [
     "corpus_statistics",
     "largest_bytes",
     "leave_out",
+    "missing_here",
     "resource_files",
     "show_statistics",
     "what_to_leave_out",
@@ -31,11 +32,16 @@ __all__ = [
 MOST_VIEWS = 40
 
 
-def what_to_leave_out(corpus: Corpus, configs: Sequence[Settings], *, offline: bool) -> list[str]:
+def missing_here(corpus: Corpus, configs: Sequence[Settings], *, offline: bool) -> list[str]:
     """The missing resources to do without. Only --offline and the demo do without any; others stop later."""
     if not offline and not (corpus.draw and corpus.name == DEMO):
         return []
-    missing = missing_resources(configs, download=not offline)
+    return missing_resources(configs, download=not offline)
+
+
+def what_to_leave_out(corpus: Corpus, configs: Sequence[Settings], *, offline: bool) -> list[str]:
+    """`missing_here`, with a word to the user on what takes the place of each."""
+    missing = missing_here(corpus, configs, offline=offline)
     for resource in missing:
         changes = {name: value for config in configs for name, value in without(config, [resource]).items()}
         instead = ", ".join(f"{name}={str(value).lower()}" for name, value in changes.items())

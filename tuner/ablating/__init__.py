@@ -1,0 +1,1 @@
+"""Ablations and sweeps: variants of one config on the same final seeds."""
