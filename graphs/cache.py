@@ -1,5 +1,6 @@
 """The artifact cache. Each stage is stored apart, under a digest of everything that shapes it."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,7 +10,7 @@ from filelock import FileLock
 
 from graphs.locations import cache_folder
 from graphs.progress import say
-from graphs.storage import atomic_path, digest
+from graphs.storage import atomic_path, digest, path_digest, write_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,16 +32,26 @@ def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], lo
     """Load a stage, or build and store it. `save` and `load` get a path to which they add suffixes."""
     stem = cache_folder() / f"artifacts-v{CACHE_FORMAT}" / key
     stem.parent.mkdir(parents=True, exist_ok=True)
+    checksums = stem.with_suffix(".json")
     # A second process waits for the first rather than building the same thing.
     with FileLock(stem.with_suffix(".lock")):
         try:
+            if checksums.exists() and checksums.read_text() != _checksums(stem):
+                raise ValueError("a file has changed")
             return load(stem)
         except FileNotFoundError:
             pass
-        except (BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
-            say(f"The cached {key} is damaged ({type(error).__name__}); building it again.")
+        except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+            say(f"The cached {key} is damaged; building it again.")
         save(build(), stem)
+        write_text(checksums, _checksums(stem))
         return load(stem)
+
+
+def _checksums(stem: Path) -> str:
+    """The formats' own checksums leave out their headers, where one wrong bit can empty a table."""
+    files = (stem.with_suffix(suffix) for suffix in (".npz", ".parquet"))
+    return json.dumps({path.suffix: path_digest(path) for path in files if path.exists()})
 
 
 def cached_table(key: str, build: Callable[[], "pa.Table"]) -> "pa.Table":

@@ -1,7 +1,7 @@
 """Pretrained models from Hugging Face or a folder: the sentence encoder and the masked language model."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +24,7 @@ __all__ = [
 
 _BATCH = 128
 _CHUNK = 4096
+_HUB_TIMEOUT_SECONDS = 10
 
 
 def model_identity(name: str) -> str:
@@ -39,7 +40,8 @@ def is_on_this_machine(name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = [try_to_load_from_cache(_hub_name(name), file) for file in ("modules.json", "config.json")]
+        names = {name, _hub_name(name)}  # old models such as bert-base-uncased have no owner
+        found = [try_to_load_from_cache(each, file) for each in names for file in ("modules.json", "config.json")]
     except ValueError:  # not a hub name at all
         return False
     return any(isinstance(path, str) for path in found)
@@ -48,20 +50,19 @@ def is_on_this_machine(name: str) -> bool:
 @lru_cache(maxsize=1)
 def load_encoder(name: str) -> Any:
     """A sentence-transformers model, on the GPU if there is one."""
-    from sentence_transformers import SentenceTransformer
+    with _loading(name, "encoder", "--encoder none does without one"):
+        from sentence_transformers import SentenceTransformer
 
-    return _load(SentenceTransformer, name, "encoder", "--encoder none does without one")
+        return _load(SentenceTransformer, name)
 
 
 def load_masked_model(name: str) -> tuple[Any, Any]:
     """A masked language model's tokenizer and network, on the GPU if there is one."""
-    import torch
-    from transformers import AutoModelForMaskedLM, AutoTokenizer
+    with _loading(name, "masked language model", "other augmentations do without one"):
+        import torch
+        from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-    tokenizer, model = (
-        _load(loader.from_pretrained, name, "masked language model", "other augmentations do without one")
-        for loader in (AutoTokenizer, AutoModelForMaskedLM)
-    )
+        tokenizer, model = (_load(loader.from_pretrained, name) for loader in (AutoTokenizer, AutoModelForMaskedLM))
     return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
 
@@ -91,22 +92,31 @@ def _hub_name(name: str) -> str:
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
-def _load(loader: Callable[..., Any], name: str, what: str, alternative: str) -> Any:
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    source = str(find_user_file(name) or name)
+@contextmanager
+def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
+    """Turn any failure into one message. An unreachable hub is found out before the slow imports."""
     try:
-        if is_on_this_machine(name):
-            try:
-                return loader(source, local_files_only=True)
-            except OSError:  # an interrupted download, which is resumed below
-                pass
-        return loader(source)
+        if not is_on_this_machine(name):
+            from huggingface_hub import constants, get_session
+
+            # Left to itself, the hub's client retries each of the model's files, loudly, for minutes.
+            get_session().head(constants.ENDPOINT, timeout=_HUB_TIMEOUT_SECONDS, follow_redirects=False)
+        yield
     except Exception as error:  # the hub's client raises many unrelated types
         reason = str(error).strip().partition("\n")[0]
         raise MissingResourceError(
             f"The {what} {name!r} could not be loaded: {reason}\nCheck its name and the connection, or give "
             f"a folder that holds it; {alternative}, and --offline leaves out whatever is missing."
         ) from error
+
+
+def _load(loader: Callable[..., Any], name: str) -> Any:
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    source = str(find_user_file(name) or name)
+    if is_on_this_machine(name):
+        with suppress(OSError):  # an interrupted download, which is resumed below
+            return loader(source, local_files_only=True)
+    return loader(source)
