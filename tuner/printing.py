@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.table import Table
 
-__all__ = ["command_line", "duration", "score", "show", "show_json", "spread", "table", "workdir_flag"]
+__all__ = ["brief", "command_line", "duration", "score", "show", "show_json", "spread", "table", "workdir_flag"]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LOG_WIDTH = 160
@@ -58,6 +58,11 @@ def score(value: float, metric: str = "accuracy") -> str:
 def spread(mean: float, std: float, metric: str = "accuracy") -> str:
     """Mean ± deviation."""
     return f"{score(mean, metric)} ± {score(std, metric)}"
+
+
+def brief(value: object) -> str:
+    """A parameter's value, to three digits."""
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def duration(seconds: float) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphs.progress import say
 from tuner.preparing import show_statistics
-from tuner.printing import command_line, duration, score, show, spread, table, workdir_flag
+from tuner.printing import brief, command_line, duration, score, show, spread, table, workdir_flag
 from tuner.searching.record import Search, Trial
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def show_search(search: Search, workdir: Path) -> None:
     for best in bests:
         default = search.trials(best.family)[0].params
         changed = [
-            (name, _brief(default[name]), _brief(value))
+            (name, brief(default[name]), brief(value))
             for name, value in best.params.items()
             if value != default[name]
         ]
@@ -167,10 +167,6 @@ def _leaders(search: Search) -> "Table":
         rows.append((family, *counts, *scores))
     header = ("family", "complete", "pruned", "failed", "default", "best")
     return table(header, rows, f"Validation {search.metric} over {search.spec.protocol.seeds} seeds")
-
-
-def _brief(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _spent(trials: list[Trial]) -> int:

@@ -52,6 +52,7 @@ class SearchSpec(BaseModel):
     left_out: list[str]
     artifacts: str
     versions: dict[str, str]
+    notices: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -161,10 +162,14 @@ class Search:
         """Each family's best trial, the winner first."""
         return self.ranked(best for family in self.families for best in self.ranked(self.trials(family))[:1])
 
-    def leaders(self, family: str | None = None) -> list[Trial]:
-        """The complete trials of one family or of all, best first. There is at least one."""
+    def check_family(self, family: str | None) -> None:
+        """Refuse a family that was not searched."""
         if family and family not in self.families:
             raise InputError(f"In the search {self.name!r}: {unknown_name('model', family, self.families)}")
+
+    def leaders(self, family: str | None = None) -> list[Trial]:
+        """The complete trials of one family or of all, best first. There is at least one."""
+        self.check_family(family)
         if ranked := self.ranked(self.trials(family)):
             return ranked
         raise InputError(f"No trial of {family or self.name} has run all its seeds yet. Let the search go on.")

@@ -75,6 +75,7 @@ def _specify(plan: SearchPlan, journal: Journal) -> SearchSpec:
         left_out=sorted({resource for space in plan.spaces for resource in space.left_out}),
         artifacts=digest(sorted({key for config in plan.configs() for key in plan.builder.keys(config).values()})),
         versions=versions(),
+        notices=list(plan.corpus.notices),
     )
     if not has_begun(storage := open_storage(journal)):
         return spec

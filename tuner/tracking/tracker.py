@@ -66,6 +66,12 @@ class Tracker:
                 self._known.pop(parent.key, None)  # a run may exist whose creation was not confirmed
                 raise
 
+    def find(self, dataset: str, key: str) -> str | None:
+        """The id of the run with this key, if it has been written. Changes nothing."""
+        experiment = self.client.get_experiment_by_name(dataset)
+        runs = self._find(experiment.experiment_id, _KEY, key) if experiment else ()
+        return next((str(run.info.run_id) for run in runs), None)
+
     def _write_all(self, experiment: str, parent: Run, children: Sequence[Run]) -> str:
         if parent.key not in self._known:
             found = self._find(experiment, _RECORD, parent.key)
