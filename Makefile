@@ -1,0 +1,41 @@
+# Every target makes the virtual environment that it needs, from the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: demo test install lint test-faults test-cluster test-wheel bench
+
+demo: $(READY)
+	$(BIN)/shorttune search --dataset demo --space demo --trials 12 --seeds 5 --local
+	$(BIN)/shorttune export --name demo -o runs/demo/best.yaml
+	$(BIN)/shorttune final --config runs/demo/best.yaml --local
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+test-faults: $(READY)
+	$(BIN)/pytest -m faults tests/faults
+
+test-cluster: $(READY)
+	$(BIN)/pytest -m cluster tests/cluster
+
+test-wheel: $(READY)
+	scripts/check-wheel.sh $(BIN)/python
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ROWS)
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

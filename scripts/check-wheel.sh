@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Build the wheel, and run the demo search from it in a folder that has its own `model.py` and `graphs/`.
+# Usage: check-wheel.sh PYTHON, whose environment lends the dependencies.
+set -euo pipefail
+python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+"$python" -m build --outdir "$scratch/dist" "$(dirname "$0")/.." >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
+"$python" -m venv "$scratch/venv"
+"$scratch/venv/bin/pip" install --quiet --no-deps "$scratch"/dist/*.whl
+# A plain path entry: the lender's own .pth files, and so its editable checkout, stay out of sight.
+packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+"$python" -c "$packages" >"$("$scratch/venv/bin/python" -c "$packages")/dependencies.pth"
+
+mkdir -p "$scratch/user/graphs"
+cd "$scratch/user"
+echo 'raise SystemExit("a file of the user was imported")' | tee model.py >graphs/__init__.py
+"$scratch/venv/bin/python" -c 'import sys, tuner; assert tuner.__file__.startswith(sys.prefix), tuner.__file__'
+"$scratch/venv/bin/shorttune" --version
+"$scratch/venv/bin/python" -m tuner.search --dataset demo --space demo --trials 3 --seeds 1 --local
+"$scratch/venv/bin/shorttune" report --name demo -o report.html
+test -s report.html
