@@ -32,12 +32,16 @@ class Journal:
         if self.path.exists():
             with self.path.open("rb") as file:
                 file.seek(self._read_bytes)
-                for line in file:
-                    if not line.endswith(b"\n"):
-                        break
-                    self._records.append(self._parse(line))
-                    self._read_bytes += len(line)
+                *lines, _torn = file.read().split(b"\n")
+            for line in lines:
+                self._records.append(self._parse(line))
+                self._read_bytes += len(line) + 1
         return self._records
+
+    def whole_lines(self) -> bytes:
+        """The file as it would be copied: without a last line that is being written, or was cut short."""
+        content = self.path.read_bytes() if self.path.exists() else b""
+        return content[: content.rfind(b"\n") + 1]
 
     def append(self, records: Sequence[dict[str, Any]]) -> None:
         """Add records durably, over any torn last line. Call it only inside `writing`."""
@@ -78,10 +82,12 @@ class Journal:
 
     def _parse(self, line: bytes) -> dict[str, Any]:
         try:
-            record: dict[str, Any] = json.loads(line)
+            record = json.loads(line)
         except ValueError:
+            record = None
+        if not isinstance(record, dict):
             raise InputError(
                 f"{self.path}, line {len(self._records) + 1}, is damaged. Restore the file from a copy, or "
                 "remove that line and all after it to go on from there."
-            ) from None
+            )
         return record

@@ -15,6 +15,7 @@ ADDRESSES = {"laptop": "10.77.0.1", "head": "10.77.0.2", "worker": "10.77.0.3"}
 
 # Nothing is inherited: no proxy, credential, cache or RAY_ADDRESS.
 ENVIRONMENT = {"HOME": HOME, "LANG": "C.UTF-8", "PATH": f"{sys.prefix}/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+DEFAULT_SIGNALS = ("env", "--default-signal")  # a test run in the background ignores SIGINT, and would pass that on
 PATIENCE = 300  # seconds; only a failing test waits this long
 
 
@@ -35,7 +36,7 @@ class Host:
             "stderr": subprocess.PIPE,
         } | options
         return subprocess.Popen(
-            [*enter, "env", f"--chdir={CHECKOUT}", *map(str, command)], env=ENVIRONMENT, text=True, **options
+            [*enter, *DEFAULT_SIGNALS, f"--chdir={CHECKOUT}", *map(str, command)], env=ENVIRONMENT, text=True, **options
         )
 
     def run(self, *command, expect=0):
@@ -46,7 +47,7 @@ class Host:
         return Path(f"/proc/{self.init.pid}/root{CHECKOUT / path}")
 
     def power_off(self):
-        self.init.kill()
+        self.init.parent().kill()  # unshare, which takes process 1 with it
 
 
 def finish(process, expect=0):
@@ -59,7 +60,7 @@ def wait_for(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.2)
+        time.sleep(0.5)
     return result
 
 
@@ -67,7 +68,7 @@ def wait_for(condition, what):
 def namespaces(*arguments):
     """Hold namespaces open with a command that prints `ready` and ends when its input closes."""
     with subprocess.Popen(
-        ["unshare", "--net", *arguments],
+        [*DEFAULT_SIGNALS, "unshare", "--net", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=ENVIRONMENT,

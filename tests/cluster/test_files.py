@@ -12,9 +12,7 @@ from ray.autoscaler._private.util import prepare_config, validate_config
 
 from tests.cluster.hosts import CHECKOUT
 
-AWS, ON_PREMISE = (
-    yaml.safe_load((CHECKOUT / name).read_text()) for name in ("cluster.yaml", "cluster.onprem.yaml")
-)
+AWS, ON_PREMISE = (yaml.safe_load((CHECKOUT / name).read_text()) for name in ("cluster.yaml", "cluster.onprem.yaml"))
 NODE_TYPES = AWS["available_node_types"]
 
 
@@ -28,9 +26,7 @@ def test_passes_rays_schema_with_token_authentication(config):
 
 @pytest.mark.parametrize("node_type", NODE_TYPES)
 def test_node_config_is_a_valid_request_to_ec2(node_type):
-    shape = (
-        botocore.session.get_session().get_service_model("ec2").operation_model("RunInstances").input_shape
-    )
+    shape = botocore.session.get_session().get_service_model("ec2").operation_model("RunInstances").input_shape
     request = NODE_TYPES[node_type]["node_config"] | {"MinCount": 1, "MaxCount": 1}
     assert ParamValidator().validate(request, shape).generate_report() == ""
     assert request["InstanceType"] in shape.members["InstanceType"].enum  # which the validator skips

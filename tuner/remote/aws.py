@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphs.errors import InputError
+from tuner.errors import RunError
 from tuner.remote.ssh import UnreachableError
 
 __all__ = ["running_head"]
@@ -30,7 +31,7 @@ def running_head(file: Path, config: dict[str, Any]) -> dict[str, Any] | None:
         ec2 = boto3.client("ec2", region_name=provider["region"], **provider.get("aws_credentials", {}))
         reservations = ec2.describe_instances(Filters=filters)["Reservations"]
     except (BotoCoreError, ClientError) as error:
-        raise InputError(
+        raise RunError(
             f"The cluster of {file} was started, and AWS does not say whether it is still up: {error}\n"
             "Check your connection and AWS credentials, or add --local to run on this machine."
         ) from error

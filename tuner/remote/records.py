@@ -5,7 +5,6 @@ begins with it, and nothing is ever lost.
 """
 
 import filecmp
-import logging
 import re
 import shutil
 from collections.abc import Iterator
@@ -14,33 +13,32 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from graphs.errors import InputError
+from graphs.progress import say
 from graphs.storage import atomic_path
+from tuner.journal import JOURNAL, Journal
 from tuner.remote.ssh import Cluster
 
-__all__ = ["FOLLOW_SECONDS", "HEAD_WORKDIR", "pull", "push"]
+__all__ = ["HEAD_WORKDIR", "pull", "push", "running_records"]
 
-logger = logging.getLogger(__name__)
-
-FOLLOW_SECONDS = 15
 HEAD_WORKDIR = "runs"  # which is also the default of a command typed on the head
-_JOURNAL = "journal.jsonl"
-_SCRATCH = ("/*/*.log", "/*/**/*.log", "/*/*.lock", "/*/**/*.lock", "/*/tune/", "/*/**/tune/", ".*")
+_SCRATCH = ("/*/*.log", "/*/**/*.log", "/*/*.lock", "/*/**/*.lock", ".*", "/mlflow*")
 
 
 def pull(cluster: Cluster, workdir: Path, name: str | None) -> list[Path]:
     """Copy the head's records under `name`, or all of them, into `workdir`, and return their folders."""
     pulled, diverged = [], []
     with _mirror(cluster, workdir, name) as mirror:
-        for source in sorted(journal.parent for journal in mirror.rglob(_JOURNAL)):
+        for source in sorted(journal.parent for journal in mirror.rglob(JOURNAL)):
             target = workdir / source.relative_to(mirror)
-            theirs, ours = _entries(source), _entries(target)
-            if theirs.startswith(ours):
-                _install(source, target)
-                pulled.append(target)
-            elif ours.startswith(theirs):
-                logger.info("Kept %s, which is further along than the cluster's copy.", target)
-            else:
-                diverged.append(target)
+            with Journal(target).writing():
+                theirs, ours = Journal(source).whole_lines(), Journal(target).whole_lines()
+                if theirs.startswith(ours):
+                    _install(source, target)
+                elif ours.startswith(theirs):
+                    say(f"Kept {target}, which is further along than the cluster's copy.")
+                else:
+                    diverged.append(target)
+            pulled.append(target)
     if diverged:
         raise _diverged(cluster, diverged)
     return pulled
@@ -49,18 +47,26 @@ def pull(cluster: Cluster, workdir: Path, name: str | None) -> list[Path]:
 def push(cluster: Cluster, workdir: Path, record: str) -> None:
     """Give the head what only this machine has of a record, so that the head resumes it."""
     source = workdir / record
-    if not (ours := _entries(source)):
+    if not (ours := Journal(source).whole_lines()):
         return
     with _mirror(cluster, workdir, record) as mirror:
-        theirs = _entries(mirror / record)
+        theirs = Journal(mirror / record).whole_lines()
     if theirs.startswith(ours):
         return
     if not ours.startswith(theirs):
         raise _diverged(cluster, [source])
-    logger.info("Sending %s, from which the cluster resumes.", source)
+    say(f"Sending {source}, from which the cluster resumes.")
     # With --relative, rsync recreates the part of the path after "/./".
     paths = [f"{workdir.absolute()}/./{file.relative_to(workdir)}" for file in _files(source)]
     cluster.upload(paths, HEAD_WORKDIR, "--relative", *_filters(record))
+
+
+def running_records(cluster: Cluster) -> list[Path]:
+    """The records, relative to the workdir, whose lock a driver on the head holds."""
+    held = ("-name", "driver.lock", "!", "-exec", "flock", "--nonblock", "{}", "true", ";")
+    locks = cluster.read(["find", f"{HEAD_WORKDIR}/", *held, "-print"]).splitlines()
+    # A chatty shell profile may print lines of its own.
+    return [Path(lock).parent.relative_to(HEAD_WORKDIR) for lock in locks if lock.endswith("/driver.lock")]
 
 
 @contextmanager
@@ -83,26 +89,19 @@ def _filters(name: str | None) -> list[str]:
     ]
 
 
-def _entries(record: Path) -> bytes:
-    """A record's journal, less a last line that is being written or was cut short."""
-    journal = record / _JOURNAL
-    content = journal.read_bytes() if journal.exists() else b""
-    return content[: content.rfind(b"\n") + 1]
-
-
 def _files(folder: Path) -> Iterator[Path]:
-    """A record's files, without Tune's scratch and the records inside it."""
+    """A record's files, without those of the records inside it."""
     for child in sorted(folder.iterdir()):
         if child.is_file():
             yield child
-        elif child.name != "tune" and not (child / _JOURNAL).exists():
+        elif not (child / JOURNAL).exists():
             yield from _files(child)
 
 
 def _install(source: Path, target: Path) -> None:
-    (source / _JOURNAL).write_bytes(_entries(source))
+    (source / JOURNAL).write_bytes(Journal(source).whole_lines())
     # The journal goes last, so that the files it names are there before it.
-    for file in sorted(_files(source), key=lambda file: file.name == _JOURNAL):
+    for file in sorted(_files(source), key=lambda file: file.name == JOURNAL):
         copy = target / file.relative_to(source)
         if not (copy.exists() and filecmp.cmp(file, copy, shallow=False)):
             with atomic_path(copy) as scratch:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphs.errors import InputError
+from tuner.errors import RunError
 
 __all__ = ["Cluster", "UnreachableError"]
 
@@ -14,7 +14,7 @@ _SSH_FAILED = 255
 _FILES_VANISHED = 24  # rsync: a running job renamed a file during the copy
 
 
-class UnreachableError(InputError):
+class UnreachableError(RunError):
     """A cluster was started and not taken down, but does not answer."""
 
     def __init__(self, file: Path, cause: str) -> None:
@@ -41,11 +41,11 @@ class Cluster:
 
     def run(self, command: Sequence[str]) -> int:
         """Run a command on the head with this process's stdout and stderr, and return its exit code."""
-        ssh = [*self._ssh(), "--", self.host, shlex.join(command)]
-        code = subprocess.run(ssh, stdin=subprocess.DEVNULL, check=False).returncode
-        if code == _SSH_FAILED:
-            raise UnreachableError(self.file, f"the connection to {self.host} failed.")
-        return code
+        return self._execute(command, stdout=None).returncode
+
+    def read(self, command: Sequence[str]) -> str:
+        """Run a command on the head, and return its stdout."""
+        return self._execute(command, stdout=subprocess.PIPE).stdout
 
     def upload(self, sources: Sequence[Path | str], folder: str, *options: str) -> None:
         """Copy files and folders, given by absolute path, into a folder of the head."""
@@ -68,6 +68,13 @@ class Cluster:
         identity = ["-i", str(self.key), "-oIdentitiesOnly=yes"] if self.key else []
         return ["ssh", "-l", self.user, *identity, *(f"-o{option}" for option in options)]
 
+    def _execute(self, command: Sequence[str], stdout: int | None) -> subprocess.CompletedProcess[str]:
+        ssh = [*self._ssh(), "--", self.host, shlex.join(command)]
+        done = subprocess.run(ssh, stdin=subprocess.DEVNULL, stdout=stdout, text=True, check=False)
+        if done.returncode == _SSH_FAILED:
+            raise UnreachableError(self.file, f"the connection to {self.host} failed.")
+        return done
+
     def _rsync(self, *arguments: str) -> None:
         rsync = ["rsync", "--recursive", "--times", "--compress", f"--rsh={shlex.join(self._ssh())}"]
         done = subprocess.run(
@@ -77,4 +84,4 @@ class Cluster:
         if done.returncode == _SSH_FAILED or "connection unexpectedly closed" in done.stderr:
             raise UnreachableError(self.file, cause)
         if done.returncode not in (0, _FILES_VANISHED):
-            raise InputError(f"A copy to or from {self} failed: {cause}\nMend that, then run the command again.")
+            raise RunError(f"A copy to or from {self} failed: {cause}\nMend that, then run the command again.")

@@ -17,6 +17,7 @@ from ray.autoscaler.sdk import bootstrap_config
 from ray.autoscaler.tags import NODE_KIND_HEAD, TAG_RAY_NODE_KIND
 
 from graphs.errors import InputError
+from tuner.errors import RunError
 from tuner.remote import Cluster, UnreachableError, find_cluster, on_head
 
 ROOT = Path(__file__).parents[3]
@@ -115,7 +116,7 @@ def test_an_aws_cluster_is_found_from_up_to_down(ec2, checkout):
 
 def test_no_answer_from_aws_is_an_error(ec2):
     ec2.add_client_error("describe_instances", "RequestExpired")
-    with pytest.raises(InputError, match=r"(?s)RequestExpired.*credentials, or add --local"):
+    with pytest.raises(RunError, match=r"(?s)RequestExpired.*credentials, or add --local"):
         find_cluster(None)
 
 
@@ -132,9 +133,7 @@ def test_two_clusters_need_a_choice(ec2):
         find_cluster(None)
 
 
-@pytest.mark.parametrize(
-    ("text", "message"), [(None, "Cannot read"), ("a: [", "Cannot read"), ("a: 1", "lacks")]
-)
+@pytest.mark.parametrize(("text", "message"), [(None, "Cannot read"), ("a: [", "Cannot read"), ("a: 1", "lacks")])
 def test_a_bad_cluster_file_is_refused(text, message):
     if text:
         Path("mine.yaml").write_text(text)

@@ -1,11 +1,13 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 from graphs.errors import InputError
 from graphs.storage import write_text
+from tuner.journal import Journal
 from tuner.remote import UnreachableError, pull
-from tuner.remote.records import push
+from tuner.remote.records import push, running_records
 
 RECORDS = {
     "news/journal.jsonl": "a\nb\n",
@@ -15,14 +17,7 @@ RECORDS = {
     "news/ablations/2/journal.jsonl": "g\n",
     "tune/journal.jsonl": "t\n",
 }
-SCRATCH = [
-    "mlflow.db",
-    "news/a.log",
-    "news/a.lock",
-    "news/tune/state",
-    "news/finals/1/tune/state",
-    "news/.7.x",
-]
+SCRATCH = ["mlflow.db", "news/driver.log", "news/driver.lock", "news/finals/1/driver.log", "news/.7.0.npz"]
 
 
 def fill(folder, files):
@@ -69,8 +64,21 @@ def test_pull_keeps_a_record_that_is_further_along(cluster, head, workdir):
     ours = {"news/journal.jsonl": "a\nb\nc\n", "news/configs/shine.yaml": "mine"}
     fill(workdir, ours)
     fill(head / "runs", RECORDS)
-    assert workdir / "news" not in pull(cluster, workdir, None)
+    pull(cluster, workdir, None)
     assert contents(workdir) == RECORDS | ours
+
+
+def test_pull_does_not_replace_a_journal_that_a_local_driver_is_writing(cluster, head, workdir):
+    fill(head / "runs", RECORDS)
+    with Journal(workdir / "news").writing(), pytest.raises(InputError, match="already running"):
+        pull(cluster, workdir, "news")
+    assert contents(workdir) == {}
+
+
+def test_a_record_is_running_while_its_driver_lives(cluster, head):
+    with Journal(head / "runs" / "news").writing():
+        assert running_records(cluster) == [Path("news")]
+    assert running_records(cluster) == []
 
 
 def test_pull_from_an_unreachable_head_is_an_error(cluster, head, workdir):
