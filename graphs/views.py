@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphs.adjacency import cosine_graph, nearest_others, pmi_graph
@@ -23,7 +24,7 @@ from graphs.tokens import stop_words
 from graphs.vector_files import read_entities, read_word_vectors
 from graphs.vectors import Vectors, latent_directions, reduce_features, unit_rows
 
-__all__ = ["TEXT_NEIGHBOURS", "entity_view", "tag_view", "text_view", "word_view"]
+__all__ = ["TEXT_NEIGHBOURS", "entity_pooling", "entity_view", "tag_view", "text_view", "word_view"]
 
 TEXT_NEIGHBOURS = 64
 _PAPERS_MIN_COUNT = 5
@@ -75,8 +76,7 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
     node = {name: index for index, name in enumerate(names)}
     phrases = sorted(phrase for phrase, name in lexicon.items() if name in node)
     term_nodes = np.array([node[lexicon[phrase]] for phrase in phrases], np.int32)
-    found = Sequences.encode(links, phrases)
-    pooling = incidence(Sequences(term_nodes[found.ids].astype(np.int64), found.offsets, len(names)).counts())
+    pooling = entity_pooling(links, phrases, term_nodes, len(names))
     if listed is not None:
         vectors = np.stack([listed[name] for name in names])
     elif options.encoder == NONE:
@@ -90,6 +90,12 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
     return GraphView(
         key=key, terms=phrases, term_nodes=term_nodes, adjacency=adjacency, pooling=pooling, features=features
     )
+
+
+def entity_pooling(links: pa.Array, phrases: Sequence[str], term_nodes: NDArray[np.int32], nodes: int) -> csr_array:
+    """Each text's share of the entities that its linked phrases name. [texts, nodes]"""
+    found = Sequences.encode(links, phrases)
+    return incidence(Sequences(term_nodes[found.ids].astype(np.int64), found.offsets, nodes).counts())
 
 
 def text_view(key: str, texts: Sequence[str], tokens: pa.Array, options: GraphOptions) -> TextView:

@@ -1,8 +1,31 @@
 """shorttune: hyperparameter search for short-text classification with few labels."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tuner._siblings import import_siblings
 from tuner.version import __version__
 
 import_siblings()
 
-__all__ = ["__version__"]
+__all__ = ["Classifier", "SearchResult", "__version__", "load_classifier", "run_search"]
+
+if TYPE_CHECKING:
+    from tuner.api import SearchResult, run_search
+    from tuner.classifying.classifier import Classifier, load_classifier
+else:
+    # Imported on first use, so that --help stays instant and predicting loads nothing of the search.
+    _MODULES = {
+        "Classifier": "tuner.classifying.classifier",
+        "load_classifier": "tuner.classifying.classifier",
+        "SearchResult": "tuner.api",
+        "run_search": "tuner.api",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'tuner' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

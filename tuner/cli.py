@@ -18,7 +18,7 @@ from tuner.version import __version__
 
 __all__ = ["main", "run_command"]
 
-COMMANDS = ("prepare", "search", "status", "export", "final", "ablate", "ui", "pull")
+COMMANDS = ("prepare", "search", "status", "export", "final", "ablate", "predict", "report", "ui", "pull")
 _BAD_INPUT, _FAILURE, _INTERRUPTED = 2, 1, 130
 
 

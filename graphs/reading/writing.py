@@ -18,7 +18,7 @@ from graphs.reading.cells import as_written, mend_surrogates
 from graphs.reading.grids import Row
 from graphs.storage import atomic_path
 
-__all__ = ["write_table"]
+__all__ = ["check_table_format", "write_table"]
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
@@ -35,16 +35,11 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) 
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale
         _write_csv(sys.stdout, columns, rows)
         return
-    suffix = path.suffix.lower()
-    if suffix not in _WRITERS:
-        raise InputError(f"Cannot write {path}. {unknown_name('suffix', suffix, _WRITERS)}")
-    repeated = [name for name, count in Counter(columns).items() if count > 1]
-    if repeated and suffix in (".json", ".jsonl", ".parquet"):
-        raise InputError(f"{path} cannot hold two columns named {repeated[0]!r}. Rename one, or write CSV.")
+    check_table_format(path, columns)
     try:
         with atomic_path(path) as scratch:
             scratch.touch()  # fail before any row is computed
-            _WRITERS[suffix](scratch, columns, rows)
+            _WRITERS[path.suffix.lower()](scratch, columns, rows)
     except (
         PermissionError,
         IsADirectoryError,
@@ -53,6 +48,16 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) 
         FileNotFoundError,
     ) as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def check_table_format(path: Path, columns: Sequence[str]) -> None:
+    """Refuse a suffix that names no format, or one that cannot hold these columns."""
+    suffix = path.suffix.lower()
+    if suffix not in _WRITERS:
+        raise InputError(f"Cannot write {path}. {unknown_name('suffix', suffix, _WRITERS)}")
+    repeated = [name for name, count in Counter(columns).items() if count > 1]
+    if repeated and suffix in (".json", ".jsonl", ".parquet"):
+        raise InputError(f"{path} cannot hold two columns named {repeated[0]!r}. Rename one, or write CSV.")
 
 
 def _write_text(write: Callable[..., None], path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

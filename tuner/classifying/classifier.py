@@ -1,0 +1,92 @@
+"""A trained classifier, with scikit-learn's methods for predicting."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from graphs.errors import InputError
+from graphs.reading.cells import clean_text
+from graphs.reading.columns import Columns
+from graphs.unseen import with_unseen
+from model.families import build_network
+from model.settings import make_settings
+from tuner.classifying.calibration import calibrated
+from tuner.classifying.folder import Trained, read_folder
+
+__all__ = ["BATCH", "Classifier", "load_classifier"]
+
+# Each batch costs one pass over the training corpus, so it is large. It stays below the size at which
+# the search for neighbours turns approximate, which would make an answer depend on its batch.
+BATCH = 8192
+_CPU = torch.device("cpu")
+
+
+class Classifier:
+    """Labels texts that it has never seen. Make one with `load_classifier`.
+
+    Attributes:
+        classes_: The labels, as strings, in the order of `predict_proba`'s columns.
+    """
+
+    def __init__(self, trained: Trained) -> None:
+        self._trained, record = trained, trained.record
+        self._settings = make_settings(record.model, record.params)
+        counts = np.array(list(record.classes.values()))
+        self._shares = counts / counts.sum()
+        self.classes_: NDArray[np.object_] = np.array(list(record.classes), dtype=object)
+
+    def __repr__(self) -> str:
+        return f"<Classifier {self._settings.family}, {len(self.classes_)} classes>"
+
+    def predict(self, texts: Iterable[str | None]) -> NDArray[np.object_]:
+        """The likeliest label of each text in a list, array or Series, or in a DataFrame's text column."""
+        labels: NDArray[np.object_] = self.classes_[self.predict_proba(texts).argmax(axis=1)]
+        return labels
+
+    def predict_proba(self, texts: Iterable[str | None]) -> NDArray[np.float64]:
+        """Calibrated probabilities. [texts, classes]
+
+        A text that is empty, or holds nothing known, gets the classes' shares of the training labels.
+        """
+        places: dict[str, int] = {}
+        rows = [places.setdefault(text, len(places)) for text in _cleaned(texts, self._trained.record.text_column)]
+        distinct = list(places)
+        probabilities = np.empty((len(distinct), len(self.classes_)))
+        for start in range(0, len(distinct), BATCH):
+            probabilities[start : start + BATCH] = self._probabilities(distinct[start : start + BATCH])
+        return probabilities[rows]
+
+    def _probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        trained = self._trained
+        artifacts, known = with_unseen(trained.artifacts, texts, trained.encoder)
+        with torch.random.fork_rng([]):  # fresh weights would use up the caller's random numbers
+            network = build_network(artifacts, self._settings, len(self.classes_), _CPU)
+        network.load_state_dict(trained.weights)
+        probabilities = network.probabilities(artifacts.texts + np.arange(len(texts)))
+        return np.where(known[:, None], calibrated(probabilities, trained.record.temperature), self._shares)
+
+
+def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
+    """Load what `shorttune final --save` wrote. Raises a ValueError that names whatever is missing."""
+    return Classifier(read_folder(Path(folder).expanduser()))
+
+
+def _cleaned(texts: Any, text_column: str | None) -> list[str]:
+    if isinstance(texts, str | bytes):
+        raise InputError("Give a list of texts, not one text: predict([text]).")
+    if hasattr(texts, "columns"):
+        names = [str(name) for name in texts.columns]
+        role = Columns(text_column, or_usual=True).text
+        texts = texts.iloc[:, 0 if len(names) == 1 else role.find(names, "The DataFrame")]
+    if hasattr(texts, "notna"):
+        texts = texts.astype(object).where(texts.notna(), None)
+    cells = list(texts)
+    for cell in cells:
+        if isinstance(cell, list | tuple | dict | np.ndarray):
+            raise InputError(f"{str(cell)[:40]} is not one text. Give a flat list of texts.")
+    return [clean_text(cell) for cell in cells]

@@ -1,0 +1,122 @@
+"""A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.torch import load, save
+from torch import Tensor
+
+from graphs.artifacts import TAG, TEXT, Artifacts, GraphView, TextView
+from graphs.english import load_tagger
+from graphs.errors import InputError, MissingResourceError
+from graphs.locations import find_user_file
+from graphs.pretrained import load_encoder
+from graphs.storage import path_digest, write_text
+from graphs.unseen import encode_exactly, needs_encoder
+from tuner.classifying.destinations import check_classifier_folder
+from tuner.classifying.record import RECORD, Record, read_record
+
+__all__ = ["Trained", "read_folder", "write_folder"]
+
+_WEIGHTS, _ENCODER = "weights.safetensors", "encoder"
+# A hub's model can change under its name. The start of this text's vector tells whether it has.
+_PROBE = "Is this still the same encoder?"
+_PROBE_SIZE, _PROBE_TOLERANCE = 16, 0.005
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a folder holds.
+
+    Attributes:
+        artifacts: The views of the training corpus, without augmented copies.
+        encoder: Where this process finds the encoder: a folder, or a name on the hub.
+    """
+
+    record: Record
+    artifacts: Artifacts
+    weights: Mapping[str, Tensor]
+    encoder: str
+
+
+def write_folder(trained: Trained, folder: Path) -> None:
+    """Write a classifier. One that is already there stays until the new one is complete."""
+    check_classifier_folder(folder)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        _fill(new, trained)
+        try:
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
+        finally:
+            if old.exists() and not folder.exists():
+                old.rename(folder)
+
+
+def read_folder(folder: Path) -> Trained:
+    """Read a classifier, and make sure that what it needs from outside is there."""
+    record = read_record(folder)
+    for name, expected in record.files.items():
+        if not (folder / name).exists() or path_digest(folder / name) != expected:
+            raise InputError(f"{folder / name} is missing or damaged. Copy the folder again, or repeat `final --save`.")
+    views = {str(name): (TextView if name == TEXT else GraphView).load(folder / name) for name in record.views}
+    inside = (folder / _ENCODER).resolve()
+    encoder = str(inside) if inside.is_dir() else record.params["encoder"]
+    if TAG in views:
+        _require_tagger(folder)
+    if record.encoder_probe:
+        _require_encoder(folder, encoder, record)
+    return Trained(record, Artifacts(record.texts, False, views), load((folder / _WEIGHTS).read_bytes()), encoder)
+
+
+def _fill(folder: Path, trained: Trained) -> None:
+    for name, view in trained.artifacts.views.items():
+        view.save(folder / name)
+    (folder / _WEIGHTS).write_bytes(save(dict(trained.weights)))
+    probe = None
+    if needs_encoder(trained.artifacts):
+        probe = _probe(trained.encoder)
+        if find_user_file(trained.encoder):
+            # Saved anew rather than copied, which turns pickled weights into safetensors.
+            load_encoder(trained.encoder).save(str(folder / _ENCODER), create_model_card=False)
+    files = {path.name: path_digest(path) for path in sorted(folder.iterdir())}
+    record = trained.record.model_copy(update={"encoder_probe": probe, "files": files})
+    write_text(folder / RECORD, record.model_dump_json(indent=2) + "\n")
+
+
+def _probe(encoder: str) -> list[float]:
+    return [round(float(value), 4) for value in encode_exactly(encoder, [_PROBE])[0, :_PROBE_SIZE]]
+
+
+def _require_tagger(folder: Path) -> None:
+    try:
+        load_tagger()
+    except MissingResourceError as error:
+        raise MissingResourceError(
+            f"The classifier {folder} needs NLTK's part-of-speech tagger: {error.__cause__ or error}"
+        ) from error
+
+
+def _require_encoder(folder: Path, encoder: str, record: Record) -> None:
+    name, remedy = record.params["encoder"], f"copy that model's folder to {folder / _ENCODER}"
+    try:
+        found = _probe(encoder)
+    except MissingResourceError as error:
+        reason = str(error.__cause__).strip().partition("\n")[0]
+        raise MissingResourceError(
+            f"The classifier {folder} needs the encoder {name!r}, which could not be loaded: {reason}\n"
+            f"Check the connection to Hugging Face, or {remedy}."
+        ) from error
+    expected = record.encoder_probe or []
+    if len(found) != len(expected) or not np.allclose(found, expected, rtol=0, atol=_PROBE_TOLERANCE):
+        raise InputError(
+            f"The encoder {encoder!r} gives other vectors than the {name!r} that {folder} was trained with. "
+            f"Train again, or {remedy}."
+        )
