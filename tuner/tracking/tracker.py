@@ -1,6 +1,7 @@
 """Bring MLflow into line with a journal. Doing it twice, or after being killed halfway, is harmless."""
 
 import os
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
@@ -22,6 +23,7 @@ QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_CONFIGURE_LOGGING": 
 # A server that is down is tried again later, which beats waiting for it now.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 _KEY, _RECORD, _CONTENT = "shorttune.key", "shorttune.record", "shorttune.content"
+_SQLITE = "sqlite:///"
 _BATCH = 800  # MLflow takes 1,000 entries per call
 
 
@@ -43,6 +45,8 @@ class Tracker:
         from mlflow import MlflowClient
 
         with self._lock():  # the first use creates the database
+            if self._uri.startswith(_SQLITE):
+                _create_database(Path(self._uri.removeprefix(_SQLITE)))
             return MlflowClient(self._uri)
 
     def sync(self, folder: Path, running: bool) -> str | None:
@@ -142,6 +146,20 @@ class Tracker:
 
     def _lock(self) -> AbstractContextManager[Any]:
         return FileLock(self._workdir / "mlflow.lock") if self._is_local() else nullcontext()
+
+
+def _create_database(path: Path) -> None:
+    """Create it under another name: MLflow can never open a database whose creation was cut short."""
+    from mlflow import MlflowClient
+
+    if path.exists() or "?" in path.name:  # with options, the URI is more than a path
+        return
+    scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
+    try:
+        MlflowClient(f"{_SQLITE}{scratch}")
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def sync_workdir(workdir: Path, tracking_uri: str | None = None) -> None:
