@@ -85,15 +85,23 @@ def run_seed(shared: Shared, recipe: Recipe, split: Split, test: Rows | None = N
     try:
         outcome = _train(shared, recipe, split, test)
         return replace(outcome, record=outcome.record | {"node": node, "pid": os.getpid()})
-    except (torch.OutOfMemoryError, MemoryError) as error:
-        share_of_gpu = f" in its {shared.slot.gpus:g} of a GPU; raise --gpus-per-trial" if shared.slot.gpus else ""
-        failure = f"out of memory{share_of_gpu} ({_first_line(error)})"
     except Exception as error:
-        failure = f"{type(error).__name__}: {_first_line(error)}"
+        failure = _reason(error, shared.slot)
     # Only here, outside the handler, has the traceback let go of the run's tensors.
     gc.collect()
     torch.cuda.empty_cache()
     return Outcome(failure=failure)
+
+
+def _reason(error: Exception, slot: Slot) -> str:
+    import torch
+
+    if isinstance(error, torch.OutOfMemoryError) and slot.gpus:
+        return f"out of memory in its {slot.gpus:g} of a GPU; raise --gpus-per-trial ({_first_line(error)})"
+    # On a CPU, torch raises a plain RuntimeError.
+    if isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error):
+        return f"out of memory ({_first_line(error)})"
+    return f"{type(error).__name__}: {_first_line(error)}"
 
 
 def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> Outcome:
