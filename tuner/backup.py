@@ -2,12 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from graphs.errors import InputError
 from graphs.progress import say
 from graphs.storage import atomic_path
-from tuner.journal import JOURNAL
+from tuner.journal import JOURNAL, Journal
 
 __all__ = ["Backup"]
 
@@ -20,6 +19,7 @@ class Backup:
 
         self._uri, self._folder = uri, folder
         self._copied: set[str] = set()
+        self._stored_bytes = 0
         try:
             self._system, root = fs.FileSystem.from_uri(uri if "://" in uri else str(Path(uri).resolve()))
             self._root = f"{root.rstrip('/')}/{record}"
@@ -27,18 +27,18 @@ class Backup:
             self._stored = [info.base_name for info in self._system.get_file_info(fs.FileSelector(self._root))]
         except (OSError, ValueError) as error:
             raise InputError(f"--storage {uri} cannot be used: {error}. Check its address and access.") from error
+        if isinstance(self._system, fs.LocalFileSystem) and Path(self._root).resolve() == folder.resolve():
+            raise InputError(f"--storage {uri} is the workdir itself. Give a place that outlives this machine.")
 
     def restore(self) -> None:
         """Take over the stored record if it is ahead of the local one."""
         if JOURNAL not in self._stored:
             return
-        stored, local = self._fetch(JOURNAL), self._whole_lines()
+        stored, local = self._fetch(JOURNAL), Journal(self._folder).whole_lines()
         if local.startswith(stored):
             return
         if not stored.startswith(local):
-            raise InputError(
-                f"{self._folder} and its copy in {self._uri} are different runs. Use another --name or --storage."
-            )
+            raise self._conflict()
         for name in [*(name for name in self._stored if name.endswith(".npz")), JOURNAL]:
             with atomic_path(self._folder / name) as scratch:
                 scratch.write_bytes(self._fetch(name))
@@ -46,21 +46,25 @@ class Backup:
 
     def update(self, running: bool) -> None:
         """Copy what is new. The journal is read first and stored last, so it names no file that is absent."""
-        journal = self._whole_lines()
+        journal = Journal(self._folder).whole_lines()
+        size = self._system.get_file_info(f"{self._root}/{JOURNAL}").size
+        if size and size != self._stored_bytes and not journal.startswith(self._fetch(JOURNAL)):
+            raise self._conflict()  # a driver on another machine writes there too
         for path in sorted(self._folder.glob("[!.]*.npz")):
             if path.name not in self._copied:
                 self._store(path.name, path.read_bytes())
                 self._copied.add(path.name)
         self._store(JOURNAL, journal)
+        self._stored_bytes = len(journal)
 
-    def _whole_lines(self) -> bytes:
-        path = self._folder / JOURNAL
-        content = path.read_bytes() if path.exists() else b""
-        return content[: content.rfind(b"\n") + 1]
+    def _conflict(self) -> InputError:
+        return InputError(
+            f"{self._folder} and its copy in {self._uri} are different runs. Use another --name or --storage."
+        )
 
-    def _fetch(self, name: str) -> Any:
+    def _fetch(self, name: str) -> bytes:
         with self._system.open_input_stream(f"{self._root}/{name}") as stream:
-            return stream.read()
+            return bytes(stream.read())
 
     def _store(self, name: str, content: bytes) -> None:
         scratch = f"{self._root}/.{os.getpid()}.partial"

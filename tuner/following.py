@@ -35,8 +35,8 @@ def following(journal: Path, what: str, update: Callable[[bool], None], remedy: 
                         say(f"{what} has caught up.")
                     seen, failing = size, False
                 except Exception as error:  # any outage of a server, bucket or disk
-                    _log.warning("%s could not be updated", what, exc_info=True)
                     if last or not failing:
+                        _log.warning("%s could not be updated", what, exc_info=True)
                         reason = str(error).strip().partition("\n")[0][:200]
                         say(f"{what} is behind the journal ({reason}). {remedy if last else 'Training goes on.'}")
                     failing = True
@@ -55,3 +55,5 @@ def following(journal: Path, what: str, update: Callable[[bool], None], remedy: 
     finally:
         ended.set()
         thread.join(patience)
+        if thread.is_alive():
+            say(f"{what} may be behind the journal. {remedy}")
