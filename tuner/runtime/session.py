@@ -16,9 +16,10 @@ from graphs.errors import InputError
 from graphs.progress import say
 from tuner.errors import RunError
 
-__all__ = ["environment", "ray_session"]
+__all__ = ["environment", "is_private", "ray_session"]
 
 _CONNECT_SECONDS = 5
+_PRIVATE_NAMESPACE = "shorttune-private"
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
@@ -65,6 +66,13 @@ def ray_session(address: str | None) -> Iterator[None]:
         ray.shutdown()
 
 
+def is_private() -> bool:
+    """Whether the connected Ray is one that `ray_session` started."""
+    import ray
+
+    return bool(ray.get_runtime_context().namespace == _PRIVATE_NAMESPACE)
+
+
 def _start_private() -> None:
     import ray
 
@@ -74,6 +82,7 @@ def _start_private() -> None:
     with environment(_QUIET | _KEEP_MEMORY | private), loopback:
         ray.init(
             address="local",
+            namespace=_PRIVATE_NAMESPACE,
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
             log_to_driver=False,

@@ -1,21 +1,23 @@
 """Decide what one run reserves, from the request and from what the cluster has or can grow to."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from graphs.errors import InputError
 from graphs.progress import say
 from tuner.runtime.compute import Compute
+from tuner.runtime.session import is_private
 
-__all__ = ["Slot", "choose_slot", "gpu_fraction", "node_shapes", "require_fit"]
+__all__ = ["Slot", "choose_slot", "gpu_fraction", "require_fit", "runs_to_request"]
 
 _GIB = 2**30
 _RUN_BYTES = 2.5 * _GIB  # a CUDA context and the tensors of a step
 _ARTIFACT_COPIES = 4  # the views, their transposes and products, and SHINE's snapshot of all texts
 _MOST_PER_GPU = 8
+_UNITS = 10_000  # Ray counts resources in ten-thousandths
 _WAIT_NOTICE_SECONDS = 20
 
 Shape = Mapping[str, float]
@@ -42,14 +44,16 @@ class Slot:
         return min(by_cpus, int(shape.get("GPU", 0)) * math.floor(1 / self.gpus + 1e-6)) if self.gpus else by_cpus
 
 
-def gpu_fraction(artifact_bytes: int, gpu_bytes: int) -> float:
-    """The smallest share of a GPU that should hold one run."""
-    runs = min(max(int(gpu_bytes / (_RUN_BYTES + _ARTIFACT_COPIES * artifact_bytes)), 1), _MOST_PER_GPU)
-    return math.floor(1e4 / runs) / 1e4  # Ray counts in ten-thousandths
+def gpu_fraction(artifact_bytes: int, gpu_bytes: int, most: int = _MOST_PER_GPU) -> float:
+    """The smallest share of a GPU that should hold one run, with at most `most` runs on the GPU."""
+    runs = max(min(int(gpu_bytes / (_RUN_BYTES + _ARTIFACT_COPIES * artifact_bytes)), most, _MOST_PER_GPU), 1)
+    return math.floor(_UNITS / runs) / _UNITS
 
 
 def require_fit(slot: Slot, shapes: Sequence[Shape]) -> None:
     """Refuse a slot that no node can ever hold: Ray would wait for ever. An empty shape is unknown."""
+    if min(slot.resources.values()) < 1 / _UNITS:
+        raise InputError(f"Ray cannot reserve {slot}. Raise --cpus-per-trial or --gpus-per-trial to {1 / _UNITS:g}.")
     if not any(not shape or slot.count_in(shape) for shape in shapes):
         nodes = sorted({f"{shape.get('CPU', 0):g} CPUs with {shape.get('GPU', 0):g} GPUs" for shape in shapes})
         raise InputError(
@@ -60,40 +64,61 @@ def require_fit(slot: Slot, shapes: Sequence[Shape]) -> None:
 
 def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
     """The slot to use on the connected cluster. GPUs are used if it has any, or can start any."""
-    shapes = node_shapes()
+    shapes = _live_shapes() + [shape for shape, _ in _worker_groups()]
     cpus, gpus = compute.cpus_per_trial or 1, compute.gpus_per_trial
-    if gpus is None and not any(shape.get("GPU") for shape in shapes):
+    with_gpus = [shape for shape in shapes if shape.get("GPU")]
+    if gpus is None and not with_gpus:
         gpus = 0
+        if not all(shapes):
+            say("Some workers have not joined yet. If they have GPUs, --gpus-per-trial waits for those and uses them.")
     require_fit(Slot(cpus, 1 if gpus is None else gpus), shapes)
     if gpus != 0:
         memory = _gpu_memory()
         if memory is None:
             say("Ray lists a GPU, but torch cannot use CUDA there, so training runs on CPUs.")
         if gpus is None:
-            gpus = gpu_fraction(artifact_bytes, memory) if memory else 0
+            # A share that the node's CPUs cannot fill would only lower each run's memory cap.
+            most = max(math.ceil(Slot(cpus, 0).count_in(shape) / shape["GPU"]) for shape in with_gpus)
+            gpus = gpu_fraction(artifact_bytes, memory, most) if memory else 0
     slot = Slot(cpus, gpus)
     say(f"Each run reserves {slot}.")
     return slot
 
 
-def node_shapes() -> list[Shape]:
-    """The resources of the live nodes, and of those that an autoscaler may add."""
+def runs_to_request(slot: Slot) -> int:
+    """As many runs as fit on the live nodes, and some that wait: only those make an autoscaler add nodes.
+
+    A run that waits was suggested from older results, so the cluster is asked to double at most.
+    """
+    live = sum(slot.count_in(shape) for shape in _live_shapes())
+    ceiling = sum(slot.count_in(shape) * count for shape, count in _worker_groups())
+    return max(live + 1, min(2 * live, ceiling))
+
+
+def _live_shapes() -> list[Shape]:
     import ray
 
-    return [node["Resources"] for node in ray.nodes() if node["Alive"]] + _scalable_shapes()
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
-def _scalable_shapes() -> list[Shape]:
+def _worker_groups() -> list[tuple[Shape, int]]:
+    """The kinds of node that an autoscaler may add, and the most that it runs of each."""
     import ray
     import yaml
 
-    if ray.util.get_node_ip_address() != "127.0.0.1" and (path := Path.home() / "ray_bootstrap_config.yaml").exists():
-        config = yaml.safe_load(path.read_text())
-        kinds: dict[str, Any] = config.get("available_node_types", {})
-        return [kind.get("resources") or {} for kind in kinds.values() if kind.get("max_workers")]
-    # KubeRay's autoscaler reports its groups to the head. Ray has no public call for them.
-    reported = ray._private.state.state.get_cluster_config()
-    return [dict(group.resources) for group in reported.node_group_configs if group.max_count] if reported else []
+    if is_private():
+        return []
+    if (path := Path.home() / "ray_bootstrap_config.yaml").exists():
+        kinds = yaml.safe_load(path.read_text()).get("available_node_types", {}).values()
+        groups = [(kind.get("resources") or {}, kind.get("max_workers", 0)) for kind in kinds]
+    else:
+        # KubeRay's autoscaler reports its groups to the head. Ray has no public call for them.
+        reported = ray._private.state.state.get_cluster_config()
+        kinds = reported.node_group_configs if reported else []
+        groups = [(dict(kind.resources), sys.maxsize if kind.max_count < 0 else kind.max_count) for kind in kinds]
+    # One's own machines have no shape until they join. Once all have, nothing is unknown.
+    all_joined = len(_live_shapes()) > sum(count for _, count in groups)
+    return [(shape, count) for shape, count in groups if count and (shape or not all_joined)]
 
 
 def _gpu_memory() -> int | None:

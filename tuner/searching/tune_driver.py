@@ -5,7 +5,9 @@ Tune keeps no state of its own here. Each launch is a fresh Tuner over the journ
 """
 
 import io
+import math
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
@@ -14,19 +16,23 @@ from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
+from graphs.progress import say
 from model.splits import Split
 from tuner.errors import RunError
 from tuner.runtime.session import environment
+from tuner.runtime.slots import Slot, runs_to_request
 from tuner.runtime.worker import Recipe, Shared, run_seed
 from tuner.searching.ledger import Ledger, TrialKey
 
 __all__ = ["run_trials"]
 
+_RECOUNT_SECONDS = 2
 _TUNE_SETTINGS = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # the journal is always up to date, so Ctrl-C may stop at once
     "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000",
+    "TUNE_MAX_PENDING_TRIALS_PG": "1000000",  # by default workers start one by one; _Searcher sets the limit
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
 
@@ -48,12 +54,16 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
 
 
 class _Searcher(Searcher):  # type: ignore[misc]
-    def __init__(self, ledger: Ledger, most: int | None) -> None:
+    def __init__(self, ledger: Ledger, slot: Slot, most: int | None) -> None:
         super().__init__(metric="outcome", mode="max")
-        self._ledger, self._most = ledger, most
+        self._ledger, self._slot, self._most = ledger, slot, most
+        self._limit, self._counted = 0, -math.inf
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
-        if self._most and len(self._ledger.active) >= self._most:
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:  # nodes come and go
+            wanted = runs_to_request(self._slot)
+            self._limit, self._counted = min(wanted, self._most or wanted), time.monotonic()
+        if len(self._ledger.active) >= self._limit:
             return None
         trial = self._ledger.next_trial()
         if trial is None:
@@ -92,6 +102,8 @@ class _Scheduler(FIFOScheduler):  # type: ignore[misc]
         if _key(trial) in self._ledger.active:
             lines = str(trial.get_error() or "no reason was given").strip().splitlines()
             self._ledger.lose_worker(_key(trial), lines[-1][:300])
+            if (lost := self._ledger.trial(_key(trial))).state == "running":
+                say(f"{lost.name} lost its worker, and goes on from seed {len(lost.seeds)}.")
 
     def __getstate__(self) -> dict[str, Any]:
         return {}
@@ -121,7 +133,7 @@ def run_trials(
         tuner = tune.Tuner(
             tune.with_resources(trainable, tune.PlacementGroupFactory([shared.slot.resources])),
             tune_config=tune.TuneConfig(
-                search_alg=_Searcher(ledger, most),
+                search_alg=_Searcher(ledger, shared.slot, most),
                 scheduler=_Scheduler(ledger),
                 trial_dirname_creator=lambda trial: trial.trial_id,
                 num_samples=-1,
