@@ -9,7 +9,7 @@ from graphs import pretrained
 from graphs.english import TAGGER_DATA, WORDNET_DATA, find_nltk_data
 from graphs.errors import MissingResourceError
 from graphs.locations import user_file
-from graphs.options import NONE, WORDNET, GraphOptions
+from graphs.options import DEFAULT_ENCODER, NONE, WORDNET, GraphOptions
 from graphs.vector_files import check_entities, check_word_vectors
 
 __all__ = ["ENGLISH_RESOURCES", "check_user_resources", "language_notice", "missing_resources", "without"]
@@ -67,7 +67,8 @@ def check_user_resources(options: GraphOptions) -> None:
 
 def language_notice(texts: Sequence[str], all_options: Iterable[GraphOptions]) -> str | None:
     """Advice for a corpus that is plainly not English, if English resources are about to be used on it."""
-    if not any(resource in _NLTK_DATA for options in all_options for resource, _ in _needs(options)):
+    english_only = (*_NLTK_DATA, DEFAULT_ENCODER)
+    if not any(resource in english_only for options in all_options for resource, _ in _needs(options)):
         return None
     sample = [text.lower() for text in texts[:: max(1, len(texts) // _SAMPLE)]]
     foreign, english = (sum(bool(pattern.search(text)) for text in sample) for pattern in (_FOREIGN, _ENGLISH))

@@ -55,4 +55,4 @@ def test_a_users_missing_file_is_refused(option, tmp_path):
 def test_foreign_texts_get_advice_only_while_english_resources_are_used(text, foreign):
     options = GraphOptions()
     assert bool(language_notice([text] * 10, [options])) == foreign
-    assert not language_notice([text] * 10, [GraphOptions(**without(options, ENGLISH_RESOURCES))])
+    assert not language_notice([text] * 10, [GraphOptions(encoder="none", **without(options, ENGLISH_RESOURCES))])
