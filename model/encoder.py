@@ -1,6 +1,7 @@
 """Text representations from the word, tag and entity graphs (both papers, Eqs. 1 and 2)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,8 @@ from model.sparse import Sparse, as_tensor
 from model.splits import Rows
 
 __all__ = ["TextEncoder", "TextSource", "Texts"]
+
+_TRACE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ class PooledGcn(nn.Module):
 
     Pooling comes before W₂ and covers only the rows asked for. ÃX is constant, and so is ÃÃX, with
     which a step without an activation costs nothing per node.
+
+    The papers do not say where dropout goes. It acts on the pooled hidden layer and, at half the rate,
+    on each text's nodes: a text then meets its augmented copy with other words missing.
     """
 
     def __init__(self, view: GraphView, settings: GraphModelSettings, features: str, device: torch.device) -> None:
@@ -59,17 +65,21 @@ class PooledGcn(nn.Module):
         self.first = glorot(view.nodes if self._one_hot else width, settings.hidden_size)
         self.second = glorot(settings.hidden_size, settings.hidden_size)
         self.dropout = Dropout(settings.dropout)
+        self.node_dropout = Dropout(settings.dropout / 2)
         self.size = settings.hidden_size + (width if self._appends_features else 0)
 
     def forward(self, pooling: Sparse) -> Tensor:
+        # A trace of every weight stays, so that a text that loses all of its nodes keeps them all.
+        weights = self.node_dropout(pooling.values).add(pooling.values, alpha=_TRACE)
+        pool = partial(pooling.weighted_product, weights)
         if self._linear and not self._one_hot:
-            hidden = (pooling @ self.graph.two_hops) @ self.first
+            hidden = pool(self.graph.two_hops) @ self.first
         else:
             nodes = self.graph.adjacency @ self.first if self._one_hot else self.graph.one_hop @ self.first
-            hidden = pooling @ (self.graph.adjacency @ (nodes if self._linear else nodes.relu_()))
+            hidden = pool(self.graph.adjacency @ (nodes if self._linear else nodes.relu_()))
         pooled = self.dropout(hidden) @ self.second
         if self._appends_features and self.graph.features is not None:
-            pooled = torch.cat([pooled, pooling @ self.graph.features], dim=1)
+            pooled = torch.cat([pooled, pool(self.graph.features)], dim=1)
         return unit(pooled)
 
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 __all__ = ["Dropout", "glorot", "projection_head", "unit"]
 
 _BYTE = 256
+_MOMENTUM = 0.3  # runs are short: at torch's 0.1, the first validations would see stale statistics
 
 
 def glorot(rows: int, columns: int) -> nn.Parameter:
@@ -20,7 +21,7 @@ def unit(vectors: Tensor) -> Tensor:
 
 def projection_head(inputs: int, hidden: int, outputs: int) -> nn.Module:
     """Linear, BatchNorm, ReLU, Linear: the form of each head in the authors' code."""
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden, momentum=_MOMENTUM), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
 class Dropout(nn.Module):
