@@ -16,7 +16,7 @@ from graphs.errors import InputError
 from graphs.progress import say
 from tuner.errors import RunError
 
-__all__ = ["environment", "is_private", "ray_session"]
+__all__ = ["KEEP_MEMORY", "environment", "is_private", "ray_session"]
 
 _CONNECT_SECONDS = 5
 _PRIVATE_NAMESPACE = "shorttune-private"
@@ -26,7 +26,7 @@ _QUIET = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray take loopback for this node's address everywhere
 }
 # glibc would hand each large tensor back to the system, and fault its pages in again in the next step.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def _start_private() -> None:
     private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
     # Ray has read its loopback switch on import. Left on, it swaps 127.0.0.1 for the machine's own address.
     loopback = patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
-    with environment(_QUIET | _KEEP_MEMORY | private), loopback:
+    with environment(_QUIET | KEEP_MEMORY | private), loopback:
         ray.init(
             address="local",
             namespace=_PRIVATE_NAMESPACE,

@@ -133,6 +133,7 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
         "started": started,
         "seconds": time.time() - started,
         "peak_memory_mb": _peak_memory() / 2**20,
+        "shared_memory_mb": sum(view.nbytes for view in views.values()) / 2**20,
         "device": device.type,
         "statistics": fit.statistics,
     }

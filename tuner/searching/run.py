@@ -23,16 +23,16 @@ from tuner.searching.plan import TRIALS_PER_FAMILY, SearchPlan
 from tuner.searching.record import HEADER, Search, SearchSpec, has_begun, open_storage
 from tuner.workspace import Workspace
 
-__all__ = ["execute_search", "rehearse_search"]
+__all__ = ["begin_search", "execute_search", "rehearse_search"]
 
 
 def execute_search(plan: SearchPlan, workspace: Workspace, compute: Compute) -> Search:
     """Run the plan's missing trials, and return the search."""
     with workspace.open(plan.name) as journal:
         plan = plan.on_this_machine()
-        spec = _specify(plan, journal)
+        _specify(plan, journal)  # refuses a changed search before the slow building
         built = build_all(plan.corpus, plan.builder, plan.configs())
-        search = _begin(plan, spec, journal)
+        search = begin_search(plan, journal)
         ledger = Ledger(search, plan.spaces, plan.builder.keys, prune=plan.prune, seconds=plan.seconds)
         with workspace.recording(journal):
             if ledger.has_work():
@@ -108,9 +108,9 @@ def _differences(stored: SearchSpec, wanted: SearchSpec) -> Iterator[str]:
         yield "the contents of its encoder, word vectors or entities have changed"
 
 
-def _begin(plan: SearchPlan, spec: SearchSpec, journal: Journal) -> Search:
+def begin_search(plan: SearchPlan, journal: Journal) -> Search:
     """Write the header, unless it is there. The spec comes last: it marks the search as begun."""
-    storage = open_storage(journal)
+    spec, storage = _specify(plan, journal), open_storage(journal)
     if not has_begun(storage):
         direction = "maximize" if sign(plan.protocol.metric) > 0 else "minimize"
         for name in (HEADER, *spec.space):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import optuna
@@ -14,7 +15,7 @@ from graphs.errors import InputError
 from model.settings import Settings
 from tuner.searching.space import FamilySpace, Parameter
 
-__all__ = ["Suggestion", "default_suggestion", "distribution", "suggest"]
+__all__ = ["Suggestion", "default_suggestion", "sample", "suggest"]
 
 _RANDOM_TRIALS = 8
 _TPE_ATTEMPTS, _RANDOM_ATTEMPTS = 4, 200
@@ -29,7 +30,7 @@ class Suggestion:
     distributions: dict[str, BaseDistribution]
 
 
-def distribution(parameter: Parameter) -> BaseDistribution:
+def _distribution(parameter: Parameter) -> BaseDistribution:
     """A parameter's domain in Optuna's terms."""
     if parameter.choices is not None:
         return CategoricalDistribution(parameter.choices)
@@ -45,7 +46,7 @@ def default_suggestion(space: FamilySpace) -> Suggestion:
 
     def pick(name: str, parameter: Parameter) -> Any:
         if getattr(settings, name) in parameter:
-            inside[name] = distribution(parameter)
+            inside[name] = _distribution(parameter)
         return getattr(settings, name)
 
     space.resolve(pick)
@@ -75,7 +76,7 @@ def suggest(
             study.sampler = RandomSampler(seed)
         trial = study.ask()
         try:
-            settings = space.resolve(lambda name, parameter: _sample(trial, name, parameter))  # noqa: B023
+            settings = space.resolve(partial(sample, trial))
         except InputError:  # a combination that is no model, such as every view switched off
             continue
         if settings not in tried:
@@ -83,7 +84,8 @@ def suggest(
     return None
 
 
-def _sample(trial: optuna.Trial, name: str, parameter: Parameter) -> Any:
+def sample(trial: optuna.Trial, name: str, parameter: Parameter) -> Any:
+    """Ask an Optuna trial for one parameter."""
     if parameter.choices is not None:
         return trial.suggest_categorical(name, parameter.choices)
     if parameter.integer:
