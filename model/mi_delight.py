@@ -18,8 +18,8 @@ from model.splits import Labelled, Rows
 
 __all__ = ["MiDelight"]
 
-# Labelled texts, their copies, contrasted texts and their copies; and the labels of the first two.
-Batch = tuple[Texts, Tensor]
+# Texts; the places and labels of the labelled ones and their copies; and where the contrasted ones begin.
+Batch = tuple[Texts, Tensor, Tensor, int]
 
 
 class MiDelight(Network[Batch]):
@@ -44,23 +44,29 @@ class MiDelight(Network[Batch]):
         batches = []
         for chosen in labelled:
             pairs = self._contrasted(rng)
-            rows = np.concatenate([chosen.rows, chosen.rows + self._texts, pairs, pairs + self._texts])
-            batches.append((self.encoder.source.select(rows), as_tensor(np.tile(chosen.labels, 2), self._device)))
+            own, rows = (np.concatenate([part, part + self._texts]) for part in (chosen.rows, pairs))
+            # The whole corpus holds the labelled texts already, and a head's batch norm must not count them twice.
+            places, start = own, 0
+            if len(pairs) < self._texts:
+                rows, places, start = np.concatenate([own, rows]), np.arange(len(own)), len(own)
+            targets = as_tensor(places, self._device), as_tensor(np.tile(chosen.labels, 2), self._device)
+            batches.append((self.encoder.source.select(rows), *targets, start))
         return batches
 
     def loss(self, batch: Batch) -> Tensor:
-        texts, labels = batch
-        settings, count = self._settings, len(labels)
+        texts, places, labels, start = batch
+        settings = self._settings
         vectors = unit(self.encoder(texts))
         projected = unit(self.cluster_head(vectors))
-        loss = functional.cross_entropy(self.class_head(vectors if self._parallel else projected)[:count], labels)
-        contrasted = vectors[count:]
+        scores = self.class_head(vectors if self._parallel else projected)
+        loss = functional.cross_entropy(scores.index_select(0, places), labels)
+        contrasted = vectors[start:]
         if settings.icl_weight:
             instances = unit(self.instance_head(contrasted)) if self._parallel else contrasted
             loss = loss + settings.icl_weight * instance_loss(instances, settings.temperature)
         if settings.ccl_weight:
             temperature = settings.ccl_temperature or settings.temperature
-            loss = loss + settings.ccl_weight * cluster_loss(contrasted, projected[count:], temperature)
+            loss = loss + settings.ccl_weight * cluster_loss(contrasted, projected[start:], temperature)
         return loss
 
     def scores(self, rows: Rows) -> Tensor:
@@ -69,7 +75,7 @@ class MiDelight(Network[Batch]):
         return scores
 
     def _contrasted(self, rng: np.random.Generator) -> Rows:
-        if not (self._settings.icl_weight or self._settings.ccl_weight):
+        if self._settings.contrast_batch and not (self._settings.icl_weight or self._settings.ccl_weight):
             return np.arange(0)
         if 0 < self._settings.contrast_batch < self._texts:
             return rng.choice(self._texts, self._settings.contrast_batch, replace=False)
