@@ -1,0 +1,1 @@
+"""Measurements, and the literal models that they are measured against. Not shipped."""
