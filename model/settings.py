@@ -103,7 +103,7 @@ class ShineSettings(GraphModelSettings):
     edge_threshold: float = Field(2.5, ge=0, le=3)
     document_layer: Literal["gcn", "none", "label_propagation", "single_gnn"] = "gcn"
     document_neighbours: int = Field(5, ge=0)
-    refresh_every: int = Field(20, ge=1)
+    refresh_every: int = Field(40, ge=1)
 
 
 class PropagateSettings(Settings):
