@@ -11,8 +11,11 @@ from tuner.evaluating.intervals import TEST_METRICS
 from tuner.evaluating.record import Evaluation
 from tuner.searching.record import Search, Trial
 
-__all__ = ["Run", "evaluation_runs", "search_runs"]
+__all__ = ["NUMBER_PREFIX", "SCORE", "Run", "evaluation_runs", "search_runs", "searched_parameters"]
 
+SCORE = "validation_score"
+# MLflow sorts parameters as text (128 < 32 < 4e-06), so searched numbers are metrics as well.
+NUMBER_PREFIX = "param/"
 _TRIAL_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 
 
@@ -44,7 +47,7 @@ def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
         {"dataset": spec.corpus, **spec.protocol.model_dump()},
         {f"trials/{state}": count for state, count in summary["trials"].items()}
         | {"trials/seed_runs": summary["seed_runs"]}
-        | {f"best/{family}": best["validation"]["mean"] for family, best in summary["best"].items()},
+        | {f"best_validation/{family}": best["validation"]["mean"] for family, best in summary["best"].items()},
         provenance | {"kind": "search", "winner": summary["winner"] or ""},
     )
     return parent, children
@@ -87,13 +90,23 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
     return parent, children
 
 
+def searched_parameters(search: Search, family: str) -> dict[str, bool]:
+    """The parameters that vary between a family's trials, and whether each takes only numbers."""
+    return {
+        name: all(type(choice) in (int, float) for choice in domain["choices"] or ())
+        for name, domain in search.spec.space[family].items()
+        if domain["choices"] is None or len(domain["choices"]) > 1
+    }
+
+
 def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> Run:
     metrics: dict[str, float | Sequence[float]] = {"seeds_run": len(trial.seeds)}
+    for name, is_number in searched_parameters(search, trial.family).items():
+        if is_number and isinstance(trial.params[name], int | float):  # a default may be "auto"
+            metrics[NUMBER_PREFIX + name] = trial.params[name]
     if trial.seeds:
         # Only a complete trial has a score, so that one lucky seed never tops the column.
-        mean, std = (
-            ("validation_score", "validation_std") if trial.state == "complete" else ("partial/mean", "partial/std")
-        )
+        mean, std = (SCORE, "validation_std") if trial.state == "complete" else ("partial/mean", "partial/std")
         metrics |= {
             mean: trial.mean,
             std: trial.std,
@@ -107,7 +120,8 @@ def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> R
         }
     moments = (trial.frozen.datetime_start, trial.frozen.datetime_complete)
     started, ended = (moment.timestamp() if moment else search.spec.started for moment in moments)
-    tags = {"kind": "trial", "state": trial.state} | ({"reason": trial.reason} if trial.reason else {})
+    tags = {"kind": "trial", "state": trial.state, "metric": search.metric, "search_id": search.spec.id}
+    tags |= {"reason": trial.reason} if trial.reason else {}
     return Run(
         f"{search.spec.id}/{trial.name}",
         trial.name + (" (default)" if trial.number == 0 else ""),

@@ -8,15 +8,21 @@ import sys
 import time
 from contextlib import suppress
 
+import psutil
+
 from graphs.errors import InputError
 from graphs.progress import say
 from tuner.errors import RunError
-from tuner.tracking.tracker import QUIET_MLFLOW, sync_workdir
+from tuner.searching.record import all_searches
+from tuner.tracking.attachments import follow_workdir
+from tuner.tracking.saved_views import save_view
+from tuner.tracking.tracker import QUIET_MLFLOW, Tracker, sync_workdir
 from tuner.workspace import Workspace
 
 __all__ = ["serve"]
 
 _HOST = "127.0.0.1"
+_GRACE_SECONDS = 3
 _LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # or it starts eleven processes
 
 
@@ -28,31 +34,17 @@ def serve(workspace: Workspace, port: int) -> None:
     served_elsewhere = uri.startswith(("http", "databricks"))
     if not served_elsewhere and (not 0 < port < 2**16 or _answers(port)):
         raise InputError(f"Port {port} is taken or does not exist. Choose another with --port.")
+    follow_workdir(workspace)
     sync_workdir(workspace.workdir, uri)
+    client = Tracker(workspace).client
+    views = {search.name: save_view(client, search) for search in all_searches(workspace)}
     if served_elsewhere:
-        say(f"MLflow is up to date. Its UI is at {uri}")
+        say(f"MLflow is up to date. Its UI is at {uri}{_links(uri, views)}")
         return
     log = workspace.workdir / "mlflow-ui.log"
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "mlflow",
-        "server",
-        "--backend-store-uri",
-        uri,
-        "--no-serve-artifacts",
-    ]
-    command += [
-        "--default-artifact-root",
-        workspace.mlflow_files,
-        "--host",
-        _HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers=1", f"--host={_HOST}", f"--port={port}"]
+    command += [f"--backend-store-uri={uri}", "--no-serve-artifacts"]
+    command += [f"--default-artifact-root={workspace.mlflow_files}"]
     with log.open("w") as output:
         server = subprocess.Popen(
             command,
@@ -67,12 +59,29 @@ def serve(workspace: Workspace, port: int) -> None:
         while server.poll() is None and not _answers(port):
             time.sleep(0.2)
         if server.poll() is None:
-            say(f"The MLflow UI is at http://{_HOST}:{port}. Ctrl-C stops it.")
+            address = f"http://{_HOST}:{port}"
+            say(f"The MLflow UI is at {address} until Ctrl-C.{_links(address, views)}")
         raise RunError(f"MLflow stopped with exit code {server.wait()}. Its log is {log}.")
     finally:
+        _stop(server)
+
+
+def _stop(server: "subprocess.Popen[bytes]") -> None:
+    """End the launcher and the web server that it started. An open browser tab can keep the latter waiting."""
+    children = psutil.Process(server.pid).children(recursive=True) if server.poll() is None else []
+    try:
         with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGTERM)  # the launcher and the web server that it started
+            os.killpg(server.pid, signal.SIGTERM)
+        psutil.wait_procs(children, _GRACE_SECONDS)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
         server.wait()
+
+
+def _links(address: str, views: dict[str, str | None]) -> str:
+    paths = {name: path for name, path in views.items() if path and address.startswith("http")}
+    return "".join(f"\n  The trials of {name}, best first: {address.rstrip('/')}{paths[name]}" for name in paths)
 
 
 def _answers(port: int) -> bool:

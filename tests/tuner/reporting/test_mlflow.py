@@ -1,0 +1,80 @@
+"""What `report` and `ui` put into MLflow."""
+
+import json
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
+
+import psutil
+import pytest
+
+from tuner.journal import Journal
+from tuner.tracking import Tracker
+from tuner.workspace import Workspace
+
+
+def attached(workdir):
+    return sorted(workdir.glob("mlflow-artifacts/*/artifacts/report.html"))
+
+
+def test_a_real_report_is_attached_to_its_parent_run_also_in_a_copied_workdir(finished, cli, tmp_path):
+    before = attached(finished.workdir)
+    workdir = shutil.copytree(finished.workdir, tmp_path / "copy")
+    result = cli("report", "--name", "news", "--workdir", workdir, "--json").json
+    page = Path(result["report"]).read_text(encoding="utf-8")
+    assert f"{100 * finished.final['accuracy']['mean']:.2f} ±" in page and "TF-IDF + SVM" in page
+    client = Tracker(Workspace(workdir)).client
+    assert client.get_run(result["mlflow_run"]).info.run_name == "search news"
+    assert [file.path for file in client.list_artifacts(result["mlflow_run"])] == ["report.html"]
+    assert [path.read_text(encoding="utf-8") for path in attached(workdir)] == [page]
+    assert attached(finished.workdir) == before
+
+
+def test_reporting_leaves_a_running_searchs_runs_to_its_driver(scripted, cli):
+    search, tracker = scripted.search(slice(3)), Tracker(Workspace(scripted.workdir))
+    with Journal(search.folder).writing():
+        early = cli("report", *scripted.flags, "--json")
+        assert early.json["mlflow_run"] is None and "not attached" in early.err
+        parent = tracker.sync(search.folder, running=True)
+        assert cli("report", *scripted.flags, "--json").json["mlflow_run"] == parent
+    assert tracker.client.get_run(parent).info.status == "RUNNING"
+    assert "· running ·" in attached(scripted.workdir)[0].read_text(encoding="utf-8")
+
+
+def test_ui_serves_the_trials_best_first_on_loopback_and_leaves_no_process(scripted, cli):
+    scripted.search(slice(5))
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "is taken" in cli("ui", "--workdir", scripted.workdir, "--port", port).err
+
+    def ask(path, query=None):
+        body, headers = query and json.dumps(query).encode(), {"Content-Type": "application/json"}
+        request = Request(f"http://127.0.0.1:{port}/api/2.0/mlflow/{path}", body, headers)
+        with build_opener(ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    command = [sys.executable, "-m", "tuner.ui", "--workdir", scripted.workdir, "--port", str(port)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as ui:
+        try:
+            link = next(line for line in ui.stderr if "best first" in line)
+            servers = psutil.Process(ui.pid).children(recursive=True)
+            listening = {c.laddr for each in servers for c in each.net_connections() if c.status == "LISTEN"}
+            assert listening == {("127.0.0.1", port)}
+            experiment, key = re.search(r"experiments/(\d+)/runs\?viewStateShareKey=(\w+)", link).groups()
+            tags = ask(f"experiments/get?experiment_id={experiment}")["experiment"]["tags"]
+            (view,) = (json.loads(tag["value"]) for tag in tags if tag["key"].endswith(key))
+            order = f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"
+            query = {"experiment_ids": [experiment], "filter": view["searchFilter"], "order_by": [order]}
+            runs = ask("runs/search", query)["runs"]
+        finally:
+            ui.send_signal(signal.SIGTERM)
+    assert [run["info"]["run_name"] for run in runs[:3]] == ["shine-002", "shine-000 (default)", "shine-004"]
+    assert {run["info"]["status"] for run in runs[3:]} == {"KILLED", "FAILED"}
+    metrics = {metric["key"]: metric["value"] for metric in runs[0]["data"]["metrics"]}
+    assert (metrics["validation_score"], metrics["param/learning_rate"]) == pytest.approx((0.7, 0.003))
+    assert not [each for each in servers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
