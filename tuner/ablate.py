@@ -65,7 +65,10 @@ def run(args: Namespace) -> int | None:
     else:
         journal = Journal(workspace.workdir / record)
         if not (summary := Evaluation(journal).summary() if journal.read() else None):
-            raise RunError(f"{journal.folder} did not arrive, so no file was written. Run this command again.")
+            raise RunError(
+                f"No file was written, as the cluster's results are not in {journal.folder}. That happens when the "
+                "head leaves out a missing resource: --skip its rows, or use --format and redirect stdout."
+            )
     _write_files(args, summary, form)
     return None
 

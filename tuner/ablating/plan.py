@@ -24,9 +24,10 @@ FULL = Variant("full", "full model", {})
 
 @dataclass(frozen=True)
 class AblationPlan:
-    """An evaluation whose arms are `variants`. The first is the config itself.
+    """An evaluation whose arms are `variants`. The first is the reference.
 
     Attributes:
+        config: As the user gave it.
         skip: The keys of the variants that the user does not want.
         unwanted: The resources that no row may use.
         notices: What was left out, and what a reader of the table should know.
@@ -34,6 +35,7 @@ class AblationPlan:
 
     evaluation: EvaluationPlan
     variants: Sequence[Variant]
+    config: Config
     sweep: Sweep | None
     skip: Collection[str]
     unwanted: Collection[str]
@@ -48,7 +50,7 @@ class AblationPlan:
         settings = plan.configs()[0]
         settings = leave_out(settings, what_to_leave_out(plan.corpus, [settings], offline=plan.offline))
         return plan_ablation(
-            plan.config.model_copy(update={"params": settings.model_dump()}),
+            self.config.model_copy(update={"params": settings.model_dump()}),
             sweep=self.sweep,
             skip=self.skip,
             unwanted=[*self.unwanted, *missing],
@@ -77,40 +79,46 @@ def plan_ablation(
     """The config beside its family's variants or, with `sweep`, beside other values of one parameter."""
     if sweep and skip:
         raise InputError("--skip cannot go with --sweep. List only the values that you want.")
-    candidates = variants_of(config.settings())
-    for key in skip:
-        if key not in (keys := [variant.key for variant in candidates]):
-            raise InputError(unknown_name("variant", key, keys))
+    candidates = _except(variants_of(config.settings()), skip)
     corpus = corpus or config.dataset.load(offline=offline)
-    first = FULL
+    first, reference, notices = FULL, config, []
     if sweep:
         own = _own_value(config, corpus, sweep.parameter)
+        if sweep.parameter == LABELS and own is None:
+            # Drawing a few labels from a file leaves other test texts than using them all.
+            own = max(sweep.values)
+            reference = config.model_copy(update={"protocol": config.protocol.model_copy(update={LABELS: own})})
+            notices.append(
+                "The config uses all labels and tests on other texts, so the largest value is the reference."
+            )
         first = sweep.variant(own)
         candidates = [sweep.variant(value) for value in sweep.values if value != own]
     variants, arms = [first], [Arm(name=first.name, model=config.model, params=config.settings().model_dump())]
-    notices = []
     for variant in candidates:
-        if variant.key in skip:
-            continue
         try:
             arms.append(_arm(variant, arms, unwanted))
             variants.append(variant)
         except InputError as reason:
             notices.append(f"Left out {variant.name!r}: {str(reason).removeprefix(f'{config.model}: ')}")
     if len(arms) == 1:
-        raise InputError(
-            " ".join([*notices, "Nothing differs from the config. Give --sweep other values than its own."])
-        )
-    plan = plan_evaluation("ablation", config, arms, corpus=corpus, name=name, seeds=seeds, offline=offline)
+        raise InputError(" ".join([*notices, "Nothing is left to compare. Give --sweep further values."]))
+    plan = plan_evaluation("ablation", reference, arms, corpus=corpus, name=name, seeds=seeds, offline=offline)
     if sweep and sweep.parameter == LABELS:
-        notices += _check_test_sets(plan)
-    return AblationPlan(plan, variants, sweep, skip, unwanted, notices)
+        notices += _check_test_sets(plan, config)
+    return AblationPlan(plan, variants, config, sweep, skip, unwanted, notices)
+
+
+def _except(variants: Sequence[Variant], skip: Collection[str]) -> list[Variant]:
+    keys = [variant.key for variant in variants]
+    if unknown := [key for key in skip if key not in keys]:
+        raise InputError(unknown_name("variant", unknown[0], keys))
+    return [variant for variant in variants if variant.key not in skip]
 
 
 def _own_value(config: Config, corpus: Corpus, parameter: str) -> Any:
     if parameter != LABELS:
         return getattr(config.settings(), parameter)
-    return config.protocol.labels_per_class or (PAPERS_LABELS_PER_CLASS if corpus.draw else "all")
+    return config.protocol.labels_per_class or (PAPERS_LABELS_PER_CLASS if corpus.draw else None)
 
 
 def _arm(variant: Variant, earlier: Sequence[Arm], unwanted: Collection[str]) -> Arm:
@@ -130,18 +138,19 @@ def _arm(variant: Variant, earlier: Sequence[Arm], unwanted: Collection[str]) ->
     return arm
 
 
-def _check_test_sets(plan: EvaluationPlan) -> list[str]:
+def _check_test_sets(plan: EvaluationPlan, config: Config) -> list[str]:
     """Other numbers of labels leave other test texts: refuse rows that cannot be paired, and warn of leaks."""
     notices = [
         "Each row is scored on its own test texts. Each difference uses only the texts that both rows test on, "
         "so it need not equal the difference of their means."
     ]
-    tuned_on = Splitter(plan.corpus, plan.config.protocol).development_rows()
-    base, *others = plan.arms
-    for arm in others:
-        pairs = list(zip(plan.splits[base.name], plan.splits[arm.name], strict=True))
-        if not all(np.isin(ours.test, theirs.test).any() for ours, theirs in pairs):
-            raise InputError(f"{arm.name} leaves no test text in common with {base.name}. Sweep smaller values.")
-        if plan.config.origin and any(np.isin(theirs.test, tuned_on).any() for _, theirs in pairs):
-            notices.append(f"Some test texts of {arm.name} may have been used in tuning, which flatters its scores.")
+    tests = {arm.name: [final.test for final in plan.splits[arm.name]] for arm in plan.arms}
+    reference = plan.arms[0].name
+    for name, seeds in tests.items():
+        if not all(np.isin(ours, theirs).any() for ours, theirs in zip(seeds, tests[reference], strict=True)):
+            raise InputError(f"{name} leaves no test text in common with {reference}. Use fewer labels.")
+    if config.origin:
+        tuned_on = Splitter(plan.corpus, config.protocol).development_rows()
+        if leaks := [name for name, seeds in tests.items() if np.isin(np.concatenate(seeds), tuned_on).any()]:
+            notices.append(f"Some test texts may have been used in tuning, which flatters {', '.join(leaks)}.")
     return notices

@@ -31,7 +31,7 @@ def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
         lows, highs = 100 * np.array([row[metric]["ci95"] for row in rows]).T
         axes.vlines(places, lows, highs, color=line.get_color(), alpha=0.35, linewidth=5)
     own = next(place for place, row in zip(places, rows, strict=True) if not row["difference"])
-    axes.axvline(own, color="grey", linestyle=":", label="the config")
+    axes.axvline(own, color="grey", linestyle=":", label="reference")
     if numeric and 0 < _LOG_RATIO * values[0] <= values[-1]:
         axes.set_xscale("log")
         axes.minorticks_off()

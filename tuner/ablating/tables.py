@@ -58,7 +58,7 @@ def _cells(summary: Summary) -> list[list[str]]:
     rows, metric = ordered_rows(summary), summary["metric"]
     (other,) = set(TEST_METRICS) - {metric}
     differences = [row["difference"] and row["difference"][metric] for row in rows]
-    own = " (config)" if summary["sweep"] else ""
+    own = " (reference)" if summary["sweep"] else ""
     columns = {
         "variant": [row["name"] + ("" if row["difference"] else own) for row in rows],
         METRIC_NAMES[metric]: [spread(row[metric]["mean"], row[metric]["std"]) for row in rows],
@@ -89,8 +89,8 @@ def _title(summary: Summary) -> str:
 
 def _notes(summary: Summary) -> list[str]:
     notes = [
-        "A difference is the row less the config. Its interval covers seeds and texts, and holds for that row alone; "
-        "Holm's p allows for the number of rows."
+        f"A difference is the row less the {'reference' if summary['sweep'] else 'full model'}. Its interval covers "
+        "seeds and texts, and holds for that row alone; Holm's p allows for the number of rows."
     ]
     if any(row["published"] for row in summary["variants"]):
         notes.append("The published column is SHINE's Table 4, from other splits and resources.")
