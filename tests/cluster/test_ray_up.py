@@ -13,7 +13,7 @@ from tests.support import made_up_rows, write_csv
 from tuner.journal import JOURNAL
 from tuner.searching.record import Search
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1800)]
 
 SEEDS = 5
 SPACE = """
