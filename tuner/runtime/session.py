@@ -6,7 +6,7 @@ import site
 import socket
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -19,6 +19,7 @@ from tuner.errors import RunError
 __all__ = ["KEEP_MEMORY", "environment", "is_private", "ray_session"]
 
 _CONNECT_SECONDS = 5
+_START_ATTEMPTS = 4
 _PRIVATE_NAMESPACE = "shorttune-private"
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -74,6 +75,38 @@ def is_private() -> bool:
 
 
 def _start_private() -> None:
+    """On a busy machine Ray's node gives up on its own slow agent, after a wait that cannot be configured."""
+    for attempt in range(_START_ATTEMPTS):
+        if attempt:
+            say("Ray did not start in time. Trying again.")
+        try:
+            with _ending_ray_on_failure():
+                return _init_private()
+        except Exception as error:  # Ray raises nothing more specific
+            if "timed out" not in str(error).lower():
+                raise
+    raise RunError(f"Ray did not start in {_START_ATTEMPTS} attempts. Try again when this machine is less busy.")
+
+
+@contextmanager
+def _ending_ray_on_failure() -> Iterator[None]:
+    """`ray.shutdown` does not know the processes of a start that failed or was interrupted."""
+    import psutil
+    import ray
+
+    before = set(psutil.Process().children())
+    try:
+        yield
+    except BaseException:
+        ray.shutdown()
+        for child in set(psutil.Process().children()) - before:
+            with suppress(psutil.NoSuchProcess):
+                if any(word.startswith(str(Path(ray.__file__).parent)) for word in child.cmdline()):
+                    child.kill()
+        raise
+
+
+def _init_private() -> None:
     import ray
 
     private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
