@@ -27,6 +27,7 @@ def save_view(client: Any, search: Search) -> str | None:
         "searchFilter": f"tags.kind = 'trial' and tags.search_id = '{search.spec.id}'",
         "orderByKey": columns[0],
         "orderByAsc": sign(search.metric) < 0,
+        "chartsSearchFilter": "seed/validation",
         "selectedColumns": columns,
         "columnWidths": {column: 50 + 7 * len(column.split("`")[1]) for column in columns},
     }

@@ -74,7 +74,7 @@ def _stop(server: "subprocess.Popen[bytes]") -> None:
             os.killpg(server.pid, signal.SIGTERM)
         psutil.wait_procs(children, _GRACE_SECONDS)
     finally:
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group that has ended
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import optuna
 import pytest
+from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
 from model.settings import make_settings
@@ -14,7 +15,6 @@ from tuner.evaluating.record import Arm, Evaluation, Header, Predictions
 from tuner.journal import Journal
 from tuner.protocol import Protocol
 from tuner.searching.record import HEADER, Search, SearchSpec, open_storage
-from tuner.searching.sampling import distribution
 from tuner.searching.space import Parameter
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\"&"
@@ -61,7 +61,10 @@ def write_search(folder, dataset, trials, metric):
             notes[f"seed {seed}"] = {"seed": seed, "statistics": {}, **cost}
             notes[f"seed {seed}"] |= dict.fromkeys(("accuracy", "macro_f1", "log_loss"), score)
         value = np.mean(scores) if state == TrialState.COMPLETE else None
-        domains = {name: distribution(SPACE[name]) for name in params}
+        domains = {
+            "learning_rate": FloatDistribution(1e-4, 0.1, log=True),
+            "encoder": CategoricalDistribution(["none", LINK]),
+        }
         study.add_trial(create_trial(state=state, value=value, params=params, distributions=domains, user_attrs=notes))
     return Search(folder)
 
