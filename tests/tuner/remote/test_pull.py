@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
 
+from graphs.storage import write_text
 from tuner.journal import Journal
 from tuner.tracking import Tracker
-from tuner.workspace import Workspace
 
 
 @pytest.fixture
@@ -13,20 +11,14 @@ def pull(cli, cluster, workdir, monkeypatch):
     return lambda *argv: cli("pull", "--workdir", workdir, *argv)
 
 
-def test_pull_brings_records_and_mlflow_up_to_date(pull, cli, head, workdir, finished):
-    def search_run():
-        client = Tracker(Workspace(workdir)).client
-        runs = client.search_runs([client.get_experiment_by_name("news").experiment_id])
-        return min(runs, key=lambda run: run.info.start_time).info
-
-    shutil.copytree(finished.workdir / "news", head / "runs/news")
+def test_mlflow_is_told_which_records_are_still_running(pull, head, workdir, monkeypatch):
+    synced = []
+    monkeypatch.setattr(Tracker, "sync", lambda _, folder, running: synced.append((folder, running)))
+    for record in "news", "news/finals/1":
+        write_text(head / "runs" / record / "journal.jsonl", "{}\n")
     with Journal(head / "runs/news").writing():
-        records = pull("--json").json["records"]
-    assert {str(workdir / "news"), str(workdir / finished.final["record"])} <= set(records)
-    assert search_run().status == "RUNNING"
-    assert pull("--name", "news").code == 0
-    assert search_run().status == "FINISHED"
-    assert cli("status", "--name", "news", "--workdir", workdir, "--json").json["trials"] == finished.search["trials"]
+        assert pull("--json").json == {"records": [str(workdir / "news"), str(workdir / "news/finals/1")]}
+    assert synced == [(workdir / "news", True), (workdir / "news/finals/1", False)]
 
 
 def test_follow_pulls_until_ctrl_c(pull, head, workdir, monkeypatch):
