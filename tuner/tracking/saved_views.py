@@ -29,7 +29,7 @@ def save_view(client: Any, search: Search) -> str | None:
         "orderByAsc": sign(search.metric) < 0,
         "chartsSearchFilter": "seed/validation",
         "selectedColumns": columns,
-        "columnWidths": {column: 50 + 7 * len(column.split("`")[1]) for column in columns},
+        "columnOrder": columns,
     }
     client.set_experiment_tag(experiment.experiment_id, f"mlflow.sharedViewState.{search.spec.id}", json.dumps(view))
     return f"/#/experiments/{experiment.experiment_id}/runs?viewStateShareKey={search.spec.id}&{_FOR_RUNS}"
