@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,11 +92,16 @@ class Workspace:
             yield
 
 
+class _BestEffortLog(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk, a traceback for each lost message would bury the one that names the cause."""
+
+
 @contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
     import ray  # noqa: F401  Importing it installs the handlers that are replaced below.
 
-    handler = logging.FileHandler(path, encoding="utf-8")
+    handler = _BestEffortLog(path, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     loggers = [logging.getLogger(name) for name in _NOISY_LOGGERS]
     before = [(logger.handlers, logger.propagate) for logger in loggers]
@@ -109,4 +114,5 @@ def _logging_to(path: Path) -> Iterator[None]:
         logging.captureWarnings(False)
         for logger, (handlers, propagate) in zip(loggers, before, strict=True):
             logger.handlers, logger.propagate = handlers, propagate
-        handler.close()
+        with suppress(OSError):
+            handler.close()
