@@ -16,7 +16,7 @@ _log = logging.getLogger("shorttune")
 
 
 @contextmanager
-def following(journal: Path, what: str, update: Callable[[bool], None], remedy: str) -> Iterator[None]:
+def following(journal: Path, what: str, update: Callable[[bool], object], remedy: str) -> Iterator[None]:
     """Call `update(running)` in a thread whenever the journal has grown, and once more at the end.
 
     A failure is reported once and tried again, so that `what` catches up when it can.
