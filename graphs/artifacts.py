@@ -43,7 +43,7 @@ class View:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All arrays by name, with sparse matrices taken apart."""
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for field in fields(self):
             value = getattr(self, field.name)
             if isinstance(value, csr_array):

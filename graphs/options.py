@@ -27,10 +27,10 @@ class GraphOptions(BaseModel):
     augmentation: Literal["none", "wordnet", "deletion", "context"] = "none"
     context_model: str = "distilbert/distilbert-base-uncased"
 
-    pmi_window: int = Field(5, ge=2, le=50)
+    pmi_window: int = Field(default=5, ge=2, le=50)
     min_count: PositiveInt | Literal["auto"] = "auto"
     drop_stop_words: bool = True
 
     # Approximations; 0 turns each off.
-    graph_neighbours: int = Field(16, ge=0)
-    feature_size: int = Field(128, ge=0)
+    graph_neighbours: int = Field(default=16, ge=0)
+    feature_size: int = Field(default=128, ge=0)

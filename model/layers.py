@@ -21,7 +21,9 @@ def unit(vectors: Tensor) -> Tensor:
 
 def projection_head(inputs: int, hidden: int, outputs: int) -> nn.Module:
     """Linear, BatchNorm, ReLU, Linear: the form of each head in the authors' code."""
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden, momentum=_MOMENTUM), nn.ReLU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden, momentum=_MOMENTUM), nn.ReLU(), nn.Linear(hidden, outputs)
+    )
 
 
 class Dropout(nn.Module):

@@ -39,19 +39,19 @@ class Settings(GraphOptions):
 
     family: ClassVar[str]
 
-    text_weight: float = Field(1.0, gt=0)
-    text_neighbours: int = Field(15, ge=1, le=64)
-    text_smoothing: int = Field(2, ge=0, le=64)
+    text_weight: float = Field(default=1.0, gt=0)
+    text_neighbours: int = Field(default=15, ge=1, le=64)
+    text_smoothing: int = Field(default=2, ge=0, le=64)
 
-    learning_rate: float = Field(1e-3, gt=0)
-    weight_decay: float = Field(0.0, ge=0)
-    dropout: float = Field(0.5, ge=0, le=0.99)
-    max_steps: int = Field(1000, ge=1)
-    validate_every: int = Field(10, ge=1)
-    patience: int = Field(5, ge=1)
+    learning_rate: float = Field(default=1e-3, gt=0)
+    weight_decay: float = Field(default=0.0, ge=0)
+    dropout: float = Field(default=0.5, ge=0, le=0.99)
+    max_steps: int = Field(default=1000, ge=1)
+    validate_every: int = Field(default=10, ge=1)
+    patience: int = Field(default=5, ge=1)
 
     # Approximations; 0 or false turns each off.
-    label_batch: int = Field(256, ge=0)
+    label_batch: int = Field(default=256, ge=0)
     fast_matmul: bool = True
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class Settings(GraphOptions):
 class GraphModelSettings(Settings):
     """The encoder that MI-DELIGHT and SHINE share."""
 
-    hidden_size: int = Field(128, ge=2, le=4096)
+    hidden_size: int = Field(default=128, ge=2, le=4096)
     activation: Literal["relu", "none"] = "relu"
     word_features: WordFeatures = "pretrained"
     word_gnn: bool = True
@@ -76,14 +76,14 @@ class MiDelightSettings(GraphModelSettings):
     family = "mi-delight"
 
     augmentation: Literal["wordnet", "deletion", "context"] = "wordnet"
-    dropout: float = Field(0.7, ge=0, le=0.99)
-    weight_decay: float = Field(1e-4, ge=0)
-    temperature: float = Field(0.5, gt=0)
-    ccl_temperature: float | None = Field(None, gt=0)
-    icl_weight: float = Field(1.0, ge=0)
-    ccl_weight: float = Field(1.0, ge=0)
+    dropout: float = Field(default=0.7, ge=0, le=0.99)
+    weight_decay: float = Field(default=1e-4, ge=0)
+    temperature: float = Field(default=0.5, gt=0)
+    ccl_temperature: float | None = Field(default=None, gt=0)
+    icl_weight: float = Field(default=1.0, ge=0)
+    ccl_weight: float = Field(default=1.0, ge=0)
     heads: Literal["hierarchical", "parallel"] = "hierarchical"
-    contrast_batch: int = Field(256, ge=0)
+    contrast_batch: int = Field(default=256, ge=0)
 
     @model_validator(mode="after")
     def _has_negatives(self) -> Self:
@@ -98,12 +98,12 @@ class ShineSettings(GraphModelSettings):
     family = "shine"
 
     augmentation: Literal["none"] = "none"
-    hidden_size: int = Field(200, ge=2, le=4096)
+    hidden_size: int = Field(default=200, ge=2, le=4096)
     word_features: WordFeatures = "one_hot_and_pretrained"
-    edge_threshold: float = Field(2.5, ge=0, le=3)
+    edge_threshold: float = Field(default=2.5, ge=0, le=3)
     document_layer: Literal["gcn", "none", "label_propagation", "single_gnn"] = "gcn"
-    document_neighbours: int = Field(5, ge=0)
-    refresh_every: int = Field(40, ge=1)
+    document_neighbours: int = Field(default=5, ge=0)
+    refresh_every: int = Field(default=40, ge=1)
 
 
 class PropagateSettings(Settings):
@@ -116,12 +116,12 @@ class PropagateSettings(Settings):
     pos_graph: Literal[False] = False
     entity_graph: Literal[False] = False
     text_view: Literal[True] = True
-    text_smoothing: int = Field(8, ge=0, le=64)
-    learning_rate: float = Field(0.02, gt=0)
-    weight_decay: float = Field(1e-4, ge=0)
-    dropout: float = Field(0.2, ge=0, le=0.99)
-    self_training: float = Field(0.0, ge=0)
-    confidence: float = Field(0.7, ge=0, lt=1)
+    text_smoothing: int = Field(default=8, ge=0, le=64)
+    learning_rate: float = Field(default=0.02, gt=0)
+    weight_decay: float = Field(default=1e-4, ge=0)
+    dropout: float = Field(default=0.2, ge=0, le=0.99)
+    self_training: float = Field(default=0.0, ge=0)
+    confidence: float = Field(default=0.7, ge=0, lt=1)
 
 
 FAMILIES: dict[str, type[Settings]] = {

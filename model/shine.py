@@ -26,7 +26,7 @@ _ENCODED_AT_ONCE = 16_384
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """Some texts with their two-hop neighbourhood: `far` feeds `near`, which feeds the texts."""
+    """Some texts with their two-hop neighbourhood: `texts` are its rows, and `hops` lead to them, nearest first."""
 
     texts: Texts
     hops: tuple[Hop, Hop] | None
@@ -99,16 +99,19 @@ class Shine(Network[Batch]):
         return vectors
 
     def _classify(self, neighbourhood: Neighbourhood) -> Tensor:
-        vectors = self.encoder(neighbourhood.texts)
+        vectors: Tensor = self.encoder(neighbourhood.texts)
         if neighbourhood.hops is None:
-            return self.dropout((vectors @ self.first).relu()) @ self.second
+            return self._output(vectors)
         near, far = neighbourhood.hops
         far_weights = far.weights(vectors, self._threshold)
         near_vectors = vectors.index_select(0, far.targets)
         near_weights = near.weights(near_vectors, self._threshold)
-        if self.second is None:
+        if self._propagates:
             own = near_vectors @ self.first
             spread = own.lerp(far.mean(far_weights, vectors) @ self.first, _PROPAGATED_SHARE)
             return own.index_select(0, near.targets).lerp(near.mean(near_weights, spread), _PROPAGATED_SHARE)
-        hidden = self.dropout((far.mean(far_weights, vectors) @ self.first).relu())
-        return near.mean(near_weights, hidden @ self.second)
+        return near.mean(near_weights, self._output(far.mean(far_weights, vectors)))
+
+    def _output(self, vectors: Tensor) -> Tensor:
+        scores: Tensor = self.dropout((vectors @ self.first).relu()) @ self.second
+        return scores

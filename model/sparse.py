@@ -69,12 +69,12 @@ class Sparse:
 
     def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
         """The product with other `values` in the same places. Differentiable in both arguments."""
-        product: Tensor = _Product.apply(self, values, dense)
+        product: Tensor = _Product.apply(self, values, dense)  # type: ignore[no-untyped-call]
         return product
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """`left[i] · right[j]` for each stored place (i, j). Differentiable in both arguments."""
-        dots: Tensor = _Dots.apply(self, left, right)
+        dots: Tensor = _Dots.apply(self, left, right)  # type: ignore[no-untyped-call]
         return dots
 
     def _transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:

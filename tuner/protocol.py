@@ -32,11 +32,11 @@ class Protocol(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
 
-    seeds: int = Field(10, ge=1, le=_FIRST_FINAL_SEED)
-    split_seed: int = Field(0, ge=0)
+    seeds: int = Field(default=10, ge=1, le=_FIRST_FINAL_SEED)
+    split_seed: int = Field(default=0, ge=0)
     metric: Literal["accuracy", "macro_f1", "log_loss"] = "accuracy"
-    labels_per_class: int | None = Field(None, ge=1)
-    test_size: float = Field(0.2, gt=0, lt=1)
+    labels_per_class: int | None = Field(default=None, ge=1)
+    test_size: float = Field(default=0.2, gt=0, lt=1)
 
 
 @dataclass(frozen=True)

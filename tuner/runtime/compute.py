@@ -16,6 +16,6 @@ class Compute(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     address: str | None = None
-    cpus_per_trial: float | None = Field(None, gt=0)
-    gpus_per_trial: float | None = Field(None, ge=0, le=1)
-    max_concurrent: int | None = Field(None, ge=1)
+    cpus_per_trial: float | None = Field(default=None, gt=0)
+    gpus_per_trial: float | None = Field(default=None, ge=0, le=1)
+    max_concurrent: int | None = Field(default=None, ge=1)

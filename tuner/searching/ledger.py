@@ -5,6 +5,7 @@ exactly where a dead one stopped.
 """
 
 import math
+import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -149,36 +150,33 @@ class Ledger:
 
     def _history(self, trials: Sequence[Trial]) -> list[tuple[FrozenTrial, float | None]]:
         """Each trial with the score that the sampler should learn from. A failure counts as the worst."""
-        leader = self._leader(trials)
+        leader = self._yardstick(trials)
         estimates = {
-            trial.number: pruning.estimate(self._signed(trial), self._signed(leader))
+            trial.number: pruning.estimate(self._signed(trial), leader)
             for trial in trials
             if leader and trial.state in ("complete", "pruned")
         }
         worst = min(estimates.values(), default=0.0) - 1
         return [(trial.frozen, worst if trial.state == "failed" else estimates.get(trial.number)) for trial in trials]
 
-    def _leader(self, trials: Sequence[Trial]) -> Trial | None:
-        """The best complete trial; before there is one, the default, which is sure to run every seed."""
-        ranked = self.search.ranked(trials)
-        return ranked[0] if ranked else next((trial for trial in trials[:1] if trial.seeds), None)
+    def _yardstick(self, trials: Sequence[Trial]) -> list[float]:
+        """What a trial has to beat. Before any is complete, that is the default, which will run every seed."""
+        complete = [self._signed(trial) for trial in trials if trial.state == "complete"]
+        return pruning.yardstick(complete) if complete else self._signed(trials[0])
 
     def _reason_to_prune(self, trial: Trial) -> str | None:
         if trial.number == 0:
             return None
         if self.seconds_left <= 0:
             return "the time budget ran out"
-        trials = self.search.trials(trial.family)
-        leader = self._leader(trials)
-        if not self._prune or leader is None:
+        if not self._prune:
             return None
-        noise = pruning.paired_noise(
-            (self._signed(each) for each in trials if each.number != leader.number), self._signed(leader)
-        )
-        if not pruning.is_losing(self._signed(trial), self._signed(leader), noise, self.search.spec.protocol.seeds):
+        trials, scores = self.search.trials(trial.family), self._signed(trial)
+        leader = self._yardstick(trials)
+        noise = pruning.paired_noise(map(self._signed, trials[1:]), leader)
+        if not pruning.is_losing(scores, leader, noise, self.search.spec.protocol.seeds):
             return None
-        gap = abs(pruning.estimate(trial.scores, leader.scores) - leader.mean)
-        return f"{gap:.3f} behind {leader.name} on the same seeds"
+        return f"{statistics.fmean(leader) - pruning.estimate(scores, leader):.3f} behind the leader on the same seeds"
 
     def _signed(self, trial: Trial) -> list[float]:
         return [sign(self.search.metric) * score for score in trial.scores]

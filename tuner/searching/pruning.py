@@ -5,13 +5,22 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-__all__ = ["estimate", "is_losing", "paired_noise"]
+__all__ = ["estimate", "is_losing", "paired_noise", "yardstick"]
 
 # How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
-TOLERANCE = 1.0
+TOLERANCE = 0.75
 _PRIOR_SEEDS = 3
 
 Scores = Sequence[float]
+
+
+def yardstick(complete: Sequence[Scores]) -> list[float]:
+    """The leader's score on each seed, without its luck: its mean, plus how all complete trials found that seed.
+
+    Against the leader's own scores, one lucky first seed would have every later trial pruned.
+    """
+    table = np.array(complete)
+    return [float(score) for score in table.mean(axis=0) - table.mean() + table.mean(axis=1).max()]
 
 
 def estimate(scores: Scores, leader: Scores) -> float:
@@ -49,4 +58,4 @@ def is_losing(scores: Scores, leader: Scores, noise: float, seeds: int, toleranc
 
 def _differences(scores: Scores, leader: Scores) -> np.ndarray:
     shared = min(len(scores), len(leader))
-    return np.asarray(scores[:shared]) - np.asarray(leader[:shared])
+    return np.asarray(np.subtract(scores[:shared], leader[:shared]))

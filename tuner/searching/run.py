@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import optuna
+from optuna.study import StudyDirection
 
 from graphs.errors import InputError
 from graphs.progress import say
@@ -112,7 +113,7 @@ def begin_search(plan: SearchPlan, journal: Journal) -> Search:
     """Write the header, unless it is there. The spec comes last: it marks the search as begun."""
     spec, storage = _specify(plan, journal), open_storage(journal)
     if not has_begun(storage):
-        direction = "maximize" if sign(plan.protocol.metric) > 0 else "minimize"
+        direction = StudyDirection.MAXIMIZE if sign(plan.protocol.metric) > 0 else StudyDirection.MINIMIZE
         for name in (HEADER, *spec.space):
             optuna.create_study(storage=storage, study_name=name, direction=direction, load_if_exists=True)
         storage.set_study_user_attr(storage.get_study_id_from_name(HEADER), "spec", spec.model_dump(mode="json"))

@@ -1,0 +1,54 @@
+"""Measure the figures of docs/performance.md: `make bench`, or `make bench ROWS="oracle slots"` for some.
+
+Each section's rows are kept in runs/benchmarks, so an interrupted run goes on where it stopped.
+Naming a section measures it again. Use a quiet machine.
+"""
+
+import json
+import platform
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import psutil
+
+from benchmarks import against_oracle, approximations, efficiency, scale, searches
+from benchmarks.measuring import Row
+from graphs.errors import unknown_name
+from graphs.progress import say
+from graphs.storage import write_text
+from tuner.provenance import training_code
+
+_SECTIONS = {
+    "oracle": against_oracle.rows,
+    "labels": scale.label_rows,
+    "texts": scale.text_rows,
+    "approximations": approximations.rows,
+    "search": searches.default_search_rows,
+    "slots": searches.slot_rows,
+    "memory": searches.memory_rows,
+    "efficiency": efficiency.rows,
+    "gpu": searches.gpu_rows,
+}
+_VERDICTS = {True: "yes", False: "**no**", None: ""}
+
+
+def main(chosen: list[str]) -> None:
+    """Print the table as Markdown."""
+    for name in set(chosen) - _SECTIONS.keys():
+        raise SystemExit(unknown_name("section", name, _SECTIONS))
+    rows = []
+    for name in chosen or _SECTIONS:
+        kept = Path("runs") / "benchmarks" / f"{name}-{training_code()}.json"
+        if chosen or not kept.exists():
+            say(f"Measuring {name}")
+            write_text(kept, json.dumps({"format": 1, "rows": [asdict(row) for row in _SECTIONS[name]()]}))
+        rows += [Row(**row) for row in json.loads(kept.read_text())["rows"]]
+    print(f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| What | Measured | Target | Met |\n|---|---|---|---|")
+    for row in rows:
+        print(f"| {row.what} | {row.measured} | {row.target} | {_VERDICTS[row.met]} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,145 @@
+"""What pruning and the sampler save, replayed on the surrogate. Training is the only thing left out."""
+
+import statistics
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import optuna
+from ray.tune.search import Repeater
+from ray.tune.search.optuna import OptunaSearch
+from scipy.stats import wilcoxon
+
+from benchmarks.measuring import Row
+from benchmarks.surrogate import SEEDS, Surrogate, stored_families
+from graphs.datasets import load_dataset
+from tuner.config import Dataset
+from tuner.journal import Journal
+from tuner.protocol import Protocol
+from tuner.searching import pruning
+from tuner.searching.ledger import Ledger
+from tuner.searching.plan import TRIALS_PER_FAMILY, plan_search
+from tuner.searching.run import begin_search
+from tuner.searching.sampling import sample, suggest
+from tuner.searching.space import load_space
+
+_REPEATS, _STOCK_RUNS = 21, 600
+_TOLERANCES = (0.25, 0.5, 0.75, 1.0, 1.5)
+
+Trials = list[list[float]]
+Rule = Callable[[Sequence[float], Trials, Trials], bool]
+
+
+def rows() -> Iterator[Row]:
+    """For each family in the stored table: the pruning rules, then the race against stock Ray Tune."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    for space in load_space("default", stored_families()):
+        surrogate = Surrogate(space)
+        yield from _pruning_rows(surrogate)
+        yield from _race_rows(surrogate)
+
+
+def _pruning_rows(surrogate: Surrogate) -> Iterator[Row]:
+    """Every rule is applied to the same configs: those of default-sized searches without pruning."""
+    searches = [_ours(surrogate, repeat, TRIALS_PER_FAMILY * SEEDS, prune=False) for repeat in range(_REPEATS)]
+    rules: dict[str, Rule] = {f"tolerance {z:g}": partial(_paired, z) for z in _TOLERANCES}
+    for name, rule in (rules | {"Wilcoxon, p < 0.1": _wilcoxon}).items():
+        pruned = [_replay(trials, rule) for trials in searches]
+        saved = statistics.median(TRIALS_PER_FAMILY * SEEDS / sum(map(len, trials)) for trials in pruned)
+        lost = 100 * statistics.fmean(_best(whole) - _best(cut) for whole, cut in zip(searches, pruned, strict=True))
+        what, measured = (
+            f"{surrogate.space.family}: pruning, {name}",
+            f"{saved:.2f}× fewer seed runs, {lost:.2f} points lost",
+        )
+        if name == f"tolerance {pruning.TOLERANCE:g}":
+            yield Row(f"{what} (the default)", measured, "≥ 2.5×, ≤ 0.3 points", saved >= 2.5 and lost <= 0.3)
+        else:
+            yield Row(what, measured)
+
+
+def _race_rows(surrogate: Surrogate) -> Iterator[Row]:
+    """Seed runs until a ten-seed score is as good as the one that stock Tune ends with in the same repeat."""
+    goals = [_best(_stock(surrogate, repeat)) for repeat in range(_REPEATS)]
+    for name, method in (("shorttune", _ours), ("random search", _random)):
+        needed = [
+            _runs_to(goal, method(surrogate, repeat, _STOCK_RUNS, goal=goal)) for repeat, goal in enumerate(goals)
+        ]
+        median = statistics.median(needed)
+        what = f"{surrogate.space.family}: seed runs that {name} needs to match stock Tune's {_STOCK_RUNS}"
+        measured = f"{median:.0f}" if median <= _STOCK_RUNS else f"over {_STOCK_RUNS}"
+        yield Row(what, measured, "≤ 200", median <= 200) if method is _ours else Row(what, measured)
+
+
+def _ours(surrogate: Surrogate, repeat: int, runs: int, *, goal: float = 2, prune: bool = True) -> Trials:
+    protocol = Protocol(split_seed=repeat)  # it seeds the sampler; the corpus only fills the plan
+    plan = plan_search(Dataset(source="demo"), load_dataset("demo"), [surrogate.space], protocol, trials=runs)
+    done: Trials = []
+    with tempfile.TemporaryDirectory() as folder:
+        ledger = Ledger(begin_search(plan, Journal(Path(folder))), plan.spaces, lambda _: {}, prune=prune)
+        while sum(map(len, done)) < runs and _best(done) < goal and (trial := ledger.next_trial()):
+            done.append([])
+            for seed, score in enumerate(surrogate.scores(trial.params, repeat)):
+                done[-1].append(score)
+                if not ledger.report((trial.family, trial.number), {"seed": seed, "accuracy": score}):
+                    break
+    return done
+
+
+def _stock(surrogate: Surrogate, repeat: int) -> Trials:
+    """`OptunaSearch` in `Repeater(10)`, given the default config first, as ours is."""
+    space = surrogate.space
+
+    def define(trial: optuna.Trial) -> dict[str, object]:
+        return {"all": space.resolve(partial(sample, trial)).model_dump()}
+
+    searcher = Repeater(OptunaSearch(define, "score", "max", seed=repeat), SEEDS)
+    done = [surrogate.scores(space.default().model_dump(), repeat)]
+    for number in range(1, _STOCK_RUNS // SEEDS):
+        names = [f"{number}-{seed}" for seed in range(SEEDS)]
+        configs = [searcher.suggest(name) for name in names]
+        done.append(surrogate.scores(configs[0]["all"], repeat))
+        for name, score in zip(names, done[-1], strict=True):
+            searcher.on_trial_complete(name, {"score": score})
+    return done
+
+
+def _random(surrogate: Surrogate, repeat: int, runs: int, *, goal: float = 2) -> Trials:
+    """With no history, the sampler draws at random."""
+    done: Trials = []
+    while SEEDS * len(done) < runs and _best(done) < goal:
+        suggestion = suggest(surrogate.space, [], (), seed=1000 * repeat + len(done))
+        assert suggestion is not None
+        done.append(surrogate.scores(suggestion.settings.model_dump(), repeat))
+    return done
+
+
+def _replay(trials: Trials, is_losing: Rule) -> Trials:
+    done = trials[:1]
+    for scores in trials[1:]:
+        complete = [past for past in done if len(past) == SEEDS]
+        stops = (count for count in range(1, SEEDS) if is_losing(scores[:count], complete, done[1:]))
+        done.append(scores[: next(stops, SEEDS)])
+    return done
+
+
+def _paired(tolerance: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
+    leader = pruning.yardstick(complete)
+    return pruning.is_losing(scores, leader, pruning.paired_noise([*others, scores], leader), SEEDS, tolerance)
+
+
+def _wilcoxon(scores: Sequence[float], complete: Trials, others: Trials) -> bool:
+    """The test of Optuna's `WilcoxonPruner`, at its default level."""
+    leader = max(complete, key=sum)
+    with warnings.catch_warnings(action="ignore"):
+        return bool(wilcoxon(np.subtract(scores, leader[: len(scores)]), alternative="less").pvalue < 0.1)
+
+
+def _best(trials: Trials) -> float:
+    return max((statistics.fmean(scores) for scores in trials if len(scores) == SEEDS), default=0.0)
+
+
+def _runs_to(goal: float, trials: Trials) -> float:
+    return sum(map(len, trials)) if _best(trials) >= goal else float("inf")

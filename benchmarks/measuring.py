@@ -1,0 +1,90 @@
+"""What the benchmarks share: result rows, and timing in a process of its own."""
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from graphs.build import ArtifactBuilder
+from graphs.corpus import Corpus
+from model.metrics import measure
+from model.settings import Settings
+from model.training import train
+from tuner.protocol import Protocol, Splitter
+from tuner.runtime.session import KEEP_MEMORY, environment
+
+__all__ = ["CPU", "PAPERS", "Row", "Seeds", "command", "isolated", "peak_megabytes", "run_seeds"]
+
+CPU = torch.device("cpu")
+PAPERS = ("mi-delight", "shine")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the table. `met` is None where there is no target."""
+
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """Means over some seeds, with each seed's accuracy on development texts that it did not see."""
+
+    seconds: float
+    steps: float
+    accuracies: list[float]
+    megabytes: float
+
+
+def isolated(function: Callable[..., T], *arguments: Any, variables: Mapping[str, str] | None = None) -> T:
+    """Call a function in a new process, set up as a trial's is, so that time and peak memory are its own."""
+    with (
+        environment(KEEP_MEMORY | dict(variables or {})),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(function, *arguments).result()
+
+
+def peak_megabytes() -> float:
+    """This process's peak resident memory."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = True) -> Seeds:
+    """Train search seeds to their end on one thread. No label of the evaluation part is read."""
+    torch.set_num_threads(1)
+    artifacts, classes = ArtifactBuilder(corpus.texts).build(settings), len(corpus.classes)
+    splitter = Splitter(corpus, Protocol(seeds=seeds))
+    splits = splitter.search_splits()
+    train(artifacts, settings.model_copy(update={"max_steps": 1}), classes, splits[0], CPU)  # torch's lazy imports
+    seconds, steps, accuracies = [], [], []
+    for split in splits:
+        started = time.perf_counter()
+        fit = train(artifacts, settings, classes, split, CPU)
+        seconds.append(time.perf_counter() - started)
+        steps.append(fit.steps_run)
+        if scored:
+            unused = np.setdiff1d(splitter.development_rows(), [*split.train.rows, *split.validation.rows])
+            accuracies.append(measure(fit.network.probabilities(unused), corpus.labels[unused])["accuracy"])
+    return Seeds(float(np.mean(seconds)), float(np.mean(steps)), accuracies, peak_megabytes())
+
+
+def command(name: str, *argv: object, variables: Mapping[str, str] | None = None) -> float:
+    """Run a shorttune command as a user would, and return its wall time."""
+    started = time.perf_counter()
+    words = [sys.executable, "-m", f"tuner.{name}", *map(str, argv)]
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, env=os.environ | dict(variables or {}))
+    return time.perf_counter() - started

@@ -1,0 +1,102 @@
+"""Real searches through Ray: wall time, use of slots, memory, and the delay of light commands."""
+
+import statistics
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+
+from benchmarks.measuring import Row, command
+from tuner.searching.record import Search
+
+Seeds = Sequence[dict[str, Any]]
+
+_KEPT = Path("runs") / "benchmarks"
+# Trials of equal cost: only weight decay varies, and no run stops early.
+_EQUAL_TRIALS = "mi-delight: {max_steps: %d, patience: 1000, weight_decay: {low: 1.0e-6, high: 1.0e-3, log: true}}"
+_THRESHOLDS = "shine: {max_steps: 20, text_view: true, edge_threshold: [0.0, 2.0, 2.95]}"
+_SHORT_TRIALS = "mi-delight: {max_steps: 2, hidden_size: [32, 64, 128], dropout: {low: 0, high: 0.8}}"
+
+
+def default_search_rows() -> Iterator[Row]:
+    """The default TagMyNews search, whose record is kept, and the light commands on it."""
+    command("prepare", "--dataset", "tagmynews")
+    _KEPT.mkdir(parents=True, exist_ok=True)
+    workdir = Path(tempfile.mkdtemp(prefix="search-", dir=_KEPT))
+    seconds = command("search", "--dataset", "tagmynews", "--workdir", workdir, "--local")
+    search = Search(workdir / "tagmynews")
+    seeds, slots = _seeds(search), psutil.cpu_count()
+    share = sum(seed["seconds"] for seed in seeds) / (slots * seconds)
+    peak = max(seed["peak_memory_mb"] for seed in seeds)
+    what = f"The default TagMyNews search ({search.budget} trials)"
+    yield Row(what, f"{seconds / 60:.1f} min, {len(seeds)} seed runs", "< 30 min", seconds < 1800)
+    yield Row("Its slots' time spent training, start-up included", f"{share:.1%}", "≥ 90%", share >= 0.9)
+    saved = search.budget * search.spec.protocol.seeds / len(seeds)
+    yield Row("Its seed runs saved by pruning", f"{saved:.2f}×", "≥ 2.5×", saved >= 2.5)
+    yield Row("Its largest trial, with torch and the shared artifacts", f"{peak:,.0f} MB", "< 2 GB", peak < 2048)
+    for words, target in (
+        (("prepare", "--dataset", "tagmynews"), 2),
+        (("search", "--help"), 0.3),
+        (("status", "--name", "tagmynews", "--workdir", workdir), 1),
+    ):
+        delay = statistics.median(command(*words) for _ in range(3))
+        what = "--help" if "--help" in words else f"{words[0]}, cached"
+        yield Row(what, f"{delay:.2f} s", f"about {target} s", delay <= 1.1 * target)
+
+
+def slot_rows() -> Iterator[Row]:
+    """Seeds per minute with two slots and with one."""
+    one, two = (_pace(_EQUAL_TRIALS % 60, slots, "--gpus-per-trial", 0) for slots in (1, 2))
+    measured = f"{two / one:.2f}× ({two:.1f} against {one:.1f} seeds a minute)"
+    yield Row("Two trial slots against one", measured, "≥ 1.8×", two / one >= 1.8)
+
+
+def memory_rows() -> Iterator[Row]:
+    """Peak memory at the ends of δ_s's range, and over 100 trials in one actor."""
+    seeds = _search(_THRESHOLDS, "--trials", 4, "--seeds", 1, "--max-concurrent", 1)
+    peak = max(seed["peak_memory_mb"] - seed["shared_memory_mb"] for seed in seeds)
+    what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, beyond the shared artifacts"
+    yield Row(what, f"{peak:,.0f} MB", "≤ 1 GB", peak <= 1024)
+    seeds = _search(_SHORT_TRIALS, "--trials", 100, "--seeds", 1, "--max-concurrent", 1)
+    early, late = (max(seed["peak_memory_mb"] for seed in part) for part in (seeds[:20], seeds[-20:]))
+    actors = len({seed["pid"] for seed in seeds})
+    measured = f"{early:,.0f} MB in the first 20, {late:,.0f} MB in the last 20, in {actors} actor"
+    yield Row("Peak memory over 100 trials", measured, "flat", actors == 1 and late < 1.05 * early)
+
+
+def gpu_rows() -> Iterator[Row]:
+    """Seeds per minute at 1, 2, 4 and 8 trials on one GPU."""
+    if not torch.cuda.is_available():
+        yield Row("Seeds a minute on a GPU", "not measured: no CUDA device")
+        return
+    for slots in (1, 2, 4, 8):
+        cpus = min(1, psutil.cpu_count() / slots)
+        pace = _pace(_EQUAL_TRIALS % 200, slots, "--gpus-per-trial", 1 / slots, "--cpus-per-trial", cpus)
+        yield Row(f"Seeds of 200 steps a minute, {slots} per {torch.cuda.get_device_name()}", f"{pace:.0f}")
+
+
+def _pace(space: str, slots: int, *flags: object) -> float:
+    """Seeds a minute, from when the last slot has warmed up to when the first one runs out of work."""
+    seeds = _search(space, "--trials", 3 * slots, "--seeds", 4, "--no-prune", "--max-concurrent", slots, *flags)
+    spans: dict[int, list[tuple[float, float]]] = {}
+    for seed in seeds:
+        spans.setdefault(seed["pid"], []).append((seed["started"], seed["started"] + seed["seconds"]))
+    start, end = max(own[0][1] for own in spans.values()), min(own[-1][1] for own in spans.values())
+    shares = (max(0, min(b, end) - max(a, start)) / (b - a) for own in spans.values() for a, b in own)
+    return 60 * sum(shares) / (end - start)
+
+
+def _search(space: str, *flags: object) -> Seeds:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "space.yaml")).write_text(space)
+        variables = {"CUDA_VISIBLE_DEVICES": "0"} if torch.cuda.is_available() else {}
+        words = ("--dataset", "tagmynews", "--space", path, "--workdir", folder, "--local", *flags)
+        command("search", *words, variables=variables)
+        return _seeds(Search(Path(folder, "tagmynews")))
+
+
+def _seeds(search: Search) -> Seeds:
+    return sorted((seed for trial in search.trials() for seed in trial.seeds), key=lambda seed: seed["started"])

@@ -1,0 +1,145 @@
+"""Is a text that the graphs never held labelled as well as one that they did?
+
+    python -m benchmarks.unseen_texts [--dataset tagmynews] [--seeds 3] [--kept-out 5000]
+
+Each default config is trained twice per final seed with the same labels: on the whole corpus, and on the
+corpus without some test texts. Both are scored on those texts. Last, a classifier is refitted as by
+`final --save`, to see how well its confidences hold. It prints a Markdown table.
+"""
+
+import argparse
+import statistics
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import torch
+
+from graphs.artifacts import Artifacts
+from graphs.build import ArtifactBuilder
+from graphs.corpus import Corpus
+from graphs.datasets import load_dataset
+from graphs.unseen import without_copies
+from model.metrics import Labels, Probabilities
+from model.network import Network
+from model.settings import FAMILIES, Settings, make_settings
+from model.splits import Labelled, Rows, Split
+from model.training import refit, train
+from tuner.classifying.calibration import fit_temperature
+from tuner.classifying.classifier import Classifier
+from tuner.classifying.folder import Trained
+from tuner.classifying.record import Record
+from tuner.protocol import FinalSplit, Protocol, Splitter
+
+_CPU = torch.device("cpu")
+_BINS = 10
+
+
+def choose_kept_out(corpus: Corpus, finals: Sequence[FinalSplit], count: int) -> Rows:
+    """Texts that every seed tests on, and of which the corpus has no second copy."""
+    copies = Counter(corpus.texts)
+    tested = reduce(np.intersect1d, (final.test for final in finals))
+    single = [row for row in tested if copies[corpus.texts[row]] == 1]
+    return np.sort(np.random.default_rng(0).choice(single, count, replace=False))
+
+
+def renumbered(split: Split, kept_out: Rows) -> Split:
+    """The same labels in the corpus that lacks the rows `kept_out`."""
+    train_part, validation = (
+        Labelled(part.rows - np.searchsorted(kept_out, part.rows), part.labels)
+        for part in (split.train, split.validation)
+    )
+    return replace(split, train=train_part, validation=validation)
+
+
+def as_classifier(
+    network: Network[Any], artifacts: Artifacts, settings: Settings, corpus: Corpus, temperature: float = 1
+) -> Classifier:
+    """What `load_classifier` would return for this network."""
+    record = Record(
+        model=settings.family,
+        params=settings.model_dump(),
+        classes=dict.fromkeys(corpus.classes, 1),
+        temperature=temperature,
+        texts=artifacts.texts,
+        views=list(artifacts.views),
+    )
+    return Classifier(Trained(record, without_copies(artifacts), network.state_dict(), settings.encoder))
+
+
+def accuracy(probabilities: Probabilities, labels: Labels) -> float:
+    """In percent."""
+    return float(100 * (probabilities.argmax(axis=1) == labels).mean())
+
+
+def calibration_error(probabilities: Probabilities, labels: Labels) -> float:
+    """The mean gap between confidence and accuracy over equally wide bins, in points."""
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
+    gaps = np.bincount(np.minimum(confidence * _BINS, _BINS - 1).astype(int), confidence - right)
+    return float(100 * np.abs(gaps).sum() / len(labels))
+
+
+def measure(settings: Settings, corpus: Corpus, splits: Sequence[Split], kept_out: Rows) -> list[str]:
+    """One family's row of the table."""
+    texts, labels, classes = [corpus.texts[row] for row in kept_out], corpus.labels[kept_out], len(corpus.classes)
+    whole = ArtifactBuilder(corpus.texts).build(settings)
+    rest = np.setdiff1d(np.arange(len(corpus.texts)), kept_out)
+    reduced = ArtifactBuilder([corpus.texts[row] for row in rest]).build(settings)
+    inside = [
+        accuracy(train(whole, settings, classes, split, _CPU).network.probabilities(kept_out), labels)
+        for split in splits
+    ]
+    splits = [renumbered(split, kept_out) for split in splits]
+    fits = [train(reduced, settings, classes, split, _CPU) for split in splits]
+    outside = [
+        accuracy(as_classifier(fit.network, reduced, settings, corpus).predict_proba(texts), labels) for fit in fits
+    ]
+    gaps = np.subtract(outside, inside)
+
+    parts = splits[0].train, splits[0].validation
+    drawn = Labelled(np.concatenate([part.rows for part in parts]), np.concatenate([part.labels for part in parts]))
+    steps = round(statistics.median(fit.steps for fit in fits))
+    network = refit(reduced, settings, classes, drawn, steps=steps, seed=splits[0].seed, device=_CPU)
+    temperature = fit_temperature(
+        [fit.cross_fitted.astype(np.float32) for fit in fits], [split.validation.labels for split in splits]
+    )
+    started = time.process_time()
+    saved = as_classifier(network, reduced, settings, corpus, temperature).predict_proba(texts)
+    speed = len(texts) / (time.process_time() - started)
+    return [
+        settings.family,
+        f"{np.mean(inside):.1f}",
+        f"{np.mean(outside):.1f}",
+        f"{gaps.mean():+.1f} ({', '.join(f'{gap:+.1f}' for gap in gaps)})",
+        f"{accuracy(saved, labels):.1f}",
+        f"{100 * saved.max(axis=1).mean():.1f}",
+        f"{calibration_error(saved, labels):.1f}",
+        f"{speed:,.0f}",
+    ]
+
+
+def main() -> None:
+    """Print a row for each family."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--dataset", default="tagmynews")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--kept-out", type=int, default=5000)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    corpus = load_dataset(args.dataset)
+    finals = Splitter(corpus, Protocol()).final_splits(args.seeds)
+    kept_out = choose_kept_out(corpus, finals, args.kept_out)
+    header = ["Family", "In the graphs", "Kept out", "Difference (by seed)"]
+    header += ["Refit's accuracy", "Mean confidence", "Calibration error", "Texts per CPU second"]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for family in FAMILIES:
+        row = measure(make_settings(family, {}), corpus, [final.split for final in finals], kept_out)
+        print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""The search's decisions, on scripted scores and without Ray."""
+
+from collections import Counter
+
+import pytest
+
+from graphs.errors import InputError
+from tests.support import made_up_rows, write_csv
+from tuner.config import Dataset
+from tuner.errors import RunError
+from tuner.journal import Journal
+from tuner.protocol import Protocol
+from tuner.searching.ledger import Ledger
+from tuner.searching.plan import plan_search
+from tuner.searching.run import begin_search
+from tuner.searching.space import load_space
+
+RANGES = "{shine: {dropout: {low: 0, high: 0.9}}, propagate: {dropout: {low: 0, high: 0.9}}}"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Each call is a new driver on the same journal."""
+    dataset = Dataset(source=str(write_csv(tmp_path / "news.csv", made_up_rows(10))))
+
+    def new_ledger(trials, space=RANGES, protocol=None, **options):
+        (path := tmp_path / "space.yaml").write_text(space)
+        plan = plan_search(dataset, dataset.load(), load_space(str(path)), protocol or Protocol(), trials=trials)
+        return Ledger(begin_search(plan, Journal(tmp_path)), plan.spaces, plan.builder.keys, **options)
+
+    return new_ledger
+
+
+def result(trial, seed):
+    """Best at a dropout of 0.8, which is far from both defaults, with seeds of unequal difficulty."""
+    error = abs(trial.params["dropout"] - 0.8) / 2 + 0.01 * (seed % 3)
+    return {"seed": seed, "accuracy": 1 - error, "macro_f1": 1 - error, "log_loss": error}
+
+
+def drive(ledger, reports=10_000):
+    while trial := ledger.next_trial():
+        for seed in range(len(trial.seeds), 10):
+            reports -= 1
+            going = ledger.report((trial.family, trial.number), result(trial, seed))
+            if not reports:
+                return ledger.search
+            if not going:
+                break
+    return ledger.search
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
+def test_a_search_shares_its_budget_prunes_losers_and_closes_in(launch, metric):
+    search = drive(launch(41, protocol=Protocol(metric=metric)))
+    trials = search.trials()
+    assert Counter(trial.family for trial in trials) == {"shine": 21, "propagate": 20}
+    assert search.summary()["seed_runs"] < 410 / 1.5
+    assert any(trial.state == "pruned" and len(trial.seeds) == 1 for trial in trials)
+    for family in search.families:
+        default, best = search.trials(family)[0], search.leaders(family)[0]
+        assert (default.state, len(default.seeds), len(best.seeds)) == ("complete", 10, 10)
+        assert best.params["dropout"] == pytest.approx(0.8, abs=0.04)
+        assert search.config_path(family).read_text() == search.config(best).to_yaml()
+
+
+def test_without_pruning_every_trial_runs_every_seed(launch):
+    assert drive(launch(6, prune=False)).summary()["seed_runs"] == 60
+
+
+def test_drivers_that_keep_dying_end_with_the_same_trials_and_repeat_no_config(launch):
+    while (ledger := launch(12)).has_work():
+        drive(ledger, reports=7)
+    trials = ledger.search.trials()
+    assert len({(trial.family, trial.params["dropout"]) for trial in trials}) == len(trials) == 12
+    assert {trial.state for trial in trials} <= {"complete", "pruned"}
+    assert len(drive(launch(None)).trials()) == 12
+    assert len(drive(launch(15)).trials()) == 15
+
+
+def test_a_small_space_is_tried_once_over(launch):
+    search = drive(launch(30, "propagate: {dropout: [0.2, 0.5, 0.8]}"))
+    assert sorted(trial.params["dropout"] for trial in search.trials()) == [0.2, 0.5, 0.8]
+
+
+def test_when_time_is_up_only_the_defaults_run(launch):
+    search = drive(launch(30, seconds=0))
+    assert [(trial.number, trial.state) for trial in search.trials()] == [(0, "complete")] * 2
+
+
+def test_a_failed_trial_is_replaced_and_never_ranks(launch):
+    ledger = launch(4)
+    trial = ledger.next_trial()
+    ledger.report((trial.family, 0), result(trial, 0) | {"accuracy": 1.0})
+    ledger.fail((trial.family, 0), "the loss is not finite")
+    search = drive(ledger)
+    counts = search.summary()["trials"]
+    assert (counts["complete"] + counts["pruned"], counts["failed"]) == (4, 1)
+    assert search.leaders(trial.family)[0].number != 0
+
+
+def test_a_family_that_only_fails_stops_the_search(launch):
+    ledger = launch(10)
+    with pytest.raises(RunError, match=r"in a row failed\. The last reason: broken"):
+        while trial := ledger.next_trial():
+            ledger.fail((trial.family, trial.number), "broken")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"protocol": Protocol(seeds=5)}, "--seeds 10, not 5"),
+        ({"space": RANGES.replace("0.9", "0.7")}, "differs in shine's dropout"),
+        ({"space": "shine: {}"}, "searches the models shine, propagate, not shine"),
+    ],
+)
+def test_resuming_with_other_settings_names_the_difference(launch, change, message):
+    launch(4)
+    with pytest.raises(InputError, match=message):
+        launch(4, **change)

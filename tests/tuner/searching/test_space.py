@@ -1,0 +1,90 @@
+import pytest
+
+from graphs.errors import InputError
+from model.settings import make_settings
+from tuner.searching.sampling import default_suggestion, suggest
+from tuner.searching.space import SHIPPED, load_space
+
+
+def space_of(tmp_path, text, **options):
+    (path := tmp_path / "space.yaml").write_text(text)
+    return load_space(str(path), **options)
+
+
+@pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
+def test_shipped_spaces_load_and_every_sample_has_prepared_views(name):
+    from graphs.build import ArtifactBuilder
+
+    builder = ArtifactBuilder(["a text"])
+    for space in load_space(name):
+        prepared = {key for config in space.graph_variants() for key in builder.keys(config).values()}
+        for seed in range(5):
+            assert set(builder.keys(suggest(space, [], (), seed).settings).values()) <= prepared
+
+
+@pytest.mark.parametrize("name", ["default", "papers"])
+def test_the_first_trial_is_the_familys_own_default(name):
+    for space in load_space(name):
+        assert default_suggestion(space).settings == make_settings(space.family, {})
+
+
+def test_the_papers_space_never_uses_the_text_view():
+    assert not any(config.text_view for space in load_space("papers") for config in space.graph_variants())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("shien: {}", "Unknown model 'shien'. Did you mean 'shine'"),
+        ("shine: {hiden_size: 8}", "Did you mean 'hidden_size'"),
+        ("mi-delight: {tau: 0.5}", "Did you mean 'temperature'"),
+        ("shine: {dropout: {lwo: 0, high: 0.5}}", "Did you mean 'low'"),
+        ("shine: {dropout: {low: 0.5, high: 0.1}}", r"low \(0.5\) must be below high \(0.1\)"),
+        ("shine: {dropout: {low: 0, high: 1.5}}", "dropout cannot be 1.5"),
+        ("shine: {dropout: {low: 0, high: 0.5, log: true}}", "log range needs a low above 0"),
+        ("shine: {dropout: {low: 0}}", "'low' and 'high'"),
+        ("shine: {dropout: .nan}", "finite"),
+        ("shine: {hidden_size: {low: 8.5, high: 16}}", "integer"),
+        ("shine: {hidden_size: []}", "at least one value"),
+        ("shine: {activation: [relu, tanh]}", "'relu' or 'none'"),
+        ("shine: {activation: {low: none, high: relu}}", "a range needs two numbers"),
+        ("shine: {text_weight: {value: 2, when: {text_view: true}}}", "not among its choices"),
+        ("shine: {text_weight: {value: 2, when: {text_view: true}}, text_view: true}", "must stand above"),
+        ("shine: {word_graph: false, pos_graph: false, entity_graph: false}", "must be true"),
+        ("shine: {pmi_window: {low: 2, high: 50}, min_count: {low: 1, high: 99}}", "combinations"),
+        ("shine: [dropout]", "must map parameters"),
+        ("format: 1", "no model"),
+        ("{format: 2, shine: {}}", "Upgrade shorttune"),
+    ],
+)
+def test_a_bad_space_is_refused_with_its_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        space_of(tmp_path, text)
+
+
+def test_samples_keep_to_ranges_types_and_conditions(tmp_path):
+    (space,) = space_of(
+        tmp_path,
+        """
+        shine:
+          max_steps: 7
+          hidden_size: {low: 4, high: 64, log: true}
+          text_view: [true, false]
+          text_weight: {low: 2, high: 3, when: {text_view: true}}
+        """,
+    )
+    samples = [suggest(space, [], (), seed).settings for seed in range(20)]
+    assert {sample.text_view for sample in samples} == {True, False}
+    for sample in samples:
+        assert sample.max_steps == 7
+        assert 4 <= sample.hidden_size <= 64
+        assert 2 < sample.text_weight < 3 if sample.text_view else sample.text_weight == 1
+
+
+def test_a_fixed_value_replaces_a_range_in_the_families_that_have_it():
+    spaces = load_space("default", fixed={"hidden_size": 8, "encoder": "none"})
+    samples = [suggest(space, [], (), 0).settings for space in spaces]
+    assert [getattr(sample, "hidden_size", None) for sample in samples] == [8, 8, None]
+    assert {sample.encoder for sample in samples} == {"none"}
+    with pytest.raises(InputError, match="Unknown propagate parameter 'hidden_size'"):
+        load_space("default", ["propagate"], {"hidden_size": 8})
