@@ -53,4 +53,4 @@ class Sequences:
 def _ranges(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     """`arange(start, start + length)` for each pair, concatenated."""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return np.arange(len(shifts), dtype=np.int64) + shifts
+    return np.asarray(np.arange(len(shifts)) + shifts)

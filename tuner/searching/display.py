@@ -96,9 +96,7 @@ def show_search(search: Search, workdir: Path) -> None:
     for best in bests:
         default = search.trials(best.family)[0].params
         changed = [
-            (name, brief(default[name]), brief(value))
-            for name, value in best.params.items()
-            if value != default[name]
+            (name, brief(default[name]), brief(value)) for name, value in best.params.items() if value != default[name]
         ]
         show(
             "",

@@ -30,9 +30,7 @@ def read(tmp_path):
 
 
 def rows_of(corpus):
-    return [
-        (t, corpus.classes[i] if i >= 0 else None) for t, i in zip(corpus.texts, corpus.labels, strict=True)
-    ]
+    return [(t, corpus.classes[i] if i >= 0 else None) for t, i in zip(corpus.texts, corpus.labels, strict=True)]
 
 
 SAME_CORPUS = {

@@ -49,9 +49,7 @@ def test_a_lone_column_of_unknown_name_is_not_taken_for_a_header(tmp_path):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @seeded
-@given(
-    st.lists(st.lists(st.text("ab ,;|\t\r\n\"'\\é😀\x01"), min_size=2, max_size=2), min_size=1, max_size=4)
-)
+@given(st.lists(st.lists(st.text("ab ,;|\t\r\n\"'\\é😀\x01"), min_size=2, max_size=2), min_size=1, max_size=4))
 def test_what_is_written_is_read_back(tmp_path_factory, suffix, cells):
     path = tmp_path_factory.getbasetemp() / f"round_trip{suffix}"
     rows = [[f"row {i}", *row] for i, row in enumerate(cells)]
