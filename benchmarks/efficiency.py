@@ -27,6 +27,7 @@ from tuner.searching.sampling import sample, suggest
 from tuner.searching.space import load_space
 
 _REPEATS, _STOCK_RUNS = 21, 600
+_OUR_LIMIT = 300  # a longer race would only say by how much the target is missed
 _TOLERANCES = (0.25, 0.5, 0.75, 1.0, 1.5)
 
 Trials = list[list[float]]
@@ -63,13 +64,11 @@ def _pruning_rows(surrogate: Surrogate) -> Iterator[Row]:
 def _race_rows(surrogate: Surrogate) -> Iterator[Row]:
     """Seed runs until a ten-seed score is as good as the one that stock Tune ends with in the same repeat."""
     goals = [_best(_stock(surrogate, repeat)) for repeat in range(_REPEATS)]
-    for name, method in (("shorttune", _ours), ("random search", _random)):
-        needed = [
-            _runs_to(goal, method(surrogate, repeat, _STOCK_RUNS, goal=goal)) for repeat, goal in enumerate(goals)
-        ]
+    for name, method, limit in (("shorttune", _ours, _OUR_LIMIT), ("random search", _random, _STOCK_RUNS)):
+        needed = [_runs_to(goal, method(surrogate, repeat, limit, goal=goal)) for repeat, goal in enumerate(goals)]
         median = statistics.median(needed)
         what = f"{surrogate.space.family}: seed runs that {name} needs to match stock Tune's {_STOCK_RUNS}"
-        measured = f"{median:.0f}" if median <= _STOCK_RUNS else f"over {_STOCK_RUNS}"
+        measured = f"{median:.0f}" if median <= limit else f"over {limit}"
         yield Row(what, measured, "≤ 200", median <= 200) if method is _ours else Row(what, measured)
 
 

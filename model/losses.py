@@ -49,4 +49,6 @@ def neighbour_components(vectors: Tensor) -> Tensor:
 
 def _similarities(vectors: Tensor, temperature: float) -> Tensor:
     scores = (vectors / temperature) @ vectors.mT
-    return scores + torch.full_like(scores.diagonal(dim1=-2, dim2=-1), _MASKED).diag_embed()
+    with torch.no_grad():  # a masked entry's softmax is zero, and so is its gradient
+        scores.diagonal(dim1=-2, dim2=-1).fill_(_MASKED)
+    return scores

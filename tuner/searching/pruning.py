@@ -8,7 +8,7 @@ import numpy as np
 __all__ = ["estimate", "is_losing", "paired_noise", "yardstick"]
 
 # How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
-TOLERANCE = 0.75
+TOLERANCE = 0.5
 _PRIOR_SEEDS = 3
 
 Scores = Sequence[float]

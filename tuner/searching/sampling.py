@@ -1,6 +1,5 @@
 """Ask Optuna's TPE for a family's next config."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -65,8 +64,8 @@ def suggest(
     Sampling happens in a scratch study, so that the journal gets a trial whole or not at all, and so
     that TPE sees a pruned trial's paired estimate rather than a mean over a few lucky or unlucky seeds.
     """
-    with warnings.catch_warnings(action="ignore"):  # Optuna calls the options below experimental
-        tpe = TPESampler(n_startup_trials=_RANDOM_TRIALS, multivariate=True, group=True, constant_liar=True, seed=seed)
+    # With few, noisy trials, modelling each parameter alone did as well in replays as modelling them jointly.
+    tpe = TPESampler(n_startup_trials=_RANDOM_TRIALS, multivariate=False, seed=seed)
     study = optuna.create_study(direction="maximize", sampler=tpe)
     for past, value in history:
         state = TrialState.RUNNING if value is None else TrialState.COMPLETE
