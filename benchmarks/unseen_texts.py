@@ -3,8 +3,9 @@
     python -m benchmarks.unseen_texts [--dataset tagmynews] [--seeds 3] [--kept-out 5000]
 
 Each default config is trained twice per final seed with the same labels: on the whole corpus, and on the
-corpus without some test texts. Both are scored on those texts. Last, a classifier is refitted as by
-`final --save`, to see how well its confidences hold. It prints a Markdown table.
+corpus without some test texts. Both are scored on those texts. The control is their difference on the other
+test texts, which both corpora hold. Last, a classifier is refitted as by `final --save`, to see how well its
+confidences hold. It prints a Markdown table.
 """
 
 import argparse
@@ -83,21 +84,24 @@ def calibration_error(probabilities: Probabilities, labels: Labels) -> float:
     return float(100 * np.abs(gaps).sum() / len(labels))
 
 
-def measure(settings: Settings, corpus: Corpus, splits: Sequence[Split], kept_out: Rows) -> list[str]:
+def measure(settings: Settings, corpus: Corpus, finals: Sequence[FinalSplit], kept_out: Rows) -> list[str]:
     """One family's row of the table."""
     texts, labels, classes = [corpus.texts[row] for row in kept_out], corpus.labels[kept_out], len(corpus.classes)
     whole = ArtifactBuilder(corpus.texts).build(settings)
     rest = np.setdiff1d(np.arange(len(corpus.texts)), kept_out)
     reduced = ArtifactBuilder([corpus.texts[row] for row in rest]).build(settings)
-    inside = [
-        accuracy(train(whole, settings, classes, split, _CPU).network.probabilities(kept_out), labels)
-        for split in splits
-    ]
-    splits = [renumbered(split, kept_out) for split in splits]
+    splits = [renumbered(final.split, kept_out) for final in finals]
     fits = [train(reduced, settings, classes, split, _CPU) for split in splits]
-    outside = [
-        accuracy(as_classifier(fit.network, reduced, settings, corpus).predict_proba(texts), labels) for fit in fits
-    ]
+    inside, outside, control = [], [], []
+    for final, fit in zip(finals, fits, strict=True):
+        transductive = train(whole, settings, classes, final.split, _CPU).network
+        inside.append(accuracy(transductive.probabilities(kept_out), labels))
+        outside.append(accuracy(as_classifier(fit.network, reduced, settings, corpus).predict_proba(texts), labels))
+        others = np.setdiff1d(final.test, kept_out)
+        control.append(
+            accuracy(fit.network.probabilities(np.searchsorted(rest, others)), corpus.labels[others])
+            - accuracy(transductive.probabilities(others), corpus.labels[others])
+        )
     gaps = np.subtract(outside, inside)
 
     parts = splits[0].train, splits[0].validation
@@ -115,6 +119,7 @@ def measure(settings: Settings, corpus: Corpus, splits: Sequence[Split], kept_ou
         f"{np.mean(inside):.1f}",
         f"{np.mean(outside):.1f}",
         f"{gaps.mean():+.1f} ({', '.join(f'{gap:+.1f}' for gap in gaps)})",
+        f"{np.mean(control):+.1f}",
         f"{accuracy(saved, labels):.1f}",
         f"{100 * saved.max(axis=1).mean():.1f}",
         f"{calibration_error(saved, labels):.1f}",
@@ -133,11 +138,11 @@ def main() -> None:
     corpus = load_dataset(args.dataset)
     finals = Splitter(corpus, Protocol()).final_splits(args.seeds)
     kept_out = choose_kept_out(corpus, finals, args.kept_out)
-    header = ["Family", "In the graphs", "Kept out", "Difference (by seed)"]
+    header = ["Family", "In the graphs", "Kept out", "Difference (by seed)", "Control"]
     header += ["Refit's accuracy", "Mean confidence", "Calibration error", "Texts per CPU second"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for family in FAMILIES:
-        row = measure(make_settings(family, {}), corpus, [final.split for final in finals], kept_out)
+        row = measure(make_settings(family, {}), corpus, finals, kept_out)
         print("|", " | ".join(row), "|", flush=True)
 
 

@@ -66,7 +66,7 @@ def read_folder(folder: Path) -> Trained:
     for name, expected in record.files.items():
         if not (folder / name).exists() or path_digest(folder / name) != expected:
             raise InputError(f"{folder / name} is missing or damaged. Copy the folder again, or repeat `final --save`.")
-    views = {str(name): (TextView if name == TEXT else GraphView).load(folder / name) for name in record.views}
+    views = {name: (TextView if name == TEXT else GraphView).load(folder / name) for name in record.views}
     inside = (folder / _ENCODER).resolve()
     encoder = str(inside) if inside.is_dir() else record.params["encoder"]
     if TAG in views:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt
 
@@ -25,7 +25,7 @@ class Record(BaseModel):
     classes: dict[str, PositiveInt]
     temperature: float = Field(gt=0)
     texts: PositiveInt
-    views: list[Literal["word", "tag", "entity", "text"]]
+    views: list[str]
     text_column: str | None = None
     encoder_probe: list[float] | None = None
     files: dict[str, str] = Field(default_factory=dict)

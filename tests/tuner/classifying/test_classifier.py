@@ -181,13 +181,14 @@ def test_an_encoder_from_a_folder_travels_with_the_classifier_and_is_no_pickle(t
     assert {path.suffix for path in moved.rglob("*.*")} == {".json", ".safetensors", ".npz", ".parquet"}
 
 
-def test_a_named_encoder_that_is_missing_or_has_changed_is_refused(tmp_path):
+def test_a_named_encoder_that_is_missing_or_has_changed_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     _, parts = trained("propagate", {"encoder": pickled_encoder(tmp_path / "own", seed=0)})
     folder = tmp_path / "classifier"
     write_folder(parts, folder)
     shutil.rmtree(folder / "encoder")
-    edit_record(folder, files={}, params=parts.record.params | {"encoder": "not/a/hub/name"})
-    with pytest.raises(MissingResourceError, match=r"(?s)needs the encoder 'not/a/hub/name'.*classifier/encoder"):
+    edit_record(folder, files={}, params=parts.record.params | {"encoder": "nobody/no-model"})
+    with pytest.raises(MissingResourceError, match=r"(?s)needs the encoder 'nobody/no-model'.*classifier/encoder"):
         tuner.load_classifier(folder)
     pickled_encoder(folder / "encoder", seed=1)
     with pytest.raises(InputError, match="gives other vectors"):
