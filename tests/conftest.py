@@ -9,6 +9,9 @@ from hypothesis import settings
 
 from tests.support import QUICK_SPACE, Result, made_up_rows, write_csv
 
+# Before any test module imports torch: on tiny tensors, threads only wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -19,7 +22,6 @@ def _isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TUNER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-        patch.setenv("OMP_NUM_THREADS", "1")
         for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "TUNER_FILES"):
             patch.delenv(name, raising=False)
         if mirror := os.environ.get("TUNER_MIRROR"):

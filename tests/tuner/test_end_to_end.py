@@ -139,7 +139,7 @@ def test_prepare_prints_only_json_beside_a_users_own_model_py(finished, tmp_path
     (tmp_path / "model.py").write_text("raise SystemExit('the wrong model')")
     flags = ("--dataset", finished.dataset, "--space", finished.space, "--json")
     prepared = run_module("prepare", *flags, cwd=tmp_path).json
-    assert (prepared["texts"], prepared["labelled"], prepared["words"]) == (180, 180, 40)
+    assert (prepared["texts"], prepared["labelled"], prepared["words"]) == (180, 180, 39)  # 42 less three stop words
     assert prepared["classes"] == {"health": 60, "money": 60, "sport": 60}
     assert prepared["fingerprint"] == Search(finished.workdir / "news").spec.artifacts
 

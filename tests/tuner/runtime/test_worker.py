@@ -91,11 +91,12 @@ def test_a_run_out_of_memory_fails_alone(on):
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
     actor = on("cpu")
-    before = actor.train("shine").record
+    before = actor.train("shine", fast_matmul=False).record
     actor.call(leave, 150 * 2**20)
     try:
-        assert actor.train("shine", hidden_size=4096).failure.startswith("out of memory (")
-        after = actor.train("shine").record  # within the same limit, so the failed run's memory came back
+        # oneDNN does not say that memory is why it fails.
+        assert actor.train("shine", hidden_size=4096, fast_matmul=False).failure.startswith("out of memory (")
+        after = actor.train("shine", fast_matmul=False).record  # the failed run's memory came back
     finally:
         actor.call(leave, None)
     assert (after["pid"], after["log_loss"]) == (before["pid"], before["log_loss"])
