@@ -1,6 +1,6 @@
 """Is a text that the graphs never held labelled as well as one that they did?
 
-    python -m benchmarks.unseen_texts [--dataset tagmynews] [--seeds 3] [--kept-out 5000]
+    python -m benchmarks.unseen_texts [--dataset tagmynews] [--seeds 3] [--model M] [--kept-out 5000]
 
 Each default config is trained twice per final seed with the same labels: on the whole corpus, and on the
 corpus without some test texts. Both are scored on those texts. The control is their difference on the other
@@ -132,6 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--dataset", default="tagmynews")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--model", action="append", choices=FAMILIES)
     parser.add_argument("--kept-out", type=int, default=5000)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -141,7 +142,7 @@ def main() -> None:
     header = ["Family", "In the graphs", "Kept out", "Difference (by seed)", "Control"]
     header += ["Refit's accuracy", "Mean confidence", "Calibration error", "Texts per CPU second"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for family in FAMILIES:
+    for family in args.model or FAMILIES:
         row = measure(make_settings(family, {}), corpus, finals, kept_out)
         print("|", " | ".join(row), "|", flush=True)
 

@@ -49,6 +49,7 @@ class Settings(GraphOptions):
     max_steps: int = Field(default=1000, ge=1)
     validate_every: int = Field(default=10, ge=1)
     patience: int = Field(default=5, ge=1)
+    mistake_weight: float = Field(default=0.0, ge=0)
 
     # Approximations; 0 or false turns each off.
     label_batch: int = Field(default=256, ge=0)
@@ -78,6 +79,8 @@ class MiDelightSettings(GraphModelSettings):
     augmentation: Literal["wordnet", "deletion", "context"] = "wordnet"
     dropout: float = Field(default=0.7, ge=0, le=0.99)
     weight_decay: float = Field(default=1e-4, ge=0)
+    # It grows overconfident while its accuracy still rises, so the Brier score alone would stop it early.
+    mistake_weight: float = Field(default=2.0, ge=0)
     temperature: float = Field(default=0.5, gt=0)
     ccl_temperature: float | None = Field(default=None, gt=0)
     icl_weight: float = Field(default=1.0, ge=0)

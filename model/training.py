@@ -11,14 +11,14 @@ import torch
 
 from graphs.artifacts import Artifacts
 from model.families import build_network
-from model.metrics import Probabilities, brier_score
+from model.metrics import Labels, Probabilities, brier_score
 from model.network import Network
 from model.settings import Settings
 from model.splits import Labelled, Split
 
 __all__ = ["DivergedError", "Fit", "refit", "train"]
 
-# A smaller gain in the Brier score still moves the checkpoint, but does not prolong training.
+# A smaller gain still moves the checkpoint, but does not prolong training.
 _PROGRESS = 0.002
 
 
@@ -45,7 +45,7 @@ class Fit:
 
 
 def train(artifacts: Artifacts, settings: Settings, classes: int, split: Split, device: torch.device) -> Fit:
-    """Train until `patience` validations in a row bring no progress in the Brier score."""
+    """Train until `patience` validations in a row bring no progress in `_error`."""
     labels, folds = split.validation.labels, (~split.second_fold, split.second_fold)
     cross_fitted = np.empty((len(labels), classes))
     fold_errors = [math.inf, math.inf]
@@ -58,9 +58,9 @@ def train(artifacts: Artifacts, settings: Settings, classes: int, split: Split, 
             if not np.isfinite(probabilities).all():
                 raise DivergedError(f"the predictions are not finite after step {step}")
             for index, fold in enumerate(folds):
-                if (error := brier_score(probabilities[fold], labels[fold])) < fold_errors[index]:
+                if (error := _error(probabilities[fold], labels[fold], settings)) < fold_errors[index]:
                     fold_errors[index], cross_fitted[~fold] = error, probabilities[~fold]
-            if (error := brier_score(probabilities, labels)) < best_error:
+            if (error := _error(probabilities, labels, settings)) < best_error:
                 best_error, best_step, statistics = error, step, network.statistics()
                 weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
             error_to_beat, waited = (error - _PROGRESS, 0) if error < error_to_beat else (error_to_beat, waited + 1)
@@ -110,6 +110,12 @@ def _rounds(network: Network[Any], settings: Settings, labelled: Labelled, steps
         if not torch.stack(losses).isfinite().all():  # checked once a round, as it waits for the device
             raise DivergedError(f"the loss is not finite by step {done + count}")
         yield done + count
+
+
+def _error(probabilities: Probabilities, labels: Labels, settings: Settings) -> float:
+    """What checkpoints are judged by: the Brier score plus `mistake_weight` times the share of mistakes."""
+    mistakes = float((probabilities.argmax(axis=1) != labels).mean())
+    return brier_score(probabilities, labels) + settings.mistake_weight * mistakes
 
 
 def _sample(labelled: Labelled, size: int, rng: np.random.Generator) -> Labelled:
