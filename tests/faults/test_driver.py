@@ -56,14 +56,14 @@ def test_ten_kills_lose_nothing(lab):
         before = size(journal.path)
         driver.until(lambda: size(journal.path) != before, "a write", interval=0.0002)
 
-    kept = b""
+    kept, killed = b"", []
     early = [writing_the_header, creating_the_database, starting_ray, starting_workers]
     for moment in [*early, training, writing_a_line, starting_ray, writing_a_line, starting_workers, training]:
         driver = lab.search(trials, "--max-concurrent", 2)
         moment(driver)
         driver.process.kill()
         driver.finish(-signal.SIGKILL)
-        wait_for(lambda: not driver.family(), "Ray to end with its driver")  # noqa: B023  It is called at once.
+        killed.append(driver)
         assert journal.whole_lines().startswith(kept)
         kept = journal.whole_lines()
         if moment is writing_a_line:  # a signal rarely splits so short a write, so leave what that would
@@ -72,6 +72,8 @@ def test_ten_kills_lose_nothing(lab):
 
     lab.search(trials, "--max-concurrent", 2).finish()
     audit(lab, trials, kept=kept)
+    # Ray's agents take about a minute to notice, so all are awaited together.
+    wait_for(lambda: not any(driver.family() for driver in killed), "each Ray to end after its driver", 1)
 
 
 def test_ctrl_c_stops_everything_and_its_advice_resumes(lab):
