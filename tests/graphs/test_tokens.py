@@ -22,6 +22,7 @@ from graphs.tokens import strip_emoticons, tokenise
         ("東京へ2020年", "東 京 へ 2020 年"),
         ("สวัสดี", "ส วั ส ดี"),
         ("good:) bad :-( :D :'( <3 ^_^", "good :) bad :-( :d :'( <3 ^_^"),
+        ("cute :3 but 1:3, n=3 and x<30", "cute :3 but 1 3 n 3 and x 30"),
         ("go👍🏽🇫🇷👨‍👩‍👧", "go 👍🏽 🇫🇷 👨‍👩‍👧"),
         (" ... !? ", ""),
     ],
