@@ -14,13 +14,29 @@ from model.sparse import Sparse, as_tensor
 
 __all__ = ["GraphTensors", "graph_tensors", "smoothed_texts"]
 
+_MOST_NARROWED = 0.6
+
 
 class GraphTensors:
     """Ã = D^-½ (A + I) D^-½ with D = degrees of A + I (MI-DELIGHT Eq. 1), and X."""
 
     def __init__(self, view: GraphView, device: torch.device) -> None:
-        self.adjacency = Sparse(_normalised(view.adjacency + eye_array(view.nodes)), device)
+        self._edges, self._device = _normalised(view.adjacency + eye_array(view.nodes)).astype(np.float32), device
+        self.adjacency = Sparse(self._edges, device)
         self.features = None if view.features is None else as_tensor(view.features, device)
+
+    def narrowed(self, pooling: csr_array) -> tuple[Sparse, Sparse] | None:
+        """P's used columns and those rows of Ã, whose product is PÃ; None where slicing would not pay.
+
+        A few hundred texts hold a small part of the nodes. On a GPU the whole product is the quicker.
+        """
+        if self._device.type != "cpu":
+            return None
+        nodes, columns = np.unique(pooling.indices, return_inverse=True)
+        if not 0 < len(nodes) < _MOST_NARROWED * pooling.shape[1]:
+            return None
+        used = csr_array((pooling.data, columns, pooling.indptr), (pooling.shape[0], len(nodes)))
+        return Sparse(used, self._device), Sparse(self._edges[nodes], self._device)
 
     @cached_property
     def one_hop(self) -> Tensor:

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.oracle import oracle_of, trainer
+from model.constants import GraphTensors
 from model.training import refit
 from tests.model.support import CLASSES, CPU, fresh_network, gradients, loss_of, random_artifacts, small, split_of
 
@@ -122,3 +123,13 @@ def test_what_has_no_equations_is_refused(params):
     settings = small("shine", **params)
     with pytest.raises(ValueError, match="The papers"):
         trainer(random_artifacts(settings), settings, CLASSES, split_of().train)
+
+
+@pytest.mark.parametrize("family", WHOLE)
+def test_hopping_to_the_used_nodes_alone_changes_nothing(family, monkeypatch):
+    settings = small(family, dropout=0.0, **{"contrast_batch": 4} if family == "mi-delight" else {})
+    network = fresh_network(random_artifacts(settings, words=600), settings)
+    assert network.encoder.source.select(np.arange(36)).narrowed["word"]
+    found = gradients(network, loss_of(network))
+    monkeypatch.setattr(GraphTensors, "narrowed", lambda *_: None)
+    torch.testing.assert_close(found, gradients(network, loss_of(network)))
