@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test install lint test-faults test-cluster test-wheel bench
+.PHONY: demo test install lint test-faults test-cluster test-wheel bench results
 
 demo: $(READY)
 	$(BIN)/shorttune search --dataset demo --space demo --trials 12 --seeds 5 --local
@@ -31,6 +31,9 @@ test-wheel: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ROWS)
+
+results: $(READY)
+	$(BIN)/python -m benchmarks.results $(ROWS)
 
 install: $(READY)
 

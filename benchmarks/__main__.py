@@ -10,10 +10,8 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-import psutil
-
 from benchmarks import against_oracle, approximations, efficiency, scale, searches
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, processor
 from graphs.errors import unknown_name
 from graphs.progress import say
 from graphs.storage import write_text
@@ -44,7 +42,7 @@ def main(chosen: list[str]) -> None:
             say(f"Measuring {name}")
             write_text(kept, json.dumps({"format": 1, "rows": [asdict(row) for row in _SECTIONS[name]()]}))
         rows += [Row(**row) for row in json.loads(kept.read_text())["rows"]]
-    print(f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print(f"{processor()}, Python {platform.python_version()}\n")
     print("| What | Measured | Target | Met |\n|---|---|---|---|")
     for row in rows:
         print(f"| {row.what} | {row.measured} | {row.target} | {_VERDICTS[row.met]} |")

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import platform
+import re
 import resource
 import subprocess
 import sys
@@ -9,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,11 +21,23 @@ from graphs.build import ArtifactBuilder
 from graphs.corpus import Corpus
 from model.metrics import measure
 from model.settings import Settings
+from model.splits import Rows, Split
 from model.training import train
 from tuner.protocol import Protocol, Splitter
 from tuner.runtime.session import KEEP_MEMORY, environment
 
-__all__ = ["CPU", "PAPERS", "Row", "Seeds", "command", "isolated", "peak_megabytes", "run_seeds"]
+__all__ = [
+    "CPU",
+    "PAPERS",
+    "Row",
+    "Seeds",
+    "command",
+    "isolated",
+    "peak_megabytes",
+    "processor",
+    "run_seeds",
+    "unused_rows",
+]
 
 CPU = torch.device("cpu")
 PAPERS = ("mi-delight", "shine")
@@ -63,6 +78,13 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def processor() -> str:
+    """The machine's cores and their make."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}"
+
+
 def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = True) -> Seeds:
     """Train search seeds to their end on one thread. No label of the evaluation part is read."""
     torch.set_num_threads(1)
@@ -77,9 +99,14 @@ def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = 
         seconds.append(time.perf_counter() - started)
         steps.append(fit.steps_run)
         if scored:
-            unused = np.setdiff1d(splitter.development_rows(), [*split.train.rows, *split.validation.rows])
+            unused = unused_rows(splitter, split)
             accuracies.append(measure(fit.network.probabilities(unused), corpus.labels[unused])["accuracy"])
     return Seeds(float(np.mean(seconds)), float(np.mean(steps)), accuracies, peak_megabytes())
+
+
+def unused_rows(splitter: Splitter, split: Split) -> Rows:
+    """The development texts outside a search seed's pool."""
+    return np.setdiff1d(splitter.development_rows(), [*split.train.rows, *split.validation.rows])
 
 
 def command(name: str, *argv: object, variables: Mapping[str, str] | None = None) -> float:

@@ -7,7 +7,9 @@ import regex
 __all__ = ["stop_words", "strip_emoticons", "tokenise"]
 
 # The faces with a 3 must not be read into "1:3", "n=3" or "x<30".
-_EMOTICON = r"(?:[:;=]['’]?-?(?:[()\[\]]|[dp/\\|*](?![\w/]))|(?<!\w)[:;=]3(?!\w)|[()]-?:(?!\S)|<3(?![0-24-9])|\^_*\^|-_+-)"
+_EMOTICON = (
+    r"(?:[:;=]['’]?-?(?:[()\[\]]|[dp/\\|*](?![\w/]))|(?<!\w)[:;=]3(?!\w)|[()]-?:(?!\S)|<3(?![0-24-9])|\^_*\^|-_+-)"
+)
 _EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
 # These scripts put no spaces between words, so each character is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -1,5 +1,6 @@
 """From a user's file to labels, through the commands. The files in tests/data are model-written and model-labelled."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from model.settings import FAMILIES
 from tests.support import QUICK_SPACE, made_up_rows, write_csv
 
 DATA = Path(__file__).parents[2] / "data"
+README = Path(__file__).parents[3] / "README.md"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -23,19 +25,18 @@ def rows_with(**sizes):
     return [row for label, size in sizes.items() for row in [row for row in rows if row[1] == label][:size]]
 
 
-def test_four_commands_lead_from_a_workbook_to_a_labelled_file(cli, ray_cluster, tmp_path, monkeypatch):
+def test_the_readmes_commands_lead_from_a_workbook_to_a_labelled_file(cli, ray_cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame(made_up_rows(20), columns=["Message", "Category"]).to_excel("tickets.xlsx", index=False)
     write_csv(Path("new.csv"), made_up_rows(20, seed=1), ("message", "truth"))
     Path("quick.yaml").write_text(QUICK_SPACE)
-    for command in (
-        "search --dataset tickets.xlsx --space quick.yaml --trials 3 --seeds 2 --local",
-        "export --name tickets -o best.yaml",
-        "final --config best.yaml --save classifier/ --seeds 2 --local",
-        "predict --classifier classifier/ --input new.csv -o labelled.csv",
-    ):
-        result = cli(*command.split())
-        assert result.code == 0, result.err
+    (block,) = [part for part in README.read_text().split("```") if "--dataset tickets.xlsx" in part]
+    quicker = {"search": "--space quick.yaml --trials 3 --seeds 2 --local", "final": "--seeds 2 --local"}
+    for line in block.splitlines()[1:]:
+        program, command, *flags = shlex.split(line, comments=True)
+        result = cli(command, *flags, *quicker.get(command, "").split())
+        assert (program, result.code) == ("shorttune", 0), result.err
+    assert Path("runs", "tickets", "report.html").exists()
     labelled = pd.read_csv("labelled.csv")
     assert len(labelled) == 60
     assert (labelled["predicted_label"] == labelled["truth"]).mean() > 0.7

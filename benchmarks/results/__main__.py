@@ -1,0 +1,33 @@
+"""Regenerate docs/results.md: `make results`, or `make results ROWS="snippets overtuning"` for some of it.
+
+What has a record in data/ is not run again unless it is named, or its flags have changed. Searches and finals
+resume from runs/results. Delete both folders to start from nothing.
+"""
+
+import sys
+
+from benchmarks.results import overtuning, page, records
+from benchmarks.results.studies import STUDIES
+from graphs.errors import unknown_name
+from graphs.progress import say
+from graphs.storage import write_text
+
+
+def main(chosen: list[str]) -> None:
+    """Measure what is missing, and rewrite the tables."""
+    names = [overtuning.NAME, *(study.name for study in STUDIES)]
+    for name in set(chosen) - set(names):
+        raise SystemExit(unknown_name("study", name, names))
+    if overtuning.NAME in chosen or not (chosen or records.read(overtuning.NAME)):
+        say("Measuring overtuning")
+        records.write(overtuning.NAME, {dataset: overtuning.study(dataset) for dataset in overtuning.DATASETS})
+    for study in STUDIES:
+        current = (records.read(study.name) or {}).get("flags") == study.flags
+        if study.name in chosen or not (chosen or current):
+            say(f"Measuring {study.name}")
+            records.write(study.name, study.run())
+    write_text(page.PATH, page.filled(page.PATH.read_text()))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

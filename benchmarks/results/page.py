@@ -1,0 +1,135 @@
+"""Fill the tables of docs/results.md from the records. Its prose is written by hand."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.results import overtuning, records
+from benchmarks.results.records import Record
+from benchmarks.results.studies import STUDIES
+from model.settings import FAMILIES
+from tuner.evaluating.display import signed_interval
+from tuner.printing import score, spread
+
+__all__ = ["PATH", "filled"]
+
+PATH = Path(__file__).parents[2] / "docs" / "results.md"
+_BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_MARKS = {"twitter": " (leaks its labels)"}
+
+Rows = Iterator[Sequence[str]]
+
+
+def filled(text: str) -> str:
+    """The text with each marked table written anew."""
+    return _BLOCK.sub(lambda block: block[1] + _markdown(_TABLES[block[2]]()) + block[3], text)
+
+
+def _measured(space: str | None = None) -> dict[str, Record]:
+    found = {study.name: records.read(study.name) for study in STUDIES if space in (None, study.space)}
+    return {name + _MARKS.get(name, ""): record for name, record in found.items() if record}
+
+
+def _headline() -> Rows:
+    studies = _measured("default")
+    winners = [study["families"][study["winner"]] for study in studies.values()]
+    yield ["Test accuracy", *studies]
+    yield ["The search's winner", *(f"**{_spread(winner['accuracy'])}**" for winner in winners)]
+    yield ["Its family", *(study["winner"] for study in studies.values())]
+    for name, index in (("Encoder + logistic regression", -1), ("TF-IDF + SVM", 0)):
+        yield [name, *(score([*winner["baselines"].values()][index]["accuracy"]["mean"]) for winner in winners)]
+    yield ["MI-DELIGHT, published", *(_published(winner, "mi-delight", "accuracy") for winner in winners)]
+
+
+def _families() -> Rows:
+    yield ["Dataset", "Family", "Default", "Tuned", "Tuned less default", "Published", "Tuned F1", "Published F1"]
+    for name, study in _measured("default").items():
+        for family in FAMILIES:
+            best = study["families"][family]
+            default = best["default"]  # None where no trial beat the default config
+            yield [
+                name,
+                f"**{family}**" if family == study["winner"] else family,
+                _spread((default or best)["accuracy"]),
+                _spread(best["accuracy"]),
+                signed_interval(default["difference"]["accuracy"]) if default else "the same config",
+                _published(best, family, "accuracy"),
+                _spread(best["macro_f1"]),
+                _published(best, family, "macro_f1"),
+            ]
+
+
+def _baselines() -> Rows:
+    yield ["Dataset", "Test texts", "Baseline", "Accuracy", "F1", "The winner's lead in accuracy"]
+    for name, study in _measured("default").items():
+        winner = study["families"][study["winner"]]
+        for baseline, scores in winner["baselines"].items():
+            lead = scores["difference"]["accuracy"]
+            yield [
+                name,
+                f"{winner['sizes']['test']:,}",
+                baseline,
+                _spread(scores["accuracy"]),
+                _spread(scores["macro_f1"]),
+                f"{signed_interval(lead)} {lead['verdict']}",
+            ]
+
+
+def _papers() -> Rows:
+    yield ["Search", "Family", "Tuned", "Published", "Gap", "Tuned F1", "Published F1"]
+    for name, study in _measured("papers").items():
+        for family, best in sorted(study["families"].items()):
+            yield [
+                name,
+                family,
+                _spread(best["accuracy"]),
+                _published(best, family, "accuracy"),
+                f"{100 * (best['accuracy']['mean'] - best['published'][family]['accuracy']):+.2f}",
+                _spread(best["macro_f1"]),
+                _published(best, family, "macro_f1"),
+            ]
+
+
+def _searches() -> Rows:
+    yield ["Search", "Trials", "Pruned", "Seed runs", "Core minutes", "Validation", "Unused labels", "Optimism"]
+    for name, study in _measured().items():
+        trials, unused = study["trials"], study["unused_accuracy"]
+        validation = study["families"][study["winner"]]["validation"]["mean"]
+        yield [
+            name,
+            str(trials["complete"] + trials["pruned"]),
+            str(trials["pruned"]),
+            str(study["seed_runs"]),
+            f"{study['training_seconds'] / 60:.0f}",
+            score(validation),
+            score(unused),
+            f"{100 * (validation - unused):+.2f}",
+        ]
+
+
+def _overtuning() -> Rows:
+    if record := records.read(overtuning.NAME):
+        yield from overtuning.table({dataset: record[dataset] for dataset in overtuning.DATASETS})
+
+
+_TABLES: dict[str, Callable[[], Rows]] = {
+    "headline": _headline,
+    "families": _families,
+    "baselines": _baselines,
+    "papers": _papers,
+    "searches": _searches,
+    "overtuning": _overtuning,
+}
+
+
+def _spread(scores: Record) -> str:
+    return spread(scores["mean"], scores["std"])
+
+
+def _published(best: Record, family: str, metric: str) -> str:
+    return score(best["published"][family][metric]) if family in best["published"] else ""
+
+
+def _markdown(rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |\n" for row in rows]
+    return "".join([*lines[:1], *("|---" * (line.count("|") - 1) + "|\n" for line in lines[:1]), *lines[1:]])

@@ -1,0 +1,87 @@
+"""A study is one search on one benchmark, and a final of each family's best config, run as a user would."""
+
+import json
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measuring import isolated, processor, run_seeds
+from tuner.config import Config
+from tuner.provenance import versions
+from tuner.searching.record import Search
+from tuner.searching.space import SHIPPED
+
+__all__ = ["STUDIES", "TUNED", "Study"]
+
+TUNED = SHIPPED / "tuned"
+_WORKDIR = Path("runs") / "results"
+
+
+@dataclass(frozen=True)
+class Study:
+    """The encoder is the only setting that a dataset may have of its own."""
+
+    dataset: str
+    trials: int
+    space: str = "default"
+    encoder: str | None = None
+
+    @property
+    def name(self) -> str:
+        """Of its search and its record."""
+        return self.dataset if self.space == "default" else f"{self.dataset}-{self.space}"
+
+    @property
+    def flags(self) -> list[str]:
+        """Those of `search` that decide the result."""
+        flags = ["--dataset", self.dataset, "--space", self.space, "--trials", str(self.trials)]
+        return [*flags, "--encoder", self.encoder] if self.encoder else flags
+
+    def run(self) -> dict[str, Any]:
+        """Resume the search and the finals, ship the winner of the default space, and return the record."""
+        found = _command("search", *self.flags, "--name", self.name)
+        seeds = [seed for trial in Search(_WORKDIR / self.name).trials() for seed in trial.seeds]
+        winner = Config.read(Path(found["best"][found["winner"]]["config"]))
+        unused = isolated(run_seeds, winner.dataset.load(), winner.settings(), winner.protocol.seeds).accuracies
+        if self.space == "default":
+            _command("export", "--name", self.name, "-o", str(TUNED / f"{self.dataset}.yaml"))
+        return {
+            "flags": self.flags,
+            "processor": processor(),
+            "versions": versions(),
+            **{key: found[key] for key in ("winner", "trials", "seed_runs")},
+            "training_seconds": sum(seed["seconds"] for seed in seeds),
+            "unused_accuracy": statistics.fmean(unused),
+            "families": {family: self._final(best) for family, best in found["best"].items()},
+        }
+
+    def _final(self, best: dict[str, Any]) -> dict[str, Any]:
+        # Every space has the same default configs, so one study of a dataset scores them.
+        final = _command("final", "--config", best["config"], *([] if self.space == "default" else ["--skip-default"]))
+        kept = ("sizes", "accuracy", "macro_f1", "default", "baselines", "published")
+        return {
+            **{key: best[key] for key in ("params", "validation")},
+            **{key: final[key] for key in kept},
+            "seeds": [seed["accuracy"] for seed in final["seeds"]],
+        }
+
+
+STUDIES = (
+    Study("twitter", 90),
+    Study("twitter-clean", 90),
+    Study("mr", 90, encoder="sentence-transformers/all-mpnet-base-v2"),
+    Study("snippets", 90),
+    Study("ohsumed", 90),
+    Study("tagmynews", 90),
+    Study("snippets", 60, "papers"),
+    Study("ohsumed", 60, "papers"),
+    Study("tagmynews", 60, "papers"),
+)
+
+
+def _command(name: str, *flags: str) -> Any:
+    words = [sys.executable, "-m", f"tuner.{name}", *flags, "--workdir", str(_WORKDIR), "--json"]
+    return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
