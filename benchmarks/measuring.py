@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import platform
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -24,6 +23,7 @@ from model.settings import Settings
 from model.splits import Rows, Split
 from model.training import train
 from tuner.protocol import Protocol, Splitter
+from tuner.runtime.memory import peak_bytes
 from tuner.runtime.session import KEEP_MEMORY, environment
 
 __all__ = [
@@ -75,7 +75,7 @@ def isolated(function: Callable[..., T], *arguments: Any, variables: Mapping[str
 
 def peak_megabytes() -> float:
     """This process's peak resident memory."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return peak_bytes() / 2**20
 
 
 def processor() -> str:

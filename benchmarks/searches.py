@@ -3,14 +3,20 @@
 import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psutil
 import torch
 
-from benchmarks.measuring import Row, command
+from benchmarks.measuring import Row, command, isolated, run_seeds
+from graphs.datasets import load_dataset
+from model.settings import make_settings
+from tuner.runtime.session import KEEP_MEMORY, environment
 from tuner.searching.record import Search
+from tuner.searching.space import space_file
 
 Seeds = Sequence[dict[str, Any]]
 
@@ -18,7 +24,6 @@ _KEPT = Path("runs") / "benchmarks"
 # Trials of equal cost: only weight decay varies, and no run stops early.
 _EQUAL_TRIALS = "mi-delight: {max_steps: %d, patience: 1000, weight_decay: {low: 1.0e-6, high: 1.0e-3, log: true}}"
 _THRESHOLDS = "shine: {max_steps: 20, text_view: true, edge_threshold: [0.0, 2.0, 2.95]}"
-_SHORT_TRIALS = "mi-delight: {max_steps: 2, hidden_size: [32, 64, 128], dropout: {low: 0, high: 0.8}}"
 
 
 def default_search_rows() -> Iterator[Row]:
@@ -30,13 +35,11 @@ def default_search_rows() -> Iterator[Row]:
     search = Search(workdir / "tagmynews")
     seeds, slots = _seeds(search), psutil.cpu_count()
     share = sum(seed["seconds"] for seed in seeds) / (slots * seconds)
-    peak = max(seed["peak_memory_mb"] for seed in seeds)
     what = f"The default TagMyNews search ({search.budget} trials)"
     yield Row(what, f"{seconds / 60:.1f} min, {len(seeds)} seed runs", "< 30 min", seconds < 1800)
     yield Row("Its slots' time spent training, start-up included", f"{share:.1%}", "≥ 90%", share >= 0.9)
     saved = search.budget * search.spec.protocol.seeds / len(seeds)
     yield Row("Its seed runs saved by pruning", f"{saved:.2f}×", "≥ 2.5×", saved >= 2.5)
-    yield Row("Its largest trial, with torch and the shared artifacts", f"{peak:,.0f} MB", "< 2 GB", peak < 2048)
     for words, target in (
         (("prepare", "--dataset", "tagmynews"), 2),
         (("search", "--help"), 0.3),
@@ -52,19 +55,24 @@ def slot_rows() -> Iterator[Row]:
     one, two = (_pace(_EQUAL_TRIALS % 60, slots, "--gpus-per-trial", 0) for slots in (1, 2))
     measured = f"{two / one:.2f}× ({two:.1f} against {one:.1f} seeds a minute)"
     yield Row("Two trial slots against one", measured, "≥ 1.8×", two / one >= 1.8)
+    one, two = map(_bare_pace, (1, 2))
+    yield Row("The same in bare processes, without Ray", f"{two / one:.2f}× ({two:.1f} against {one:.1f})")
 
 
 def memory_rows() -> Iterator[Row]:
     """Peak memory at the ends of δ_s's range, and over 100 trials in one actor."""
     seeds = _search(_THRESHOLDS, "--trials", 4, "--seeds", 1, "--max-concurrent", 1)
     peak = max(seed["peak_memory_mb"] - seed["shared_memory_mb"] for seed in seeds)
-    what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, beyond the shared artifacts"
+    what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, less the shared artifacts"
     yield Row(what, f"{peak:,.0f} MB", "≤ 1 GB", peak <= 1024)
-    seeds = _search(_SHORT_TRIALS, "--trials", 100, "--seeds", 1, "--max-concurrent", 1)
-    early, late = (max(seed["peak_memory_mb"] for seed in part) for part in (seeds[:20], seeds[-20:]))
-    actors = len({seed["pid"] for seed in seeds})
-    measured = f"{early:,.0f} MB in the first 20, {late:,.0f} MB in the last 20, in {actors} actor"
-    yield Row("Peak memory over 100 trials", measured, "flat", actors == 1 and late < 1.05 * early)
+    short = ("--set", "max_steps=30", "--seeds", 1, "--max-concurrent", 1)
+    seeds = _search(space_file("default").read_text(), "--trials", 100, *short)
+    peaks = [seed["peak_memory_mb"] for seed in seeds]
+    early, late, actors = max(peaks[:25]), max(peaks[-25:]), len({seed["pid"] for seed in seeds})
+    what = "Peak memory over 100 trials of the default space, at 30 steps each"
+    measured = f"{early:,.0f} MB in the first 25, {late:,.0f} MB in the last 25, in {actors} actor"
+    yield Row(what, measured, "flat", actors == 1 and late < 1.05 * early)
+    yield Row("The largest of them, with the shared artifacts", f"{max(peaks):,.0f} MB", "< 2 GB", max(peaks) < 2048)
 
 
 def gpu_rows() -> Iterator[Row]:
@@ -87,6 +95,14 @@ def _pace(space: str, slots: int, *flags: object) -> float:
     start, end = max(own[0][1] for own in spans.values()), min(own[-1][1] for own in spans.values())
     shares = (max(0, min(b, end) - max(a, start)) / (b - a) for own in spans.values() for a, b in own)
     return 60 * sum(shares) / (end - start)
+
+
+def _bare_pace(processes: int) -> float:
+    """What the machine itself allows: seeds a minute in processes that only train."""
+    arguments = load_dataset("tagmynews"), make_settings("mi-delight", {"max_steps": 60, "patience": 1000}), 5
+    with environment(KEEP_MEMORY), ThreadPoolExecutor(processes) as threads:
+        runs = threads.map(lambda _: isolated(partial(run_seeds, scored=False), *arguments), range(processes))
+        return sum(60 / run.seconds for run in runs)
 
 
 def _search(space: str, *flags: object) -> Seeds:

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from model.metrics import measure
 from model.settings import make_settings
 from model.splits import Rows, Split
 from tuner.provenance import training_code
+from tuner.runtime.memory import begin_run, peak_bytes
 from tuner.runtime.slots import Slot
 
 __all__ = ["Outcome", "Recipe", "Shared", "run_seed", "share"]
@@ -115,7 +115,7 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
         device = torch.device("cuda", 0)  # Ray shows a worker only the GPU that it was given
         torch.cuda.set_per_process_memory_fraction(shared.slot.gpus, device)
         torch.cuda.reset_peak_memory_stats(device)
-    _reset_peak_memory()
+    begin_run()
     started = time.time()
     settings = make_settings(recipe.family, recipe.params)
     views = {name: _views[key] for name, key in recipe.views.items()}
@@ -132,7 +132,7 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
         "steps_run": fit.steps_run,
         "started": started,
         "seconds": time.time() - started,
-        "peak_memory_mb": _peak_memory() / 2**20,
+        "peak_memory_mb": peak_bytes() / 2**20,
         "shared_memory_mb": sum(view.nbytes for view in views.values()) / 2**20,
         "device": device.type,
         "statistics": fit.statistics,
@@ -140,24 +140,6 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
     if device.type == "cuda":
         record["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
     return Outcome(record, arrays=arrays)
-
-
-def _reset_peak_memory() -> None:
-    """Linux can forget the high-water mark, so that a reused process reports each run's own peak."""
-    try:
-        Path("/proc/self/clear_refs").write_text("5")
-    except OSError:
-        return
-
-
-def _peak_memory() -> int:
-    """The process's peak resident bytes, with Python, torch and the shared pages that it touched."""
-    import resource
-
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # macOS: bytes, since the process began
-    return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
 
 
 def _first_line(error: BaseException) -> str:

@@ -1,0 +1,31 @@
+"""Keep a long-lived worker's memory flat, and measure each run's peak."""
+
+import ctypes
+import os
+from contextlib import suppress
+from pathlib import Path
+
+__all__ = ["begin_run", "peak_bytes"]
+
+# oneDNN keeps code for each shape of product, 1,024 by default, and SHINE's shapes never repeat.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+
+
+def begin_run() -> None:
+    """Return what earlier runs freed to the system, and forget their high-water mark, where the system can."""
+    for name, capacity in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, capacity)
+    with suppress(AttributeError):  # only glibc has it, and only glibc needs it
+        ctypes.CDLL(None).malloc_trim(0)
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_bytes() -> int:
+    """The process's peak resident memory, with Python, torch and the shared pages that it touched."""
+    import resource
+
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # macOS: bytes, since the process began
+    return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
