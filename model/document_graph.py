@@ -51,6 +51,11 @@ class DocumentGraph:
         self._cap = min(cap or len(corpus), len(corpus) - 1)
         self._lists: dict[int, Rows] = {}
 
+    @property
+    def searched(self) -> int:
+        """The number of texts whose neighbours have been found."""
+        return len(self._lists)
+
     def hop(self, targets: Rows) -> tuple[Hop, Rows]:
         """The edges of `targets`, and the rows of their sources in ascending order."""
         lists = np.column_stack([targets, self.neighbours(targets)])

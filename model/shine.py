@@ -22,6 +22,7 @@ __all__ = ["Shine"]
 _PAPERS_VIEWS = 3
 _PROPAGATED_SHARE = 0.5  # α of Zhou et al.'s label propagation
 _ENCODED_AT_ONCE = 16_384
+_SEARCHED_PER_REFRESH = 6_000  # the two hops of 1,000 labelled texts
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Shine(Network[Batch]):
         self._steps_on_graph = 0
 
     def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
-        if self._steps_on_graph >= self._settings.refresh_every:
+        # With many labels a snapshot ends up searching for most texts, so it has to serve for longer.
+        searched = self._graph.searched if self._graph and self._settings.label_batch else 0
+        if self._steps_on_graph >= self._settings.refresh_every * max(1, searched / _SEARCHED_PER_REFRESH):
             self.forget()
         self._steps_on_graph += len(labelled)
         # With few labels every step has the same rows, and so the same neighbourhood.
