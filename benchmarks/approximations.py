@@ -16,7 +16,8 @@ from model.settings import Settings, make_settings
 from model.training import train
 from tuner.protocol import Protocol, Splitter
 
-_TEXTS, _SEEDS = 2000, 10
+_TEXTS = 2000
+_SEEDS = {"mi-delight": 10, "shine": 30}  # an exact MI-DELIGHT seed takes minutes
 # With these, the losses and gradients are the oracle's: tests/model holds them to 1e-4.
 # fast_matmul stays on for the sake of time: on the CPU of the reported figures it changes products by 1e-6.
 _EXACT = {"graph_neighbours": 0, "feature_size": 0, "label_batch": 0}
@@ -46,7 +47,7 @@ def _accuracies(sample: Corpus, settings: Settings) -> np.ndarray:
     artifacts = ArtifactBuilder(sample.texts).build(settings)
     scores = []
     # The whole sample lies in the development part, so its own "test" texts are development texts.
-    for final in Splitter(sample, Protocol()).final_splits(_SEEDS):
+    for final in Splitter(sample, Protocol()).final_splits(_SEEDS[settings.family]):
         network = train(artifacts, settings, len(sample.classes), final.split, CPU).network
         scores.append(100 * measure(network.probabilities(final.test), sample.labels[final.test])["accuracy"])
     return np.array(scores)

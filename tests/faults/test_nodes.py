@@ -27,6 +27,16 @@ def test_a_trial_outlives_its_node(lab):
     assert pids[0] == caught["pid"] != pids[-1]
 
 
+def test_a_late_node_is_used_though_trials_are_shorter_than_a_workers_start(lab):
+    lab.write_space(max_steps=10)
+    cluster = Cluster(lab)
+    cluster.add_worker()
+    driver = lab.search(100_000, "--address", cluster.address, "--seeds", 1)
+    driver.until(lab.seeds, "the first seed")
+    cluster.add_worker()
+    driver.until(lambda: len({seed["pid"] for seed in lab.seeds()}) == 2, "a seed from the late node", 1)
+
+
 def test_it_waits_for_a_gpu_worker_and_runs_four_quarters_at_once(lab):
     cluster = Cluster(lab, gpu={"max_workers": 1, "resources": {"CPU": 6, "GPU": 1}})
     driver = lab.search(8, "--gpus-per-trial", 0.25, RAY_ADDRESS=cluster.address)

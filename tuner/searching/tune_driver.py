@@ -89,6 +89,18 @@ class _Scheduler(FIFOScheduler):  # type: ignore[misc]
         super().__init__()
         self._ledger = ledger
 
+    def choose_trial_to_run(self, tune_controller: Any) -> Any:
+        """Who gets a freed actor: the oldest waiting trial, unless one of its own is already starting.
+
+        Tune would end that one half started, so that with short trials a new node never came into use.
+        """
+        controller = tune_controller._tune_controller  # Tune has no public view of its actors
+        for trial in controller.get_trials():
+            actor = controller._trial_to_actor.get(trial)
+            if trial.status == "PENDING" and not (actor and controller._actor_manager.is_actor_started(actor)):
+                return trial
+        return None
+
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> Any:
         outcome = result.pop("outcome")
         if outcome.fatal:
