@@ -26,7 +26,8 @@ def main(chosen: list[str]) -> None:
         if study.name in chosen or not (chosen or current):
             say(f"Measuring {study.name}")
             records.write(study.name, study.run())
-    write_text(page.PATH, page.filled(page.PATH.read_text()))
+    for path in page.PATHS:
+        write_text(path, page.filled(path.read_text()))
 
 
 if __name__ == "__main__":

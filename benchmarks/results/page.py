@@ -1,4 +1,4 @@
-"""Fill the tables of docs/results.md from the records. Its prose is written by hand."""
+"""Fill the tables of docs/results.md and the README from the records. Their prose is written by hand."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,9 +11,9 @@ from model.settings import FAMILIES
 from tuner.evaluating.display import signed_interval
 from tuner.printing import score, spread
 
-__all__ = ["PATH", "filled"]
+__all__ = ["PATHS", "filled"]
 
-PATH = Path(__file__).parents[2] / "docs" / "results.md"
+PATHS = [Path(__file__).parents[2] / name for name in ("docs/results.md", "README.md")]
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MARKS = {"twitter": " (leaks its labels)"}
 

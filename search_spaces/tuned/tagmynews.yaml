@@ -1,0 +1,91 @@
+format: 1
+dataset:
+  source: tagmynews
+  text_column: null
+  label_column: null
+  unlabelled: []
+  fingerprint: 347b443f32345be2
+protocol:
+  seeds: 10
+  split_seed: 0
+  metric: accuracy
+  labels_per_class: null
+  test_size: 0.2
+model: shine
+params:
+  word_graph: true
+  pos_graph: true
+  entity_graph: true
+  text_view: true
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  word_vectors: null
+  entities: wordnet
+  augmentation: none
+  context_model: distilbert/distilbert-base-uncased
+  pmi_window: 5
+  min_count: auto
+  drop_stop_words: true
+  graph_neighbours: 16
+  feature_size: 128
+  text_weight: 2.1042773894448303
+  text_neighbours: 7
+  text_smoothing: 14
+  learning_rate: 0.0015996637113898145
+  weight_decay: 0.0008820651881176799
+  dropout: 0.503943404753098
+  max_steps: 1000
+  validate_every: 10
+  patience: 5
+  mistake_weight: 0.0
+  label_batch: 256
+  fast_matmul: true
+  hidden_size: 50
+  activation: relu
+  word_features: one_hot_and_pretrained
+  word_gnn: true
+  edge_threshold: 2.1796463281776663
+  document_layer: gcn
+  document_neighbours: 5
+  refresh_every: 40
+origin:
+  search: tagmynews
+  search_id: 8fa45e2c359c41b5b76082a370ca0f74
+  trial: 16
+  default:
+    text_view: false
+    text_weight: 1.0
+    text_neighbours: 15
+    text_smoothing: 2
+    learning_rate: 0.001
+    weight_decay: 0.0
+    dropout: 0.5
+    hidden_size: 200
+    edge_threshold: 2.5
+  validation:
+    metric: accuracy
+    mean: 0.795
+    std: 0.025432762272812538
+    seeds:
+    - 0.7785714285714286
+    - 0.7928571428571428
+    - 0.8214285714285714
+    - 0.7714285714285715
+    - 0.75
+    - 0.8142857142857143
+    - 0.8071428571428572
+    - 0.7857142857142857
+    - 0.8357142857142857
+    - 0.7928571428571428
+  artifacts: 6d50313e98e6a611
+  versions:
+    shorttune: 0.1.0
+    code: 5f8cd9c6b087ea4d
+    python: 3.11.7
+    torch: 2.13.0+cpu
+    numpy: 2.4.6
+    scipy: 1.17.1
+    ray: 2.61.0
+    optuna: 5.1.0
+    mlflow: 3.18.2
+    nltk: 3.10.4
+    sentence-transformers: 6.3.0
