@@ -79,8 +79,10 @@ def _slice(study: optuna.Study, name: str, trials: Sequence[Trial], best: Trial,
     points.text = [f"{trial.name}, {trial.state}" for trial in shown]
     points.hovertemplate = "%{text}<br>%{x}: %{y:.4g}<extra></extra>"
     axis = figure.layout.xaxis
-    if axis.type == "log":
-        axis.update(dtick=1 if max(points.x) > 30 * min(points.x) else "D2", tickformat="~g", tickangle=0)
+    if axis.type == "log" and max(points.x) > 30 * min(points.x):
+        axis.update(dtick=1, exponentformat="power", minexponent=1, tickangle=0)
+    elif axis.type == "log":
+        axis.update(dtick="D2", tickformat="~g", tickangle=0)
     elif axis.type == "category":  # Optuna puts quotes around the choices
         axis.update(tickvals=axis.categoryarray, ticktext=[choice[1:-1] for choice in axis.categoryarray])
     return as_json(figure, 230)
