@@ -58,6 +58,13 @@ def test_the_final_reports_seeds_intervals_and_baselines(finished):
         assert baseline["difference"]["accuracy"]["mean"] == pytest.approx(lead)
 
 
+def test_a_final_says_so_when_the_search_chose_its_default(finished, cli, tmp_path):
+    search = Search(finished.workdir / "news")
+    (path := tmp_path / "default.yaml").write_text(search.config(search.trials("propagate")[0]).to_yaml())
+    final = cli("final", "--config", path, "--seeds", 1, "--workdir", tmp_path, "--local")
+    assert "Tuning did not beat the default config" in final.out
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_path, family):
     path = tmp_path / "config.yaml"

@@ -21,6 +21,7 @@ from tuner.workspace import Workspace
 __all__ = ["CONFIG", "DEFAULT", "execute_final", "plan_final"]
 
 CONFIG, DEFAULT = "config", "default"
+_UNTUNED = "Tuning did not beat the default config: this one was exported from its search's default trial."
 
 
 def plan_final(
@@ -72,7 +73,7 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
 
 
 def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) -> dict[str, Any]:
-    corpus, first = plan.corpus, plan.splits[CONFIG][0]
+    corpus, first, origin = plan.corpus, plan.splits[CONFIG][0], plan.config.origin
     names = [CONFIG, *rivals]
     draws = {name: bootstrap(evaluation.predictions(name), len(corpus.texts), len(corpus.classes)) for name in names}
 
@@ -107,5 +108,5 @@ def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) 
         "default": compared.pop(DEFAULT, None),
         "baselines": compared,
         "published": published_scores(corpus, plan.config.protocol),
-        "notices": list(corpus.notices),
+        "notices": [*([_UNTUNED] if origin and origin.trial == 0 else []), *corpus.notices],
     }
