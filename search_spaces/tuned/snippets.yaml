@@ -1,0 +1,89 @@
+format: 1
+dataset:
+  source: snippets
+  text_column: null
+  label_column: null
+  unlabelled: []
+  fingerprint: ffbff139b3d644b7
+protocol:
+  seeds: 10
+  split_seed: 0
+  metric: accuracy
+  labels_per_class: null
+  test_size: 0.2
+model: shine
+params:
+  word_graph: true
+  pos_graph: true
+  entity_graph: true
+  text_view: true
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  word_vectors: null
+  entities: wordnet
+  augmentation: none
+  context_model: distilbert/distilbert-base-uncased
+  pmi_window: 5
+  min_count: auto
+  drop_stop_words: true
+  graph_neighbours: 16
+  feature_size: 128
+  text_weight: 0.9023020089384595
+  text_neighbours: 15
+  text_smoothing: 8
+  learning_rate: 0.000673584049161695
+  weight_decay: 9.19053155807388e-05
+  dropout: 0.7971771613267571
+  max_steps: 1000
+  validate_every: 10
+  patience: 5
+  mistake_weight: 0.0
+  label_batch: 256
+  fast_matmul: true
+  hidden_size: 200
+  activation: relu
+  word_features: one_hot_and_pretrained
+  word_gnn: true
+  edge_threshold: 2.683752613539138
+  document_layer: gcn
+  document_neighbours: 5
+  refresh_every: 40
+origin:
+  search: snippets
+  search_id: 3b778185ee4a4c0f9f236c752f6b302e
+  trial: 23
+  default:
+    text_view: false
+    text_weight: 1.0
+    text_smoothing: 2
+    learning_rate: 0.001
+    weight_decay: 0.0
+    dropout: 0.5
+    edge_threshold: 2.5
+  validation:
+    metric: accuracy
+    mean: 0.938125
+    std: 0.020507874503874514
+    seeds:
+    - 0.95
+    - 0.94375
+    - 0.9625
+    - 0.925
+    - 0.94375
+    - 0.95625
+    - 0.91875
+    - 0.95
+    - 0.89375
+    - 0.9375
+  artifacts: 3d10a4a5cafb3045
+  versions:
+    shorttune: 0.1.0
+    code: b8e964d6970c2fd0
+    python: 3.11.7
+    torch: 2.13.0+cpu
+    numpy: 2.4.6
+    scipy: 1.17.1
+    ray: 2.61.0
+    optuna: 5.1.0
+    mlflow: 3.18.2
+    nltk: 3.10.4
+    sentence-transformers: 6.3.0
