@@ -29,6 +29,7 @@ from tuner.runtime.session import KEEP_MEMORY, environment
 __all__ = [
     "CPU",
     "PAPERS",
+    "Ran",
     "Row",
     "Seeds",
     "command",
@@ -62,6 +63,14 @@ class Seeds:
     steps: float
     accuracies: list[float]
     megabytes: float
+
+
+@dataclass(frozen=True)
+class Ran:
+    """A command's wall time, and what it printed."""
+
+    seconds: float
+    stdout: bytes
 
 
 def isolated(function: Callable[..., T], *arguments: Any, variables: Mapping[str, str] | None = None) -> T:
@@ -109,9 +118,9 @@ def unused_rows(splitter: Splitter, split: Split) -> Rows:
     return np.setdiff1d(splitter.development_rows(), [*split.train.rows, *split.validation.rows])
 
 
-def command(name: str, *argv: object, variables: Mapping[str, str] | None = None) -> float:
-    """Run a shorttune command as a user would, and return its wall time."""
+def command(name: str, *argv: object, variables: Mapping[str, str] | None = None) -> Ran:
+    """Run a shorttune command as a user would."""
     started = time.perf_counter()
     words = [sys.executable, "-m", f"tuner.{name}", *map(str, argv)]
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, env=os.environ | dict(variables or {}))
-    return time.perf_counter() - started
+    done = subprocess.run(words, check=True, stdout=subprocess.PIPE, env=os.environ | dict(variables or {}))
+    return Ran(time.perf_counter() - started, done.stdout)

@@ -31,7 +31,7 @@ def default_search_rows() -> Iterator[Row]:
     command("prepare", "--dataset", "tagmynews")
     _KEPT.mkdir(parents=True, exist_ok=True)
     workdir = Path(tempfile.mkdtemp(prefix="search-", dir=_KEPT))
-    seconds = command("search", "--dataset", "tagmynews", "--workdir", workdir, "--local")
+    seconds = command("search", "--dataset", "tagmynews", "--workdir", workdir, "--local").seconds
     search = Search(workdir / "tagmynews")
     seeds, slots = _seeds(search), psutil.cpu_count()
     share = sum(seed["seconds"] for seed in seeds) / (slots * seconds)
@@ -45,7 +45,7 @@ def default_search_rows() -> Iterator[Row]:
         (("search", "--help"), 0.3),
         (("status", "--name", "tagmynews", "--workdir", workdir), 1),
     ):
-        delay = statistics.median(command(*words) for _ in range(3))
+        delay = statistics.median(command(*words).seconds for _ in range(3))
         what = "--help" if "--help" in words else f"{words[0]}, cached"
         yield Row(what, f"{delay:.2f} s", f"about {target} s", delay <= 1.1 * target)
 

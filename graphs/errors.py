@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-__all__ = ["InputError", "MissingResourceError", "unknown_name"]
+__all__ = ["InputError", "MissingResourceError", "first_line", "unknown_name"]
+
+_QUOTED_LENGTH = 300
 
 
 class InputError(ValueError):
@@ -12,6 +14,11 @@ class InputError(ValueError):
 
 class MissingResourceError(InputError):
     """A dataset, language resource or encoder is not on this machine and could not be fetched."""
+
+
+def first_line(error: object) -> str:
+    """The gist of a library's or a program's error, to quote in a message of our own."""
+    return str(error).strip().partition("\n")[0][:_QUOTED_LENGTH]
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:

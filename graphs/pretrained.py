@@ -8,19 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.errors import MissingResourceError
+from graphs.errors import MissingResourceError, first_line
 from graphs.locations import find_user_file
 from graphs.progress import stage
 from graphs.storage import path_digest
 
-__all__ = [
-    "encode",
-    "is_on_this_machine",
-    "load_encoder",
-    "load_masked_model",
-    "model_identity",
-    "reduced_precision",
-]
+__all__ = ["encode", "is_on_this_machine", "load_encoder", "load_masked_model", "model_identity", "reduced_precision"]
 
 _BATCH = 128
 _CHUNK = 4096
@@ -103,7 +96,7 @@ def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
             get_session().head(constants.ENDPOINT, timeout=_HUB_TIMEOUT_SECONDS, follow_redirects=False)
         yield
     except Exception as error:  # the hub's client raises many unrelated types
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
         raise MissingResourceError(
             f"The {what} {name!r} could not be loaded: {reason}\nCheck its name and the connection, or give "
             f"a folder that holds it; {alternative}, and --offline leaves out whatever is missing."

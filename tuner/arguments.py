@@ -18,15 +18,7 @@ from tuner.safe_yaml import parse_value
 from tuner.searching.space import FamilySpace, load_space
 from tuner.workspace import Workspace
 
-__all__ = [
-    "config_files",
-    "config_from",
-    "dataset_from",
-    "given",
-    "protocol_from",
-    "spaces_from",
-    "workspace_from",
-]
+__all__ = ["config_files", "config_from", "dataset_from", "given", "protocol_from", "spaces_from", "workspace_from"]
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:

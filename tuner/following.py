@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from graphs.errors import first_line
 from graphs.progress import say
 
 __all__ = ["following"]
@@ -37,7 +38,7 @@ def following(journal: Path, what: str, update: Callable[[bool], object], remedy
                 except Exception as error:  # any outage of a server, bucket or disk
                     if last or not failing:
                         _log.warning("%s could not be updated", what, exc_info=True)
-                        reason = str(error).strip().partition("\n")[0][:200]
+                        reason = first_line(error)
                         say(f"{what} is behind the journal ({reason}). {remedy if last else 'Training goes on.'}")
                     failing = True
             if last:

@@ -58,6 +58,11 @@ class Workspace:
         return chosen or f"sqlite:///{self.workdir.resolve() / 'mlflow.db'}"
 
     @property
+    def mlflow_is_served(self) -> bool:
+        """Whether MLflow is someone's server, rather than a database that is opened here."""
+        return self.mlflow_uri.startswith(("http", "databricks"))
+
+    @property
     def mlflow_files(self) -> str:
         """Where a local MLflow keeps files. Left to itself, it would make `mlruns` in the current folder."""
         return (self.workdir.resolve() / "mlflow-artifacts").as_uri()

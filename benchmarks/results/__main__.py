@@ -6,8 +6,8 @@ resume from runs/results. Delete both folders to start from nothing.
 
 import sys
 
-from benchmarks.results import overtuning, page, records
-from benchmarks.results.studies import STUDIES
+from benchmarks.results import page, records
+from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
 from graphs.errors import unknown_name
 from graphs.progress import say
 from graphs.storage import write_text
@@ -15,17 +15,18 @@ from graphs.storage import write_text
 
 def main(chosen: list[str]) -> None:
     """Measure what is missing, and rewrite the tables."""
-    names = [overtuning.NAME, *(study.name for study in STUDIES)]
+    names = [*(study.name for study in STUDIES), *DEVELOPMENT_STUDIES]
     for name in set(chosen) - set(names):
         raise SystemExit(unknown_name("study", name, names))
-    if overtuning.NAME in chosen or not (chosen or records.read(overtuning.NAME)):
-        say("Measuring overtuning")
-        records.write(overtuning.NAME, {dataset: overtuning.study(dataset) for dataset in overtuning.DATASETS})
     for study in STUDIES:
         current = (records.read(study.name) or {}).get("flags") == study.flags
         if study.name in chosen or not (chosen or current):
             say(f"Measuring {study.name}")
             records.write(study.name, study.run())
+    for name, module in DEVELOPMENT_STUDIES.items():
+        if name in chosen or not (chosen or records.read(name)):
+            say(f"Measuring {name}")
+            records.write(name, {dataset: module.study(dataset) for dataset in module.DATASETS})
     for path in page.PATHS:
         write_text(path, page.filled(path.read_text()))
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from benchmarks.results import overtuning, records
+from benchmarks.results import records
 from benchmarks.results.records import Record
-from benchmarks.results.studies import STUDIES
+from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
 from model.settings import FAMILIES
 from tuner.evaluating.display import signed_interval
 from tuner.printing import score, spread
@@ -36,8 +37,8 @@ def _headline() -> Rows:
     yield ["Test accuracy", *studies]
     yield ["The search's winner", *(f"**{_spread(winner['accuracy'])}**" for winner in winners)]
     yield ["Its family", *(study["winner"] for study in studies.values())]
-    for name, index in (("Encoder + logistic regression", -1), ("TF-IDF + SVM", 0)):
-        yield [name, *(score([*winner["baselines"].values()][index]["accuracy"]["mean"]) for winner in winners)]
+    for name in winners[0]["baselines"]:
+        yield [f"Baseline: {name}", *(score(winner["baselines"][name]["accuracy"]["mean"]) for winner in winners)]
     yield ["MI-DELIGHT, published", *(_published(winner, "mi-delight", "accuracy") for winner in winners)]
 
 
@@ -107,9 +108,10 @@ def _searches() -> Rows:
         ]
 
 
-def _overtuning() -> Rows:
-    if record := records.read(overtuning.NAME):
-        yield from overtuning.table({dataset: record[dataset] for dataset in overtuning.DATASETS})
+def _development(name: str) -> Rows:
+    module = DEVELOPMENT_STUDIES[name]
+    if record := records.read(name):
+        yield from module.table({dataset: record[dataset] for dataset in module.DATASETS})
 
 
 _TABLES: dict[str, Callable[[], Rows]] = {
@@ -118,7 +120,7 @@ _TABLES: dict[str, Callable[[], Rows]] = {
     "baselines": _baselines,
     "papers": _papers,
     "searches": _searches,
-    "overtuning": _overtuning,
+    **{name: partial(_development, name) for name in DEVELOPMENT_STUDIES},
 }
 
 

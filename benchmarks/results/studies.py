@@ -2,19 +2,18 @@
 
 import json
 import statistics
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import isolated, processor, run_seeds
+from benchmarks.measuring import command, isolated, processor, run_seeds
+from benchmarks.results import encoders, gaps, overtuning
 from tuner.config import Config
 from tuner.provenance import versions
 from tuner.searching.record import Search
 from tuner.searching.space import SHIPPED
 
-__all__ = ["STUDIES", "TUNED", "Study"]
+__all__ = ["DEVELOPMENT_STUDIES", "STUDIES", "TUNED", "Study"]
 
 TUNED = SHIPPED / "tuned"
 _WORKDIR = Path("runs") / "results"
@@ -42,12 +41,12 @@ class Study:
 
     def run(self) -> dict[str, Any]:
         """Resume the search and the finals, ship the winner of the default space, and return the record."""
-        found = _command("search", *self.flags, "--name", self.name)
+        found = _json_of("search", *self.flags, "--name", self.name)
         seeds = [seed for trial in Search(_WORKDIR / self.name).trials() for seed in trial.seeds]
         winner = Config.read(Path(found["best"][found["winner"]]["config"]))
         unused = isolated(run_seeds, winner.dataset.load(), winner.settings(), winner.protocol.seeds).accuracies
         if self.space == "default":
-            _command("export", "--name", self.name, "-o", str(TUNED / f"{self.dataset}.yaml"))
+            _json_of("export", "--name", self.name, "-o", str(TUNED / f"{self.dataset}.yaml"))
         return {
             "flags": self.flags,
             "processor": processor(),
@@ -60,7 +59,7 @@ class Study:
 
     def _final(self, best: dict[str, Any]) -> dict[str, Any]:
         # Every space has the same default configs, so one study of a dataset scores them.
-        final = _command("final", "--config", best["config"], *([] if self.space == "default" else ["--skip-default"]))
+        final = _json_of("final", "--config", best["config"], *([] if self.space == "default" else ["--skip-default"]))
         kept = ("sizes", "accuracy", "macro_f1", "default", "baselines", "published")
         return {
             **{key: best[key] for key in ("params", "validation")},
@@ -72,7 +71,7 @@ class Study:
 STUDIES = (
     Study("twitter", 90),
     Study("twitter-clean", 90),
-    Study("mr", 90, encoder="sentence-transformers/all-mpnet-base-v2"),
+    Study("mr", 90, encoder=encoders.LARGER_ENCODER),
     Study("snippets", 90),
     Study("ohsumed", 90),
     Study("tagmynews", 90),
@@ -80,8 +79,9 @@ STUDIES = (
     Study("ohsumed", 60, "papers"),
     Study("tagmynews", 60, "papers"),
 )
+# These read development labels alone. Each has DATASETS, `study` for one of them, and `table` for all.
+DEVELOPMENT_STUDIES = {module.NAME: module for module in (overtuning, encoders, gaps)}
 
 
-def _command(name: str, *flags: str) -> Any:
-    words = [sys.executable, "-m", f"tuner.{name}", *flags, "--workdir", str(_WORKDIR), "--json"]
-    return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
+def _json_of(name: str, *flags: str) -> Any:
+    return json.loads(command(name, *flags, "--workdir", _WORKDIR, "--json").stdout)

@@ -40,13 +40,7 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) 
         with atomic_path(path) as scratch:
             scratch.touch()  # fail before any row is computed
             _WRITERS[path.suffix.lower()](scratch, columns, rows)
-    except (
-        PermissionError,
-        IsADirectoryError,
-        NotADirectoryError,
-        FileExistsError,
-        FileNotFoundError,
-    ) as error:
+    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
 
 

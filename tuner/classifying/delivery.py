@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from graphs.errors import first_line
 from graphs.progress import say
 from tuner.classifying.destinations import check_classifier_folder, check_table_file
 from tuner.classifying.labelling import unlabelled_rows
@@ -72,5 +73,4 @@ class Delivery:
             assert run_id is not None
             say(f"In MLflow it is {log_classifier(tracker.client, run_id, folder)}")
         except Exception as error:  # any outage of a server, bucket or disk; the folder is safe
-            reason = str(error).strip().partition("\n")[0][:200]
-            say(f"The classifier is not in MLflow ({reason}). Run this command again to log it.")
+            say(f"The classifier is not in MLflow ({first_line(error)}). Run this command again to log it.")

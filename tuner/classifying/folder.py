@@ -11,7 +11,7 @@ from torch import Tensor
 
 from graphs.artifacts import TAG, TEXT, Artifacts, GraphView, TextView
 from graphs.english import load_tagger
-from graphs.errors import InputError, MissingResourceError
+from graphs.errors import InputError, MissingResourceError, first_line
 from graphs.locations import find_user_file
 from graphs.pretrained import load_encoder
 from graphs.storage import path_digest, write_text
@@ -109,7 +109,7 @@ def _require_encoder(folder: Path, encoder: str, record: Record) -> None:
     try:
         found = _probe(encoder)
     except MissingResourceError as error:
-        reason = str(error.__cause__).strip().partition("\n")[0]
+        reason = first_line(error.__cause__)
         raise MissingResourceError(
             f"The classifier {folder} needs the encoder {name!r}, which could not be loaded: {reason}\n"
             f"Check the connection to Hugging Face, or {remedy}."

@@ -64,8 +64,4 @@ def show_plan(plan: Mapping[str, Any]) -> None:
 def _scores(scores: Mapping[str, Any]) -> tuple[str, str, str]:
     accuracy, f1 = scores["accuracy"], scores["macro_f1"]
     low, high = accuracy["ci95"]
-    return (
-        spread(accuracy["mean"], accuracy["std"]),
-        f"[{score(low)}, {score(high)}]",
-        spread(f1["mean"], f1["std"]),
-    )
+    return spread(accuracy["mean"], accuracy["std"]), f"[{score(low)}, {score(high)}]", spread(f1["mean"], f1["std"])

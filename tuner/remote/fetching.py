@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from graphs.errors import first_line
 from graphs.progress import say
 from tuner.remote.records import pull, running_records
 from tuner.remote.ssh import Cluster
@@ -24,6 +25,5 @@ def fetch(cluster: Cluster, workspace: Workspace, name: str | None) -> list[Path
             for folder in pulled:
                 tracker.sync(folder, running=folder in running)
         except Exception as error:  # any outage of a server or disk; the results themselves are safe
-            reason = str(error).strip().partition("\n")[0]
-            say(f"MLflow is behind the journals ({reason}). `shorttune pull` or `shorttune ui` tries again.")
+            say(f"MLflow is behind the journals ({first_line(error)}). `shorttune pull` or `shorttune ui` tries again.")
     return pulled

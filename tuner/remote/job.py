@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
 
+from graphs.errors import first_line
 from graphs.progress import say
 from tuner.provenance import training_code
 from tuner.remote.records import HEAD_WORKDIR
@@ -106,7 +107,7 @@ def _exit_code(job: JobDetails) -> int:
     if job.status == JobStatus.STOPPED:
         return 130
     if job.driver_exit_code is None or job.driver_exit_code < 0:
-        say(f"error: The job was killed. {job.message.splitlines()[0]}\nRun the same command again to resume.")
+        say(f"error: The job was killed. {first_line(job.message)}\nRun the same command again to resume.")
         return 1
     return int(job.driver_exit_code)
 

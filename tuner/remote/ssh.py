@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphs.errors import first_line
 from tuner.errors import RunError
 
 __all__ = ["Cluster", "UnreachableError"]
@@ -80,7 +81,7 @@ class Cluster:
         done = subprocess.run(
             [*rsync, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )
-        cause = done.stderr.strip().partition("\n")[0]
+        cause = first_line(done.stderr)
         if done.returncode == _SSH_FAILED or "connection unexpectedly closed" in done.stderr:
             raise UnreachableError(self.file, cause)
         if done.returncode not in (0, _FILES_VANISHED):

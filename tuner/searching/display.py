@@ -1,5 +1,6 @@
 """Show a search: live while it runs, and as a summary."""
 
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
     from tuner.searching.ledger import Ledger
 
-__all__ = ["live_progress", "show_plan", "show_search", "show_searches"]
+__all__ = ["live_progress", "seed_runs_ahead", "show_plan", "show_search", "show_searches"]
 
 _REDRAW_SECONDS = 0.5
 _SILENCE_SECONDS = 60
+_FORECAST_AFTER = 5  # trials
+_SPENT = ("complete", "pruned")
 
 
 @contextmanager
@@ -41,7 +44,7 @@ class _Progress:
         self._ledger, self._search, self._live = ledger, ledger.search, live
         trials = self._search.trials()
         self._ended = {trial.name for trial in trials if trial.state != "running"}
-        self._spent_before, self._seed_runs = _spent(trials), _seed_runs(trials)
+        self._seed_runs = self._seed_runs_before = _seed_runs(trials)
         self._started = self._drawn = self._heard = time.monotonic()
 
     def update(self) -> None:
@@ -64,19 +67,15 @@ class _Progress:
             from rich.console import Group
 
             running = (f"{trial.name} ({len(trial.seeds)} seeds done)" for trial in trials if trial.state == "running")
-            parts = (
-                self._headline(trials),
-                _leaders(self._search),
-                f"Running or queued: {', '.join(running)}",
-            )
+            parts = (self._headline(trials), _leaders(self._search), f"Running or queued: {', '.join(running)}")
             self._live.update(Group(*parts), refresh=True)
 
     def _headline(self, trials: list[Trial]) -> str:
-        spent, budget = _spent(trials), self._search.budget
-        line = f"{spent}/{budget} trials, {_seed_runs(trials)} seed runs"
-        if self._spent_before < spent < budget:
-            pace = (time.monotonic() - self._started) / (spent - self._spent_before)
-            line += f", about {duration(max(0, min(pace * (budget - spent), self._ledger.seconds_left)))} left"
+        budget, done = self._search.budget, _seed_runs(trials)
+        line = f"{_spent(trials)}/{budget} trials, {done} seed runs"
+        if done > self._seed_runs_before and (ahead := seed_runs_ahead(trials, budget)):
+            pace = (time.monotonic() - self._started) / (done - self._seed_runs_before)
+            line += f", about {duration(max(0, min(pace * ahead, self._ledger.seconds_left)))} left"
         return line
 
     def _describe(self, trial: Trial) -> str:
@@ -86,6 +85,12 @@ class _Progress:
             leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
             return f"{trial.name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
         return f"{trial.name} {trial.state} after {len(trial.seeds)} seeds: {trial.reason}"
+
+
+def seed_runs_ahead(trials: list[Trial], budget: int) -> float | None:
+    """A forecast, once there is a basis for one. Default configs are none: unlike the rest, they are never pruned."""
+    lengths = [len(trial.seeds) for trial in trials if trial.number > 0 and trial.state in _SPENT]
+    return statistics.fmean(lengths) * max(0, budget - _spent(trials)) if len(lengths) >= _FORECAST_AFTER else None
 
 
 def show_search(search: Search, workdir: Path) -> None:
@@ -122,14 +127,7 @@ def show_searches(summaries: list[dict[str, Any]], workdir: Path) -> None:
         best = score(found["best"][found["winner"]]["validation"]["mean"], found["metric"]) if found["winner"] else "-"
         state = "running" if found["running"] else "stopped" if spent < found["budget"] else "done"
         rows.append(
-            (
-                found["name"],
-                found["dataset"],
-                state,
-                f"{spent}/{found['budget']}",
-                found["winner"] or "-",
-                best,
-            )
+            (found["name"], found["dataset"], state, f"{spent}/{found['budget']}", found["winner"] or "-", best)
         )
     header = ("search", "dataset", "state", "trials", "winner", "validation score")
     show(table(header, rows) if rows else f"There is no search in {workdir}.")
@@ -168,7 +166,7 @@ def _leaders(search: Search) -> "Table":
 
 
 def _spent(trials: list[Trial]) -> int:
-    return sum(trial.state in ("complete", "pruned") for trial in trials)
+    return sum(trial.state in _SPENT for trial in trials)
 
 
 def _seed_runs(trials: list[Trial]) -> int:

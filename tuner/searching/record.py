@@ -23,16 +23,7 @@ from tuner.journal import Journal
 from tuner.protocol import Protocol
 from tuner.workspace import Workspace
 
-__all__ = [
-    "HEADER",
-    "Search",
-    "SearchSpec",
-    "Trial",
-    "all_searches",
-    "has_begun",
-    "open_search",
-    "open_storage",
-]
+__all__ = ["HEADER", "Search", "SearchSpec", "Trial", "all_searches", "has_begun", "open_search", "open_storage"]
 
 SEARCH_FORMAT = 1
 HEADER = "search"

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from graphs.errors import first_line
 from graphs.progress import say
 from tuner.journal import Journal
 from tuner.searching.record import Search
@@ -27,7 +28,7 @@ def attach_report(workspace: Workspace, search: Search, page: str) -> str | None
             return run_id
         reason = "it has no run for this search yet"
     except Exception as error:  # MLflow's stores raise many unrelated types
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
     say(f"The report is not attached in MLflow ({reason}). Run this command again to attach it.")
     return None
 

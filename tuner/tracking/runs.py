@@ -138,11 +138,7 @@ def _test_metrics(results: Sequence[Mapping[str, Any]]) -> dict[str, float | Seq
     for name in TEST_METRICS:
         scores = [result[name] for result in results]
         std = statistics.stdev(scores) if len(scores) > 1 else 0.0
-        metrics |= {
-            f"test_{name}": statistics.fmean(scores),
-            f"test_{name}_std": std,
-            f"seed/test_{name}": scores,
-        }
+        metrics |= {f"test_{name}": statistics.fmean(scores), f"test_{name}_std": std, f"seed/test_{name}": scores}
     return metrics
 
 

@@ -31,14 +31,13 @@ def serve(workspace: Workspace, port: int) -> None:
     uri = workspace.mlflow_uri
     if not any(workspace.workdir.glob("*/**/journal.jsonl")):
         raise InputError(f"There is no search or final in {workspace.workdir}. Check --workdir, or run a search.")
-    served_elsewhere = uri.startswith(("http", "databricks"))
-    if not served_elsewhere and (not 0 < port < 2**16 or _answers(port)):
+    if not workspace.mlflow_is_served and (not 0 < port < 2**16 or _answers(port)):
         raise InputError(f"Port {port} is taken or does not exist. Choose another with --port.")
     follow_workdir(workspace)
     sync_workdir(workspace.workdir, uri)
     client = Tracker(workspace).client
     views = {search.name: save_view(client, search) for search in all_searches(workspace)}
-    if served_elsewhere:
+    if workspace.mlflow_is_served:
         say(f"MLflow is up to date. Its UI is at {uri}{_links(uri, views)}")
         return
     log = workspace.workdir / "mlflow-ui.log"

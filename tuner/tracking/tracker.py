@@ -31,11 +31,8 @@ class Tracker:
     """Writes the records of one workspace to its MLflow."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._uri, self._files, self._workdir = (
-            workspace.mlflow_uri,
-            workspace.mlflow_files,
-            workspace.workdir,
-        )
+        self._uri, self._served = workspace.mlflow_uri, workspace.mlflow_is_served
+        self._files, self._workdir = workspace.mlflow_files, workspace.workdir
         self._known: dict[str, dict[str, tuple[str, str | None]]] = {}
 
     @cached_property
@@ -126,7 +123,7 @@ class Tracker:
     def _experiment(self, dataset: str) -> str:
         found = self.client.get_experiment_by_name(dataset)
         if found is None:
-            files = self._files if self._is_local() else None
+            files = None if self._served else self._files
             kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not on traces
             return str(self.client.create_experiment(dataset, artifact_location=files, tags=kind))
         if found.lifecycle_stage == "deleted":
@@ -141,11 +138,8 @@ class Tracker:
             if not (token := page.token):
                 return
 
-    def _is_local(self) -> bool:
-        return not self._uri.startswith(("http", "databricks"))
-
     def _lock(self) -> AbstractContextManager[Any]:
-        return FileLock(self._workdir / "mlflow.lock") if self._is_local() else nullcontext()
+        return nullcontext() if self._served else FileLock(self._workdir / "mlflow.lock")
 
 
 def _create_database(path: Path) -> None:
