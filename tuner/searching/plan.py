@@ -19,6 +19,7 @@ from tuner.workspace import check_name, name_for
 __all__ = ["TRIALS_PER_FAMILY", "SearchPlan", "plan_search"]
 
 TRIALS_PER_FAMILY = 30
+_SMALL_POOL = 100  # below this, the standard error of an accuracy can pass five points
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,17 @@ class SearchPlan:
     def files(self) -> list[Path]:
         """The user's data and resource files."""
         return [*self.dataset.files(), *resource_files(self.configs())]
+
+    def cautions(self) -> list[str]:
+        """Why the search's choice may not be trusted, if there is a reason."""
+        split = self.splitter.search_splits()[0]
+        pool = len(split.train) + len(split.validation)
+        if pool >= _SMALL_POOL:
+            return []
+        return [
+            f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more if you "
+            "can, and check the winner against the baselines that `final` shows."
+        ]
 
     def on_this_machine(self) -> "SearchPlan":
         """The plan without the resources that --offline, or the demo, has to do without here."""

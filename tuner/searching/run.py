@@ -33,6 +33,8 @@ def execute_search(plan: SearchPlan, workspace: Workspace, compute: Compute) -> 
         plan = plan.on_this_machine()
         _specify(plan, journal)  # refuses a changed search before the slow building
         built = build_all(plan.corpus, plan.builder, plan.configs())
+        for caution in plan.cautions():
+            say(caution)
         search = begin_search(plan, journal)
         ledger = Ledger(search, plan.spaces, plan.builder.keys, prune=plan.prune, seconds=plan.seconds)
         with workspace.recording(journal):
@@ -76,7 +78,7 @@ def _specify(plan: SearchPlan, journal: Journal) -> SearchSpec:
         left_out=sorted({resource for space in plan.spaces for resource in space.left_out}),
         artifacts=digest(sorted({key for config in plan.configs() for key in plan.builder.keys(config).values()})),
         versions=versions(),
-        notices=list(plan.corpus.notices),
+        notices=[*plan.corpus.notices, *plan.cautions()],
     )
     if not has_begun(storage := open_storage(journal)):
         return spec
