@@ -1,39 +1,62 @@
-"""Where does a larger encoder pay?
+"""Which encoder suits a dataset?
 
-The default config of `propagate` is trained with each, and scored on the development texts outside the pool.
-No label of the evaluation part is read.
+The default config of `propagate` is trained with each, on ten pools, and scored on the development texts outside
+the pool. Only development texts are encoded, which takes a fifth of the time.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean, stdev
 
-from benchmarks.measuring import run_seeds
+import numpy as np
+
+from benchmarks.measuring import CPU, unused_rows
 from benchmarks.results.records import Record
+from graphs.build import ArtifactBuilder
+from graphs.corpus import Corpus
 from graphs.datasets import load_dataset
 from graphs.options import DEFAULT_ENCODER
+from model.metrics import measure
 from model.settings import make_settings
+from model.splits import Labelled
+from model.training import train
 from tuner.printing import spread
+from tuner.protocol import Protocol, Splitter
 
-__all__ = ["DATASETS", "LARGER_ENCODER", "NAME", "study", "table"]
+__all__ = ["DATASETS", "NAME", "study", "table"]
 
 NAME = "encoders"
-DATASETS = ("mr", "snippets")
-LARGER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-_SEEDS = 10
+DATASETS = ("twitter-clean", "mr", "snippets")
+_ENCODERS = (DEFAULT_ENCODER, "intfloat/e5-small-v2", "sentence-transformers/all-mpnet-base-v2", "intfloat/e5-base-v2")
+_POOLS = 10
 
 
 def study(dataset: str) -> Record:
-    """Each seed's accuracy with each encoder."""
+    """Each pool's accuracy with each encoder."""
     corpus = load_dataset(dataset)
-    return {
-        encoder: run_seeds(corpus, make_settings("propagate", {"encoder": encoder}), _SEEDS).accuracies
-        for encoder in (DEFAULT_ENCODER, LARGER_ENCODER)
-    }
+    return {encoder: list(_accuracies(corpus, encoder)) for encoder in _ENCODERS}
 
 
 def table(studies: Record) -> Iterator[list[str]]:
     """A row for each encoder. The first is the header."""
     yield ["Encoder", *studies]
     for encoder in next(iter(studies.values())):
-        seeds = (found[encoder] for found in studies.values())
-        yield [encoder.rpartition("/")[2], *(spread(fmean(scores), stdev(scores)) for scores in seeds)]
+        pools = (found[encoder] for found in studies.values())
+        yield [f"`{encoder}`", *(spread(fmean(scores), stdev(scores)) for scores in pools)]
+
+
+def _accuracies(corpus: Corpus, encoder: str) -> Iterator[float]:
+    settings = make_settings("propagate", {"encoder": encoder})
+    development = Splitter(corpus, Protocol()).development_rows()
+    artifacts = ArtifactBuilder([corpus.texts[row] for row in development]).build(settings)
+
+    def renumbered(part: Labelled) -> Labelled:
+        return Labelled(np.searchsorted(development, part.rows), part.labels)
+
+    for pool in range(_POOLS):
+        splitter = Splitter(corpus, Protocol(seeds=1, split_seed=pool))
+        [split] = splitter.search_splits()
+        unused = unused_rows(splitter, split)
+        split = replace(split, train=renumbered(split.train), validation=renumbered(split.validation))
+        network = train(artifacts, settings, len(corpus.classes), split, CPU).network
+        yield measure(network.probabilities(np.searchsorted(development, unused)), corpus.labels[unused])["accuracy"]

@@ -70,8 +70,8 @@ class Study:
 
 STUDIES = (
     Study("twitter", 90),
-    Study("twitter-clean", 90),
-    Study("mr", 90, encoder=encoders.LARGER_ENCODER),
+    Study("twitter-clean", 90, encoder="intfloat/e5-small-v2"),
+    Study("mr", 90, encoder="intfloat/e5-base-v2"),
     Study("snippets", 90),
     Study("ohsumed", 90),
     Study("tagmynews", 90),

@@ -11,13 +11,13 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: shine
+model: propagate
 params:
-  word_graph: true
-  pos_graph: true
-  entity_graph: true
-  text_view: false
-  encoder: sentence-transformers/all-MiniLM-L6-v2
+  word_graph: false
+  pos_graph: false
+  entity_graph: false
+  text_view: true
+  encoder: intfloat/e5-small-v2
   word_vectors: null
   entities: wordnet
   augmentation: none
@@ -28,50 +28,47 @@ params:
   graph_neighbours: 16
   feature_size: 128
   text_weight: 1.0
-  text_neighbours: 15
-  text_smoothing: 2
-  learning_rate: 0.004560589914717232
-  weight_decay: 4.308862456488626e-06
-  dropout: 0.5902466148820663
+  text_neighbours: 11
+  text_smoothing: 24
+  learning_rate: 0.05909803303095578
+  weight_decay: 0.003300093589913286
+  dropout: 0.6629881134380812
   max_steps: 1000
   validate_every: 10
   patience: 5
   mistake_weight: 0.0
   label_batch: 256
   fast_matmul: true
-  hidden_size: 200
-  activation: relu
-  word_features: one_hot_and_pretrained
-  word_gnn: true
-  edge_threshold: 2.219591666547425
-  document_layer: gcn
-  document_neighbours: 5
-  refresh_every: 40
+  self_training: 0.9900543656194779
+  confidence: 0.5028039279003497
 origin:
   search: twitter-clean
-  search_id: 1ec56c4dc3004e06bcaf4898130fdf34
-  trial: 13
+  search_id: 3e9506d198854a74a125a483d77649d8
+  trial: 18
   default:
-    learning_rate: 0.001
-    weight_decay: 0.0
-    dropout: 0.5
-    edge_threshold: 2.5
+    text_neighbours: 15
+    text_smoothing: 8
+    learning_rate: 0.02
+    weight_decay: 0.0001
+    dropout: 0.2
+    self_training: 0.0
+    confidence: 0.7
   validation:
     metric: accuracy
-    mean: 0.655
-    std: 0.08724168218868268
+    mean: 0.77
+    std: 0.04377975178854565
     seeds:
-    - 0.7
-    - 0.7
-    - 0.575
-    - 0.775
-    - 0.575
-    - 0.775
-    - 0.6
-    - 0.7
-    - 0.525
-    - 0.625
-  artifacts: 09137814f2d495ba
+    - 0.825
+    - 0.75
+    - 0.675
+    - 0.8
+    - 0.8
+    - 0.8
+    - 0.75
+    - 0.8
+    - 0.75
+    - 0.75
+  artifacts: 30f2e8d3c8136b76
   versions:
     shorttune: 0.1.0
     code: b8e964d6970c2fd0
