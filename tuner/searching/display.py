@@ -66,7 +66,7 @@ class _Progress:
         if self._live:
             from rich.console import Group
 
-            running = (f"{trial.name} ({len(trial.seeds)} seeds done)" for trial in trials if trial.state == "running")
+            running = (f"{trial.name} ({_seeds(trial)} done)" for trial in trials if trial.state == "running")
             parts = (self._headline(trials), _leaders(self._search), f"Running or queued: {', '.join(running)}")
             self._live.update(Group(*parts), refresh=True)
 
@@ -84,7 +84,7 @@ class _Progress:
             best = self._search.ranked(self._search.trials(trial.family))[0]
             leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
             return f"{trial.name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
-        return f"{trial.name} {trial.state} after {len(trial.seeds)} seeds: {trial.reason}"
+        return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
 
 
 def seed_runs_ahead(trials: list[Trial], budget: int) -> float | None:
@@ -163,6 +163,10 @@ def _leaders(search: Search) -> "Table":
         rows.append((family, *counts, *scores))
     header = ("family", "complete", "pruned", "failed", "default", "best")
     return table(header, rows, f"Validation {search.metric} over {search.spec.protocol.seeds} seeds")
+
+
+def _seeds(trial: Trial) -> str:
+    return "1 seed" if len(trial.seeds) == 1 else f"{len(trial.seeds)} seeds"
 
 
 def _spent(trials: list[Trial]) -> int:
