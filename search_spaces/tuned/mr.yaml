@@ -11,13 +11,13 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: propagate
+model: shine
 params:
-  word_graph: false
-  pos_graph: false
-  entity_graph: false
+  word_graph: true
+  pos_graph: true
+  entity_graph: true
   text_view: true
-  encoder: sentence-transformers/all-mpnet-base-v2
+  encoder: intfloat/e5-base-v2
   word_vectors: null
   entities: wordnet
   augmentation: none
@@ -27,48 +27,55 @@ params:
   drop_stop_words: true
   graph_neighbours: 16
   feature_size: 128
-  text_weight: 1.0
-  text_neighbours: 40
-  text_smoothing: 0
-  learning_rate: 0.01472073946437574
-  weight_decay: 1.8419465120995908e-06
-  dropout: 0.7844690273548651
+  text_weight: 1.3044540859850895
+  text_neighbours: 13
+  text_smoothing: 4
+  learning_rate: 0.004475032550799051
+  weight_decay: 0.000132766129320517
+  dropout: 0.7975128710973802
   max_steps: 1000
   validate_every: 10
   patience: 5
   mistake_weight: 0.0
   label_batch: 256
   fast_matmul: true
-  self_training: 1.9889109973006935
-  confidence: 0.8654904809647459
+  hidden_size: 200
+  activation: relu
+  word_features: one_hot_and_pretrained
+  word_gnn: true
+  edge_threshold: 2.689480578911375
+  document_layer: gcn
+  document_neighbours: 5
+  refresh_every: 40
 origin:
   search: mr
-  search_id: 65cc336ebed5415ba5f2a5ad3cce4b11
-  trial: 9
+  search_id: 3f7e02adc6834066afa5db512ff3e830
+  trial: 1
   default:
+    text_view: false
+    text_weight: 1.0
     text_neighbours: 15
-    text_smoothing: 8
-    learning_rate: 0.02
-    weight_decay: 0.0001
-    dropout: 0.2
-    self_training: 0.0
-    confidence: 0.7
+    text_smoothing: 2
+    learning_rate: 0.001
+    weight_decay: 0.0
+    dropout: 0.5
+    edge_threshold: 2.5
   validation:
     metric: accuracy
-    mean: 0.8074999999999999
-    std: 0.02648374763678448
+    mean: 0.845
+    std: 0.04972144630058766
     seeds:
+    - 0.85
+    - 0.8
+    - 0.775
+    - 0.8
     - 0.825
-    - 0.8
-    - 0.775
-    - 0.8
-    - 0.8
     - 0.85
-    - 0.775
-    - 0.8
-    - 0.85
-    - 0.8
-  artifacts: 7d76d37833ff4629
+    - 0.925
+    - 0.825
+    - 0.9
+    - 0.9
+  artifacts: 6a06582cb56d4e47
   versions:
     shorttune: 0.1.0
     code: b8e964d6970c2fd0
