@@ -37,6 +37,7 @@ def _headline() -> Rows:
     yield ["Test accuracy", *studies]
     yield ["The search's winner", *(f"**{_spread(winner['accuracy'])}**" for winner in winners)]
     yield ["Its family", *(study["winner"] for study in studies.values())]
+    yield ["Encoder", *(winner["params"]["encoder"].rpartition("/")[2] for winner in winners)]
     for name in winners[0]["baselines"]:
         yield [f"Baseline: {name}", *(score(winner["baselines"][name]["accuracy"]["mean"]) for winner in winners)]
     yield ["MI-DELIGHT, published", *(_published(winner, "mi-delight", "accuracy") for winner in winners)]
