@@ -1,4 +1,4 @@
-"""Fill the tables of docs/results.md and the README from the records. Their prose is written by hand."""
+"""Fill the tables of docs/results.md and the README from the records. Their prose is left as it is."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
