@@ -1,5 +1,6 @@
 """Start a private Ray that talks to nobody, or join a running one."""
 
+import gc
 import os
 import secrets
 import site
@@ -64,6 +65,8 @@ def ray_session(address: str | None) -> Iterator[None]:
         say(f"Running on {where}: {total.get('CPU', 0):g} CPUs, {total.get('GPU', 0):g} GPUs.")
         yield
     finally:
+        # Ray ends the process if another thread, such as the tracker's, frees a handle during the shutdown.
+        gc.collect()
         ray.shutdown()
 
 
