@@ -67,6 +67,21 @@ def pretrained(unavailable):
 
 
 @pytest.fixture(scope="session")
+def benchmark(unavailable):
+    """`benchmark(name)` loads it from the mirror."""
+    from graphs.datasets import load_dataset
+    from graphs.errors import MissingResourceError
+
+    def load(name):
+        try:
+            return load_dataset(name, offline=True)
+        except MissingResourceError:
+            return unavailable(f"needs the benchmark {name}; set TUNER_MIRROR")
+
+    return load
+
+
+@pytest.fixture(scope="session")
 def cli():
     """`cli("status", "--json")` runs a command in this process."""
     from tuner.cli import run_command
