@@ -12,10 +12,8 @@ from pathlib import Path
 
 from benchmarks import against_oracle, approximations, efficiency, scale, searches
 from benchmarks.measuring import Row, processor
-from graphs.errors import unknown_name
-from graphs.progress import say
-from graphs.storage import write_text
-from tuner.provenance import training_code
+from graphs.support import say, unknown_name, write_text
+from tuner.experiment.provenance import training_code
 
 _SECTIONS = {
     "oracle": against_oracle.rows,
@@ -28,7 +26,6 @@ _SECTIONS = {
     "efficiency": efficiency.rows,
     "gpu": searches.gpu_rows,
 }
-_VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 
 def main(chosen: list[str]) -> None:
@@ -43,9 +40,9 @@ def main(chosen: list[str]) -> None:
             write_text(kept, json.dumps({"format": 1, "rows": [asdict(row) for row in _SECTIONS[name]()]}))
         rows += [Row(**row) for row in json.loads(kept.read_text())["rows"]]
     print(f"{processor()}, Python {platform.python_version()}\n")
-    print("| What | Measured | Target | Met |\n|---|---|---|---|")
+    print("| What | Measured |\n|---|---|")
     for row in rows:
-        print(f"| {row.what} | {row.measured} | {row.target} | {_VERDICTS[row.met]} |")
+        print(f"| {row.what} | {row.measured} |")
 
 
 if __name__ == "__main__":

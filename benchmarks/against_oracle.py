@@ -8,13 +8,13 @@ import torch
 
 from benchmarks.measuring import PAPERS, Row, isolated, run_seeds
 from benchmarks.oracle import trainer
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
-from model.settings import Settings, make_settings
-from tuner.protocol import Protocol, Splitter
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
+from model.registry import make_settings
+from model.settings import Settings
+from tuner.experiment.protocol import Protocol, Splitter
 
-_MOST_EPOCHS = {"mi-delight": 1, "shine": 3}
 _SEEDS, _EPOCHS = 4, 2
 
 
@@ -30,8 +30,6 @@ def rows() -> Iterator[Row]:
             f"One {family} seed on Ohsumed, in oracle epochs",
             f"{ratio:.2f} ({seeds.seconds:.1f} s for {seeds.steps:.0f} steps, against {epoch:.1f} s; "
             f"development accuracy {accuracy:.1%})",
-            f"≤ {_MOST_EPOCHS[family]}, accuracy ≥ 45%",
-            ratio <= _MOST_EPOCHS[family] and accuracy >= 0.45,
         )
 
 

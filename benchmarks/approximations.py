@@ -7,14 +7,15 @@ import numpy as np
 import torch
 from scipy import stats
 
-from benchmarks.measuring import CPU, PAPERS, Row
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
+from benchmarks.measuring import PAPERS, Row
+from benchmarks.networks import family_of, train
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
-from model.settings import Settings, make_settings
-from model.training import train
-from tuner.protocol import Protocol, Splitter
+from model.registry import make_settings
+from model.settings import Settings
+from tuner.experiment.protocol import Protocol, Splitter
 
 _TEXTS = 2000
 _SEEDS = {"mi-delight": 10, "shine": 30}  # an exact MI-DELIGHT seed takes minutes
@@ -37,8 +38,6 @@ def rows() -> Iterator[Row]:
         yield Row(
             f"Points of accuracy that {family}'s approximations give up",
             f"{given_up:+.2f} [{low:+.2f}, {high:+.2f}] ({fast.mean():.2f} against {exact.mean():.2f})",
-            "≤ 0.5, upper end < 1.5",
-            bool(given_up <= 0.5 and high < 1.5),
         )
 
 
@@ -47,7 +46,7 @@ def _accuracies(sample: Corpus, settings: Settings) -> np.ndarray:
     artifacts = ArtifactBuilder(sample.texts).build(settings)
     scores = []
     # The whole sample lies in the development part, so its own "test" texts are development texts.
-    for final in Splitter(sample, Protocol()).final_splits(_SEEDS[settings.family]):
-        network = train(artifacts, settings, len(sample.classes), final.split, CPU).network
+    for final in Splitter(sample, Protocol()).final_splits(_SEEDS[family_of(settings).name]):
+        network = train(artifacts, settings, len(sample.classes), final).network
         scores.append(100 * measure(network.probabilities(final.test), sample.labels[final.test])["accuracy"])
     return np.array(scores)

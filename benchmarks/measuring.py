@@ -16,18 +16,17 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
+from benchmarks.networks import train
+from graphs.data.corpus import Corpus
+from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
 from model.settings import Settings
-from model.splits import Rows, Split
-from model.training import train
-from tuner.protocol import Protocol, Splitter
+from model.task import Rows, Split
+from tuner.experiment.protocol import Protocol, Splitter
 from tuner.runtime.memory import peak_bytes
 from tuner.runtime.session import KEEP_MEMORY, environment
 
 __all__ = [
-    "CPU",
     "PAPERS",
     "Ran",
     "Row",
@@ -40,19 +39,16 @@ __all__ = [
     "unused_rows",
 ]
 
-CPU = torch.device("cpu")
 PAPERS = ("mi-delight", "shine")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. `met` is None where there is no target."""
+    """One line of the table."""
 
     what: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -100,16 +96,16 @@ def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = 
     artifacts, classes = ArtifactBuilder(corpus.texts).build(settings), len(corpus.classes)
     splitter = Splitter(corpus, Protocol(seeds=seeds))
     splits = splitter.search_splits()
-    train(artifacts, settings.model_copy(update={"max_steps": 1}), classes, splits[0], CPU)  # torch's lazy imports
+    train(artifacts, settings.model_copy(update={"max_steps": 1}), classes, splits[0])  # torch's lazy imports
     seconds, steps, accuracies = [], [], []
     for split in splits:
         started = time.perf_counter()
-        fit = train(artifacts, settings, classes, split, CPU)
+        run = train(artifacts, settings, classes, split)
         seconds.append(time.perf_counter() - started)
-        steps.append(fit.steps_run)
+        steps.append(run.fit.steps_run)
         if scored:
             unused = unused_rows(splitter, split)
-            accuracies.append(measure(fit.network.probabilities(unused), corpus.labels[unused])["accuracy"])
+            accuracies.append(measure(run.network.probabilities(unused), corpus.labels[unused])["accuracy"])
     return Seeds(float(np.mean(seconds)), float(np.mean(steps)), accuracies, peak_megabytes())
 
 

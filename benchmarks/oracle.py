@@ -21,10 +21,12 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, normalize
 
-from graphs.artifacts import WORD, Artifacts, GraphView
-from model.families import build_network
-from model.settings import GraphModelSettings, MiDelightSettings, Settings, ShineSettings
-from model.splits import Labelled
+from benchmarks.networks import build_network
+from graphs.views.artifacts import WORD, Artifacts, GraphView
+from model.families.mi_delight.parameters import MiDelightSettings
+from model.families.shine.parameters import ShineSettings
+from model.settings import GraphModelSettings, Settings
+from model.task import Labelled
 
 __all__ = ["MiDelight", "Shine", "oracle_of", "trainer"]
 
@@ -184,8 +186,9 @@ def oracle_of(fast: nn.Module, artifacts: Artifacts, settings: Settings) -> MiDe
 
 def trainer(artifacts: Artifacts, settings: Settings, classes: int, labelled: Labelled) -> Callable[[], float]:
     """Set up a fresh oracle. Each call of the result runs one epoch (forward, backward, Adam) and gives its loss."""
-    oracle = oracle_of(build_network(artifacts, settings, classes, torch.device("cpu")), artifacts, settings)
-    optimiser = torch.optim.Adam(oracle.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
+    oracle = oracle_of(build_network(artifacts, settings, classes), artifacts, settings)
+    own = oracle.settings
+    optimiser = torch.optim.Adam(oracle.parameters(), own.learning_rate, weight_decay=own.weight_decay)
 
     def epoch() -> float:
         optimiser.zero_grad()

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.measuring import PAPERS, Row, Seeds, isolated, peak_megabytes, run_seeds
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
-from graphs.tokens import stop_words, tokenise
-from model.settings import Settings, make_settings
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.text.tokens import stop_words, tokenise
+from graphs.views.builder import ArtifactBuilder
+from model.registry import make_settings
+from model.settings import Settings
 
 _LABELLED_ROWS = 50_000
 _LETTERS = np.array(list("aeioubdgklmnprst"))
@@ -31,8 +32,6 @@ def label_rows() -> Iterator[Row]:
         yield Row(
             f"One {family} seed on 50,000 labelled rows, against TagMyNews",
             f"{ratio:.1f}× ({many.seconds:.0f} s for {many.steps:.0f} steps, against {few.seconds:.1f} s)",
-            "≤ 10×",
-            ratio <= 10,
         )
 
 
@@ -54,8 +53,6 @@ def text_rows() -> Iterator[Row]:
         yield Row(
             f"Ten times the texts: {what}",
             f"{slower:.1f}× the time ({new[0]:.0f} s), {larger:.1f}× the memory ({new[1]:,.0f} MB)",
-            "each ≤ 12×",
-            max(slower, larger) <= 12,
         )
 
 

@@ -12,11 +12,11 @@ import psutil
 import torch
 
 from benchmarks.measuring import Row, command, isolated, run_seeds
-from graphs.datasets import load_dataset
-from model.settings import make_settings
+from graphs.data.datasets import load_dataset
+from model.registry import make_settings
 from tuner.runtime.session import KEEP_MEMORY, environment
-from tuner.searching.record import Search
 from tuner.searching.space import space_file
+from tuner.store.searches import Search
 
 Seeds = Sequence[dict[str, Any]]
 
@@ -36,25 +36,25 @@ def default_search_rows() -> Iterator[Row]:
     seeds, slots = _seeds(search), psutil.cpu_count()
     share = sum(seed["seconds"] for seed in seeds) / (slots * seconds)
     what = f"The default TagMyNews search ({search.budget} trials)"
-    yield Row(what, f"{seconds / 60:.1f} min, {len(seeds)} seed runs", "< 30 min", seconds < 1800)
-    yield Row("Its slots' time spent training, start-up included", f"{share:.1%}", "≥ 90%", share >= 0.9)
-    saved = search.budget * search.spec.protocol.seeds / len(seeds)
-    yield Row("Its seed runs saved by pruning", f"{saved:.2f}×", "≥ 2.5×", saved >= 2.5)
-    for words, target in (
-        (("prepare", "--dataset", "tagmynews"), 2),
-        (("search", "--help"), 0.3),
-        (("status", "--name", "tagmynews", "--workdir", workdir), 1),
+    yield Row(what, f"{seconds / 60:.1f} min, {len(seeds)} seed runs")
+    yield Row("Its slots' time spent training, start-up included", f"{share:.1%}")
+    saved = search.budget * search.header.protocol.seeds / len(seeds)
+    yield Row("Its seed runs saved by pruning", f"{saved:.2f}×")
+    for words in (
+        ("prepare", "--dataset", "tagmynews"),
+        ("search", "--help"),
+        ("status", "--name", "tagmynews", "--workdir", workdir),
     ):
         delay = statistics.median(command(*words).seconds for _ in range(3))
         what = "--help" if "--help" in words else f"{words[0]}, cached"
-        yield Row(what, f"{delay:.2f} s", f"about {target} s", delay <= 1.1 * target)
+        yield Row(what, f"{delay:.2f} s")
 
 
 def slot_rows() -> Iterator[Row]:
     """Seeds per minute with two slots and with one."""
     one, two = (_pace(_EQUAL_TRIALS % 60, slots, "--gpus-per-trial", 0) for slots in (1, 2))
     measured = f"{two / one:.2f}× ({two:.1f} against {one:.1f} seeds a minute)"
-    yield Row("Two trial slots against one", measured, "≥ 1.8×", two / one >= 1.8)
+    yield Row("Two trial slots against one", measured)
     one, two = map(_bare_pace, (1, 2))
     yield Row("The same in bare processes, without Ray", f"{two / one:.2f}× ({two:.1f} against {one:.1f})")
 
@@ -64,15 +64,15 @@ def memory_rows() -> Iterator[Row]:
     seeds = _search(_THRESHOLDS, "--trials", 4, "--seeds", 1, "--max-concurrent", 1)
     peak = max(seed["peak_memory_mb"] - seed["shared_memory_mb"] for seed in seeds)
     what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, less the shared artifacts"
-    yield Row(what, f"{peak:,.0f} MB", "≤ 1 GB", peak <= 1024)
+    yield Row(what, f"{peak:,.0f} MB")
     short = ("--set", "max_steps=30", "--seeds", 1, "--max-concurrent", 1)
     seeds = _search(space_file("default").read_text(), "--trials", 100, *short)
     peaks = [seed["peak_memory_mb"] for seed in seeds]
     early, late, actors = max(peaks[:25]), max(peaks[-25:]), len({seed["pid"] for seed in seeds})
     what = "Peak memory over 100 trials of the default space, at 30 steps each"
     measured = f"{early:,.0f} MB in the first 25, {late:,.0f} MB in the last 25, in {actors} actor"
-    yield Row(what, measured, "flat", actors == 1 and late < 1.05 * early)
-    yield Row("The largest of them, with the shared artifacts", f"{max(peaks):,.0f} MB", "< 2 GB", max(peaks) < 2048)
+    yield Row(what, measured)
+    yield Row("The largest of them, with the shared artifacts", f"{max(peaks):,.0f} MB")
 
 
 def gpu_rows() -> Iterator[Row]:

@@ -20,9 +20,9 @@ import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
-from graphs.storage import digest
-from tuner.searching.record import Search
+from graphs.support import digest
 from tuner.searching.space import FamilySpace
+from tuner.store.searches import Search
 
 __all__ = ["SEEDS", "Surrogate", "stored_families"]
 
@@ -84,7 +84,7 @@ def _write(search: Search) -> None:
         table.writerow(("family", "params", "accuracies"))
         for trial in search.trials():
             if trial.state == "complete":
-                params = {name: trial.params[name] for name in search.spec.space[trial.family]}
+                params = {name: trial.params[name] for name in search.header.space[trial.family]}
                 table.writerow((trial.family, json.dumps(params), json.dumps([round(x, 5) for x in trial.scores])))
 
 

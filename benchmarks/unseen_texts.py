@@ -20,27 +20,27 @@ from typing import Any
 import numpy as np
 import torch
 
-from graphs.artifacts import Artifacts
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
-from graphs.unseen import without_copies
+from benchmarks.networks import family_of, refit, train
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.views.artifacts import Artifacts
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.unseen import without_copies
 from model.metrics import Labels, Probabilities
-from model.network import Network
-from model.settings import FAMILIES, Settings, make_settings
-from model.splits import Labelled, Rows, Split
-from model.training import refit, train
+from model.nn.network import Network
+from model.registry import all_families, make_settings
+from model.settings import Settings
+from model.task import Labelled, Rows, Split
 from tuner.classifying.calibration import fit_temperature
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import Trained
-from tuner.classifying.record import Record
-from tuner.protocol import FinalSplit, Protocol, Splitter
+from tuner.classifying.manifest import Manifest
+from tuner.experiment.protocol import Protocol, Splitter
 
-_CPU = torch.device("cpu")
 _BINS = 10
 
 
-def choose_kept_out(corpus: Corpus, finals: Sequence[FinalSplit], count: int) -> Rows:
+def choose_kept_out(corpus: Corpus, finals: Sequence[Split], count: int) -> Rows:
     """Texts that every seed tests on, and of which the corpus has no second copy."""
     copies = Counter(corpus.texts)
     tested = reduce(np.intersect1d, (final.test for final in finals))
@@ -61,15 +61,16 @@ def as_classifier(
     network: Network[Any], artifacts: Artifacts, settings: Settings, corpus: Corpus, temperature: float = 1
 ) -> Classifier:
     """What `load_classifier` would return for this network."""
-    record = Record(
-        model=settings.family,
+    manifest = Manifest(
+        model=family_of(settings).name,
         params=settings.model_dump(),
         classes=dict.fromkeys(corpus.classes, 1),
         temperature=temperature,
         texts=artifacts.texts,
         views=list(artifacts.views),
     )
-    return Classifier(Trained(record, without_copies(artifacts), network.state_dict(), settings.encoder))
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    return Classifier(Trained(manifest, without_copies(artifacts), weights, settings.encoder))
 
 
 def accuracy(probabilities: Probabilities, labels: Labels) -> float:
@@ -84,38 +85,38 @@ def calibration_error(probabilities: Probabilities, labels: Labels) -> float:
     return float(100 * np.abs(gaps).sum() / len(labels))
 
 
-def measure(settings: Settings, corpus: Corpus, finals: Sequence[FinalSplit], kept_out: Rows) -> list[str]:
+def measure(settings: Settings, corpus: Corpus, finals: Sequence[Split], kept_out: Rows) -> list[str]:
     """One family's row of the table."""
     texts, labels, classes = [corpus.texts[row] for row in kept_out], corpus.labels[kept_out], len(corpus.classes)
     whole = ArtifactBuilder(corpus.texts).build(settings)
     rest = np.setdiff1d(np.arange(len(corpus.texts)), kept_out)
     reduced = ArtifactBuilder([corpus.texts[row] for row in rest]).build(settings)
-    splits = [renumbered(final.split, kept_out) for final in finals]
-    fits = [train(reduced, settings, classes, split, _CPU) for split in splits]
+    splits = [renumbered(final, kept_out) for final in finals]
+    runs = [train(reduced, settings, classes, split) for split in splits]
     inside, outside, control = [], [], []
-    for final, fit in zip(finals, fits, strict=True):
-        transductive = train(whole, settings, classes, final.split, _CPU).network
+    for final, run in zip(finals, runs, strict=True):
+        transductive = train(whole, settings, classes, final).network
         inside.append(accuracy(transductive.probabilities(kept_out), labels))
-        outside.append(accuracy(as_classifier(fit.network, reduced, settings, corpus).predict_proba(texts), labels))
+        outside.append(accuracy(as_classifier(run.network, reduced, settings, corpus).predict_proba(texts), labels))
         others = np.setdiff1d(final.test, kept_out)
         control.append(
-            accuracy(fit.network.probabilities(np.searchsorted(rest, others)), corpus.labels[others])
+            accuracy(run.network.probabilities(np.searchsorted(rest, others)), corpus.labels[others])
             - accuracy(transductive.probabilities(others), corpus.labels[others])
         )
     gaps = np.subtract(outside, inside)
 
     parts = splits[0].train, splits[0].validation
     drawn = Labelled(np.concatenate([part.rows for part in parts]), np.concatenate([part.labels for part in parts]))
-    steps = round(statistics.median(fit.steps for fit in fits))
-    network = refit(reduced, settings, classes, drawn, steps=steps, seed=splits[0].seed, device=_CPU)
+    steps = round(statistics.median(run.fit.steps for run in runs))
+    network = refit(reduced, settings, classes, drawn, steps=steps, seed=splits[0].seed)
     temperature = fit_temperature(
-        [fit.cross_fitted.astype(np.float32) for fit in fits], [split.validation.labels for split in splits]
+        [run.fit.cross_fitted.astype(np.float32) for run in runs], [split.validation.labels for split in splits]
     )
     started = time.process_time()
     saved = as_classifier(network, reduced, settings, corpus, temperature).predict_proba(texts)
     speed = len(texts) / (time.process_time() - started)
     return [
-        settings.family,
+        family_of(settings).name,
         f"{np.mean(inside):.1f}",
         f"{np.mean(outside):.1f}",
         f"{gaps.mean():+.1f} ({', '.join(f'{gap:+.1f}' for gap in gaps)})",
@@ -132,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--dataset", default="tagmynews")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--model", action="append", choices=FAMILIES)
+    parser.add_argument("--model", action="append", choices=all_families())
     parser.add_argument("--kept-out", type=int, default=5000)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -142,7 +143,7 @@ def main() -> None:
     header = ["Family", "In the graphs", "Kept out", "Difference (by seed)", "Control"]
     header += ["Refit's accuracy", "Mean confidence", "Calibration error", "Texts per CPU second"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for family in args.model or FAMILIES:
+    for family in args.model or all_families():
         row = measure(make_settings(family, {}), corpus, finals, kept_out)
         print("|", " | ".join(row), "|", flush=True)
 

@@ -1,1 +1,1 @@
-"""Arrays to a trained classifier: layers, losses, families, one training loop, metrics."""
+"""Arrays to class probabilities: layers, one training loop, and the families."""

@@ -1,22 +1,20 @@
-"""The one training loop, for every family and device."""
+"""The one training loop, for every family that is trained by gradients, on any device."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from graphs.artifacts import Artifacts
-from model.families import build_network
 from model.metrics import Labels, Probabilities, brier_score
-from model.network import Network
-from model.settings import Settings
-from model.splits import Labelled, Split
+from model.nn.network import Network
+from model.settings import NetworkSettings
+from model.task import Fit, Labelled, Rows, Task, Weights
 
-__all__ = ["DivergedError", "Fit", "refit", "train"]
+__all__ = ["DivergedError", "build", "predict", "refit", "train"]
 
 # A smaller gain still moves the checkpoint, but does not prolong training.
 _PROGRESS = 0.002
@@ -26,35 +24,28 @@ class DivergedError(ArithmeticError):
     """The loss or the predictions stopped being finite."""
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A finished run.
+def build(kind: type, task: Task, settings: NetworkSettings) -> Network[Any]:
+    """A network with fresh weights, on the task's device."""
+    network: Network[Any] = kind(task.artifacts, settings, task.classes, torch.device(task.device))
+    return network.to(task.device)
 
-    Attributes:
-        network: With the weights of the best checkpoint.
-        steps: The step of that checkpoint.
-        cross_fitted: Probabilities for the validation texts. Each half's come from the checkpoint that
-            the other half prefers, so the choice among checkpoints does not flatter them.
+
+def train(
+    kind: type, task: Task, settings: NetworkSettings, validation: Labelled, second_fold: NDArray[np.bool_]
+) -> Fit:
+    """Train until `patience` validations in a row bring no progress in `_error`, and keep the best checkpoint.
+
+    Each half of validation is predicted at the checkpoint that the other half prefers.
     """
-
-    network: Network[Any]
-    steps: int
-    steps_run: int
-    cross_fitted: Probabilities
-    statistics: dict[str, float]
-
-
-def train(artifacts: Artifacts, settings: Settings, classes: int, split: Split, device: torch.device) -> Fit:
-    """Train until `patience` validations in a row bring no progress in `_error`."""
-    labels, folds = split.validation.labels, (~split.second_fold, split.second_fold)
-    cross_fitted = np.empty((len(labels), classes))
+    labels, folds = validation.labels, (~second_fold, second_fold)
+    cross_fitted = np.empty((len(labels), task.classes))
     fold_errors = [math.inf, math.inf]
     best_error = error_to_beat = math.inf
     waited = 0
-    with _seeded(split.seed, settings, device):
-        network = build_network(artifacts, settings, classes, device)
-        for step in _rounds(network, settings, split.train, settings.max_steps, split.seed):
-            probabilities = network.probabilities(split.validation.rows)
+    with _seeded(task, settings):
+        network = build(kind, task, settings)
+        for step in _rounds(network, settings, task.train, settings.max_steps, task.seed):
+            probabilities = network.probabilities(validation.rows)
             if not np.isfinite(probabilities).all():
                 raise DivergedError(f"the predictions are not finite after step {step}")
             for index, fold in enumerate(folds):
@@ -62,35 +53,37 @@ def train(artifacts: Artifacts, settings: Settings, classes: int, split: Split, 
                     fold_errors[index], cross_fitted[~fold] = error, probabilities[~fold]
             if (error := _error(probabilities, labels, settings)) < best_error:
                 best_error, best_step, statistics = error, step, network.statistics()
-                weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+                state = {name: tensor.clone() for name, tensor in network.state_dict().items()}
             error_to_beat, waited = (error - _PROGRESS, 0) if error < error_to_beat else (error_to_beat, waited + 1)
             if waited >= settings.patience:
                 break
-    network.load_state_dict(weights)
-    network.forget()
-    return Fit(network, best_step, step, cross_fitted, statistics)
+    return Fit(_as_arrays(state), cross_fitted, best_step, step, statistics)
 
 
-def refit(
-    artifacts: Artifacts,
-    settings: Settings,
-    classes: int,
-    labelled: Labelled,
-    *,
-    steps: int,
-    seed: int,
-    device: torch.device,
-) -> Network[Any]:
-    """Train for a fixed number of steps, with no validation."""
-    with _seeded(seed, settings, device):
-        network = build_network(artifacts, settings, classes, device)
-        for _ in _rounds(network, settings, labelled, steps, seed):
+def refit(kind: type, task: Task, settings: NetworkSettings) -> Weights:
+    """Train for the task's number of steps, with no validation."""
+    with _seeded(task, settings):
+        network = build(kind, task, settings)
+        for _ in _rounds(network, settings, task.train, task.steps, task.seed):
             pass
-    network.forget()
-    return network
+    return _as_arrays(network.state_dict())
 
 
-def _rounds(network: Network[Any], settings: Settings, labelled: Labelled, steps: int, seed: int) -> Iterator[int]:
+def predict(kind: type, task: Task, settings: NetworkSettings, weights: Weights, rows: Rows) -> Probabilities:
+    """The probabilities of a network with these weights. [rows, classes]"""
+    with torch.random.fork_rng([]):  # fresh weights would use up the caller's random numbers
+        network = build(kind, task, settings)
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network.probabilities(rows)
+
+
+def _as_arrays(state: Mapping[str, torch.Tensor]) -> Weights:
+    return {name: tensor.cpu().numpy() for name, tensor in state.items()}
+
+
+def _rounds(
+    network: Network[Any], settings: NetworkSettings, labelled: Labelled, steps: int, seed: int
+) -> Iterator[int]:
     """Train with Adam, and yield the number of steps done after every `validate_every` of them."""
     rng = np.random.default_rng(seed)
     optimiser = torch.optim.Adam(
@@ -112,7 +105,7 @@ def _rounds(network: Network[Any], settings: Settings, labelled: Labelled, steps
         yield done + count
 
 
-def _error(probabilities: Probabilities, labels: Labels, settings: Settings) -> float:
+def _error(probabilities: Probabilities, labels: Labels, settings: NetworkSettings) -> float:
     """What checkpoints are judged by: the Brier score plus `mistake_weight` times the share of mistakes."""
     mistakes = float((probabilities.argmax(axis=1) != labels).mean())
     return brier_score(probabilities, labels) + settings.mistake_weight * mistakes
@@ -123,12 +116,13 @@ def _sample(labelled: Labelled, size: int, rng: np.random.Generator) -> Labelled
 
 
 @contextmanager
-def _seeded(seed: int, settings: Settings, device: torch.device) -> Iterator[None]:
+def _seeded(task: Task, settings: NetworkSettings) -> Iterator[None]:
     """Seed torch and set its matrix precision, and leave both as they were."""
+    device = torch.device(task.device)
     backend: Any = torch.backends.cuda.matmul if device.type == "cuda" else torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before = backend.fp32_precision
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+        torch.manual_seed(task.seed)
         # On a CPU this also moves products from MKL to oneDNN, which is twice as fast on AMD processors.
         fast = "tf32" if device.type == "cuda" else "bf16"
         backend.fp32_precision = fast if settings.fast_matmul else "ieee"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Build the wheel, and run the demo search from it in a folder that has its own `model.py` and `graphs/`.
+# Build the wheel, and run the demo and a plugin from it in a folder that has its own `model.py` and `graphs/`.
 # Usage: check-wheel.sh PYTHON, whose environment lends the dependencies.
 set -euo pipefail
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
@@ -14,10 +14,14 @@ packages='import sysconfig; print(sysconfig.get_path("purelib"))'
 "$python" -c "$packages" >"$("$scratch/venv/bin/python" -c "$packages")/dependencies.pth"
 
 mkdir -p "$scratch/user/graphs"
+cp "$(dirname "$0")/../examples/nearest_centroid.py" "$scratch/user"
 cd "$scratch/user"
 echo 'raise SystemExit("a file of the user was imported")' | tee model.py >graphs/__init__.py
 "$scratch/venv/bin/python" -c 'import sys, tuner; assert tuner.__file__.startswith(sys.prefix), tuner.__file__'
 "$scratch/venv/bin/shorttune" --version
-"$scratch/venv/bin/python" -m tuner.search --dataset demo --space demo --trials 3 --seeds 1 --local
+plugin=(--plugin nearest_centroid.py)
+"$scratch/venv/bin/python" -m tuner.search --dataset demo "${plugin[@]}" --set max_steps=10 --trials 4 --seeds 1 --local
+"$scratch/venv/bin/shorttune" final --config runs/demo/configs/nearest-centroid.yaml "${plugin[@]}" --seeds 1 --save saved --local
+echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier saved "${plugin[@]}" | grep "linear algebra"
 "$scratch/venv/bin/shorttune" report --name demo -o report.html
 test -s report.html

@@ -29,6 +29,12 @@ def _isolated(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _no_plugins(monkeypatch):
+    """A plugin stays loaded for the rest of its process, which here is more than one test."""
+    monkeypatch.setattr("model.registry._added", {})
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
         import torch
@@ -46,8 +52,8 @@ def unavailable():
 @pytest.fixture(scope="session")
 def english(unavailable):
     """NLTK's tagger and WordNet."""
-    from graphs.options import GraphOptions
-    from graphs.resources import missing_resources
+    from graphs.views.options import GraphOptions
+    from graphs.views.requirements import missing_resources
 
     if missing := missing_resources([GraphOptions(encoder="none")], download=False):
         unavailable(f"needs {' and '.join(missing)}; set TUNER_MIRROR")
@@ -56,7 +62,7 @@ def english(unavailable):
 @pytest.fixture(scope="session")
 def pretrained(unavailable):
     """`pretrained(name)` returns the name if that model is on this machine. CI downloads it."""
-    from graphs.pretrained import is_on_this_machine
+    from graphs.resources.pretrained import is_on_this_machine
 
     def require(name):
         if not (os.environ.get("TUNER_REQUIRE_RESOURCES") or is_on_this_machine(name)):
@@ -69,8 +75,8 @@ def pretrained(unavailable):
 @pytest.fixture(scope="session")
 def benchmark(unavailable):
     """`benchmark(name)` loads it from the mirror."""
-    from graphs.datasets import load_dataset
-    from graphs.errors import MissingResourceError
+    from graphs.data.datasets import load_dataset
+    from graphs.support import MissingResourceError
 
     def load(name):
         try:

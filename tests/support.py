@@ -5,9 +5,11 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+EXAMPLE_PLUGIN = Path(__file__).parents[1] / "examples" / "nearest_centroid.py"
 TOPICS = {
     "sport": "match goal team coach league player score season stadium referee",
     "money": "bank loan market stock profit price trade tax budget investor",

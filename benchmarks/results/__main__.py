@@ -8,9 +8,7 @@ import sys
 
 from benchmarks.results import page, records
 from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
-from graphs.errors import unknown_name
-from graphs.progress import say
-from graphs.storage import write_text
+from graphs.support import say, unknown_name, write_text
 
 
 def main(chosen: list[str]) -> None:

@@ -10,18 +10,18 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from benchmarks.measuring import CPU, unused_rows
+from benchmarks.measuring import unused_rows
+from benchmarks.networks import train
 from benchmarks.results.records import Record
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
-from graphs.options import DEFAULT_ENCODER
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.options import DEFAULT_ENCODER
 from model.metrics import measure
-from model.settings import make_settings
-from model.splits import Labelled
-from model.training import train
-from tuner.printing import spread
-from tuner.protocol import Protocol, Splitter
+from model.registry import make_settings
+from model.task import Labelled
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.reporting.wording import spread
 
 __all__ = ["DATASETS", "NAME", "study", "table"]
 
@@ -58,5 +58,5 @@ def _accuracies(corpus: Corpus, encoder: str) -> Iterator[float]:
         [split] = splitter.search_splits()
         unused = unused_rows(splitter, split)
         split = replace(split, train=renumbered(split.train), validation=renumbered(split.validation))
-        network = train(artifacts, settings, len(corpus.classes), split, CPU).network
+        network = train(artifacts, settings, len(corpus.classes), split).network
         yield measure(network.probabilities(np.searchsorted(development, unused)), corpus.labels[unused])["accuracy"]

@@ -12,18 +12,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.measuring import CPU, run_seeds, unused_rows
+from benchmarks.measuring import run_seeds, unused_rows
+from benchmarks.networks import train
 from benchmarks.results import records
 from benchmarks.results.records import Record
-from graphs.build import ArtifactBuilder
-from graphs.corpus import Corpus
-from graphs.datasets import load_dataset
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
-from model.settings import Settings, make_settings
-from model.splits import Labelled
-from model.training import train
-from tuner.printing import score
-from tuner.protocol import Protocol, Splitter
+from model.registry import make_settings
+from model.settings import Settings
+from model.task import Labelled
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.reporting.wording import score
 
 __all__ = ["DATASETS", "NAME", "study", "table"]
 
@@ -71,10 +72,10 @@ def table(studies: Record) -> Iterator[list[str]]:
 def _peeking(corpus: Corpus, settings: Settings) -> Iterator[float]:
     """Never stop early, and keep the checkpoint that is most accurate on the very texts that are scored."""
     torch.set_num_threads(1)
-    settings = settings.model_copy(update={"patience": settings.max_steps, "mistake_weight": 1e6})
+    settings = settings.model_copy(update={"patience": settings.model_dump()["max_steps"], "mistake_weight": 1e6})
     artifacts, splitter = ArtifactBuilder(corpus.texts).build(settings), Splitter(corpus, Protocol(seeds=_SEEDS))
     for split in splitter.search_splits():
         rows = unused_rows(splitter, split)
         scored = replace(split, validation=Labelled(rows, corpus.labels[rows]), second_fold=rows % 2 == 1)
-        fit = train(artifacts, settings, len(corpus.classes), scored, CPU)
-        yield measure(fit.network.probabilities(rows), corpus.labels[rows])["accuracy"]
+        run = train(artifacts, settings, len(corpus.classes), scored)
+        yield measure(run.network.probabilities(rows), corpus.labels[rows])["accuracy"]

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.measuring import CPU, unused_rows
-from graphs.build import ArtifactBuilder
-from graphs.datasets import load_dataset
+from benchmarks.measuring import unused_rows
+from benchmarks.networks import train
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
 from model.metrics import METRICS, measure, sign
 from model.settings import Settings
-from model.training import train
-from tuner.protocol import Protocol, Splitter
+from tuner.experiment.protocol import Protocol, Splitter
 from tuner.searching.sampling import suggest
 from tuner.searching.space import load_space
 
@@ -72,9 +72,9 @@ def _scores(dataset: str) -> dict[str, np.ndarray]:
         artifacts = builder.build(settings)
         for pool, splitter in enumerate(splitters):
             for split in splitter.search_splits():
-                fit, unused = train(artifacts, settings, len(corpus.classes), split, CPU), unused_rows(splitter, split)
-                found = measure(fit.cross_fitted, split.validation.labels)
-                found[_UNUSED] = measure(fit.network.probabilities(unused), corpus.labels[unused])["accuracy"]
+                run, unused = train(artifacts, settings, len(corpus.classes), split), unused_rows(splitter, split)
+                found = measure(run.fit.cross_fitted, split.validation.labels)
+                found[_UNUSED] = measure(run.network.probabilities(unused), corpus.labels[unused])["accuracy"]
                 for name, value in found.items():
                     scores[name][number, pool] += value / _SEEDS
     return scores

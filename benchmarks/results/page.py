@@ -8,9 +8,9 @@ from pathlib import Path
 from benchmarks.results import records
 from benchmarks.results.records import Record
 from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
-from model.settings import FAMILIES
-from tuner.evaluating.display import signed_interval
-from tuner.printing import score, spread
+from model.registry import loaded_families
+from tuner.reporting.final_table import signed_interval
+from tuner.reporting.wording import score, spread
 
 __all__ = ["PATHS", "filled"]
 
@@ -46,7 +46,7 @@ def _headline() -> Rows:
 def _families() -> Rows:
     yield ["Dataset", "Family", "Default", "Tuned", "Tuned less default", "Published", "Tuned F1", "Published F1"]
     for name, study in _measured("default").items():
-        for family in FAMILIES:
+        for family in loaded_families():
             best = study["families"][family]
             default = best["default"]  # None where no trial beat the default config
             yield [

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from graphs.storage import check_format, write_text
+from graphs.support import check_format, write_text
 
 __all__ = ["Record", "read", "write"]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from benchmarks.measuring import command, isolated, processor, run_seeds
 from benchmarks.results import encoders, gaps, overtuning
-from tuner.config import Config
-from tuner.provenance import versions
-from tuner.searching.record import Search
+from tuner.experiment.config import Config
+from tuner.experiment.provenance import versions
 from tuner.searching.space import SHIPPED
+from tuner.store.searches import Search
 
 __all__ = ["DEVELOPMENT_STUDIES", "STUDIES", "TUNED", "Study"]
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.results import page, records
 from benchmarks.results.studies import STUDIES, TUNED
-from tuner.config import Config
+from tuner.experiment.config import Config
 
 MEASURED = [study for study in STUDIES if records.read(study.name)]
 

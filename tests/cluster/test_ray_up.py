@@ -1,6 +1,7 @@
 """A real `ray up` of the on-premise file, used from a third host as a person would use it."""
 
 import json
+import shutil
 import signal
 from contextlib import suppress
 
@@ -9,9 +10,9 @@ import pytest
 
 from tests.cluster.hosts import HOME, finish, network, wait_for
 from tests.cluster.rehearsal import CLUSTER_FILE, equip
-from tests.support import made_up_rows, write_csv
-from tuner.journal import JOURNAL
-from tuner.searching.record import Search
+from tests.support import EXAMPLE_PLUGIN, made_up_rows, write_csv
+from tuner.store.journal import JOURNAL
+from tuner.store.searches import Search
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1800)]
 
@@ -118,6 +119,13 @@ def test_a_search_from_ray_up_to_ray_down(hosts, tmp_path):
     record = json.loads(final.stdout)["record"]
     assert head.path(f"{HOME}/runs/{record}/{JOURNAL}").exists()
     assert list(laptop.path(f"runs/{record}").glob("*.npz"))
+
+    # A family that only the laptop has reaches the head's worker, and the classifier is made here.
+    shutil.copy(EXAMPLE_PLUGIN, laptop.path("mine.py"))
+    mine = ("--plugin", "mine.py", "--model", "nearest-centroid", "--dataset", "my data/news.csv", "--encoder", "none")
+    final = laptop.run("shorttune", "final", *mine, "--seeds", 1, "--save", "saved", "--json")
+    assert head.path(f"{HOME}/runs/{json.loads(final.stdout)['record']}/{JOURNAL}").exists()
+    assert laptop.path("saved/weights.safetensors").exists()
 
     laptop.run("ray", "down", "--yes", CLUSTER_FILE)
     assert "no cluster to pull from" in laptop.run("shorttune", "pull", expect=2).stderr

@@ -5,7 +5,7 @@ from collections import defaultdict
 import pytest
 
 from tests.faults.lab import SEEDS
-from tuner.searching.record import Search
+from tuner.store.searches import Search
 
 STATUS = {"complete": "FINISHED", "failed": "FAILED"}
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from tests.support import QUICK, made_up_rows, write_csv
-from tuner.journal import Journal
+from tuner.store.journal import Journal
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PATIENCE = 400  # seconds; only a failing test waits this long

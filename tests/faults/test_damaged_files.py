@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from graphs.download import fetch
-from graphs.errors import MissingResourceError
+from graphs.resources.download import fetch
+from graphs.support import MissingResourceError
 
 pytestmark = pytest.mark.faults
 

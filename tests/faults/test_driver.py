@@ -15,7 +15,7 @@ import pytest
 from tests.faults.audit import audit, mlflow_runs
 from tests.faults.lab import wait_for
 from tests.support import made_up_rows, write_csv
-from tuner.searching.record import Search
+from tuner.store.searches import Search
 
 pytestmark = pytest.mark.faults
 

@@ -75,7 +75,7 @@ def test_a_worker_with_other_code_is_detected(lab):
     other = lab.folder / "other"
     for package in ("graphs", "model", "tuner"):
         shutil.copytree(CHECKOUT / package, other / package)
-    with (other / "model" / "losses.py").open("a") as file:
+    with (other / "model" / "nn" / "losses.py").open("a") as file:
         file.write("CHANGED = True\n")
     cluster = Cluster(lab)
     cluster.add_worker(PYTHONPATH=str(other))

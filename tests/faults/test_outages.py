@@ -11,7 +11,7 @@ import pytest
 
 from tests.faults.audit import audit, mlflow_runs
 from tests.faults.lab import SEEDS, answers, free_port
-from tuner.journal import Journal
+from tuner.store.journal import Journal
 
 pytestmark = pytest.mark.faults
 

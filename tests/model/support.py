@@ -4,12 +4,10 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, random_array, triu
 
-from graphs.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView
-from model.families import build_network
-from model.settings import FAMILIES, make_settings
-from model.splits import Labelled, Split
-from model.training import train
-from tuner.ablating.variants import variants_of
+from benchmarks.networks import build_network, train
+from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView
+from model.registry import find_family, loaded_families, make_settings
+from model.task import Labelled, Split
 
 CPU = torch.device("cpu")
 CLASSES = 3
@@ -19,17 +17,20 @@ _SMALL = {"hidden_size": 8, "max_steps": 6, "validate_every": 3, "learning_rate"
 
 def small(family, **params):
     """Settings that train in a moment."""
-    fields = FAMILIES[family].model_fields
+    fields = find_family(family).settings.model_fields
     return make_settings(family, {name: value for name, value in _SMALL.items() if name in fields} | params)
 
 
 def every_variant():
     """Settings by name: each family, with the text view too, and each row of its ablation table."""
     found = {}
-    for family in FAMILIES:
+    for family in loaded_families():
         base = small(family)
         found |= {family: base, f"{family}-text-view": small(family, text_view=True)}
-        found |= {f"{family}-{variant.key}": small(family, **variant.changes) for variant in variants_of(base)}
+        found |= {
+            f"{family}-{variant.key}": small(family, **variant.changes)
+            for variant in find_family(family).variants(base)
+        }
         if "activation" in type(base).model_fields:
             found[f"{family}-linear"] = small(family, activation="none")
     # These random artifacts do not depend on the encoder or on the kind of augmentation.
@@ -62,7 +63,7 @@ def split_of(seed=0):
 
 def fresh_network(artifacts, settings, seed=0):
     torch.manual_seed(seed)
-    return build_network(artifacts, settings, CLASSES, CPU)
+    return build_network(artifacts, settings, CLASSES)
 
 
 def loss_of(network, labelled=None):
@@ -80,8 +81,8 @@ def gradients(network, loss):
 
 def trained_probabilities(artifacts, settings, split=None):
     """Every text's probabilities after training."""
-    fit = train(artifacts, settings, CLASSES, split or split_of(), CPU)
-    return fit.network.probabilities(np.arange(artifacts.texts))
+    run = train(artifacts, settings, CLASSES, split or split_of())
+    return run.network.probabilities(np.arange(artifacts.texts))
 
 
 def _graph(rng, name, texts, augmented, nodes, width, empty_rows):

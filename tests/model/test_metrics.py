@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from model.metrics import METRICS, brier_score, confusion_matrix, measure, sign
+from model.metrics import METRICS, as_probabilities, brier_score, confusion_matrix, measure, sign
 
 cases = given(seed=st.integers(0, 10_000), texts=st.integers(1, 40), classes=st.integers(2, 7))
 
@@ -37,3 +37,10 @@ def test_sign_prefers_the_truth_and_a_sure_mistake_is_finite(metric):
     right, wrong = (measure(np.eye(2), np.array(labels))[metric] for labels in ([0, 1], [1, 0]))
     assert np.isfinite(wrong)
     assert sign(metric) * right > sign(metric) * wrong
+
+
+@pytest.mark.parametrize("values", [[[0.5, 0.5]], [[2, -1], [1, 0]], [[np.nan, 1], [1, 0]], [[3, 1], [1, 0]], [0, 1]])
+def test_what_a_family_predicts_must_be_probabilities(values):
+    assert as_probabilities([[1, 0], [0.25, 0.75]], 2, 2).dtype == np.float64
+    with pytest.raises(ValueError, match="the predictions"):
+        as_probabilities(values, 2, 2)

@@ -5,11 +5,12 @@ import pytest
 import torch
 from torch import nn
 
+from benchmarks.networks import Run, refit, train
 from model import training
-from model.network import Network
-from model.splits import Labelled, Split
-from model.training import DivergedError, refit, train
-from tests.model.support import CLASSES, CPU, random_artifacts, small, split_of, trained_probabilities
+from model.nn.network import Network
+from model.task import Labelled, Task
+from model.training import DivergedError
+from tests.model.support import CLASSES, random_artifacts, small, split_of, trained_probabilities
 
 FAMILIES = ["mi-delight", "shine", "propagate"]
 
@@ -42,45 +43,47 @@ class Scripted(Network):
 
 
 @pytest.fixture
-def scripted(monkeypatch):
+def scripted():
     """Run the real loop on a scripted network, where class 0 is always right."""
 
     def run(script, **params):
         pairs = [entry if isinstance(entry, tuple) else (entry, entry) for entry in script]
-        monkeypatch.setattr(training, "build_network", lambda *_: Scripted(pairs))
+        network = Scripted(pairs)
         settings = small("propagate", **{"max_steps": len(script), "validate_every": 1, "patience": 99} | params)
         validation = Labelled(np.arange(4), np.zeros(4, np.int64))
-        split = Split(0, Labelled(np.arange(10, 20), np.arange(10) % 2), validation, validation.rows % 2 == 1)
-        return train(None, settings, 2, split, CPU)
+        task = Task(None, 2, Labelled(np.arange(10, 20), np.arange(10) % 2))
+        fit = training.train(lambda *_: network, task, settings, validation, validation.rows % 2 == 1)
+        network.load_state_dict({name: torch.tensor(array) for name, array in fit.weights.items()})
+        return Run(fit, network)
 
     return run
 
 
 def test_training_stops_when_patience_runs_out_and_restores_the_best_checkpoint(scripted):
-    fit = scripted([0.5, 0.4, 0.8, 0.6, 0.7, 0.99], patience=2)
-    assert (fit.steps, fit.steps_run, fit.statistics) == (3, 5, {"step": 3})
-    assert fit.network.probabilities(np.arange(2))[:, 0] == pytest.approx([0.8, 0.8])
+    run = scripted([0.5, 0.4, 0.8, 0.6, 0.7, 0.99], patience=2)
+    assert (run.fit.steps, run.fit.steps_run, run.fit.statistics) == (3, 5, {"step": 3})
+    assert run.network.probabilities(np.arange(2))[:, 0] == pytest.approx([0.8, 0.8])
 
 
 def test_patience_counts_validations_not_steps(scripted):
-    fit = scripted([0.1, 0.9] + [0.5] * 10, patience=2, validate_every=2)
-    assert (fit.steps, fit.steps_run) == (2, 6)
+    run = scripted([0.1, 0.9] + [0.5] * 10, patience=2, validate_every=2)
+    assert (run.fit.steps, run.fit.steps_run) == (2, 6)
 
 
 def test_a_tiny_gain_moves_the_checkpoint_but_does_not_prolong_training(scripted):
-    fit = scripted([0.8, 0.80001, 0.80002, 0.99], patience=2)
-    assert (fit.steps, fit.steps_run) == (3, 3)
+    run = scripted([0.8, 0.80001, 0.80002, 0.99], patience=2)
+    assert (run.fit.steps, run.fit.steps_run) == (3, 3)
 
 
 def test_the_last_steps_are_validated_too(scripted):
-    fit = scripted([0.1, 0.2, 0.3, 0.4, 0.5], validate_every=3)
-    assert (fit.steps, fit.steps_run, len(fit.network.seen)) == (5, 5, 5)
+    run = scripted([0.1, 0.2, 0.3, 0.4, 0.5], validate_every=3)
+    assert (run.fit.steps, run.fit.steps_run, len(run.network.seen)) == (5, 5, 5)
 
 
 def test_each_half_is_scored_at_the_checkpoint_that_the_other_prefers(scripted):
-    fit = scripted([(0.9, 0.2), (0.7, 0.7), (0.3, 0.95)])
-    assert fit.cross_fitted[:, 0] == pytest.approx([0.3, 0.2, 0.3, 0.2])
-    assert fit.steps == 2
+    run = scripted([(0.9, 0.2), (0.7, 0.7), (0.3, 0.95)])
+    assert run.fit.cross_fitted[:, 0] == pytest.approx([0.3, 0.2, 0.3, 0.2])
+    assert run.fit.steps == 2
 
 
 @pytest.mark.parametrize(("label_batch", "size"), [(4, 4), (0, 10), (50, 10)])
@@ -103,7 +106,7 @@ def test_a_loss_that_is_not_finite_raises(family):
     artifacts = random_artifacts(settings)
     artifacts.text.vectors[5] = np.nan
     with pytest.raises(DivergedError, match="loss is not finite"):
-        train(artifacts, settings, CLASSES, split_of(), CPU)
+        train(artifacts, settings, CLASSES, split_of())
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -129,8 +132,8 @@ def test_torchs_global_state_is_left_as_it_was():
 def test_it_learns_and_a_refit_to_the_best_step_is_the_checkpoint(family):
     settings = small(family, max_steps=45, dropout=0.2)
     artifacts, unseen = random_artifacts(settings, texts=90), np.arange(24, 90)
-    fit = train(artifacts, settings, CLASSES, split_of(), CPU)
-    probabilities = fit.network.probabilities(unseen)
+    run = train(artifacts, settings, CLASSES, split_of())
+    probabilities = run.network.probabilities(unseen)
     assert (probabilities.argmax(axis=1) == unseen % CLASSES).mean() > 0.75
-    again = refit(artifacts, settings, CLASSES, split_of().train, steps=fit.steps, seed=0, device=CPU)
+    again = refit(artifacts, settings, CLASSES, split_of().train, steps=run.fit.steps, seed=0)
     np.testing.assert_allclose(again.probabilities(unseen), probabilities, atol=1e-6)

@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 
 import tuner
-from graphs.datasets import load_dataset
-from graphs.options import DEFAULT_ENCODER
-from model.settings import make_settings
+from graphs.data.datasets import load_dataset
+from graphs.views.options import DEFAULT_ENCODER
+from model.registry import find_family, make_settings
 from tests.released import surface
-from tests.support import made_up_rows
-from tuner.protocol import Protocol, Splitter
-from tuner.searching.record import Search
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.store.searches import Search
 
 STORED = Path(__file__).with_name("format-1")
 SURFACE, ANSWERS = (json.loads((STORED / name).read_text()) for name in ("surface.json", "answers.json"))
@@ -58,7 +57,11 @@ def test_each_command_gives_its_released_answer_and_trains_nothing_again(copy, c
 
 
 @pytest.mark.parametrize(("name", "flags", "trials"), [("half", [], 4), ("news", ["--trials", 7], 7)])
-def test_a_search_resumes_or_extends(copy, cli, ray_cluster, name, flags, trials):
+def test_a_search_resumes_or_extends_though_the_default_space_has_changed(
+    copy, cli, ray_cluster, monkeypatch, name, flags, trials
+):
+    monkeypatch.setattr(find_family("shine"), "space", {"dropout": [0.1, 0.2]})
+    assert "cannot be resumed" in cli(*surface.SEARCH, "--name", name, "--space", "demo").err
     path = Path("runs", name, "journal.jsonl")
     before, earlier = path.read_bytes(), Search(path.parent).trials()
     summary = cli(*surface.SEARCH, "--name", name, *flags, "--json").json
@@ -87,8 +90,10 @@ def test_an_interrupted_evaluation_runs_only_its_missing_seed(copy, cli, ray_clu
 
 def test_a_finished_final_still_gives_a_classifier(copy, cli):
     assert cli(*surface.FINAL, "--save", "saved").code == 0
-    texts, labels = zip(*made_up_rows(30, seed=2), strict=True)
-    assert (tuner.load_classifier("saved").predict(texts) == labels).mean() > 0.5  # chance is a third
+    origin = json.loads(Path("saved/classifier.json").read_text())["origin"]
+    assert origin["final"] == ANSWERS["final"]["record"]
+    assert origin["steps"] == np.median([seed["steps"] for seed in ANSWERS["final"]["seeds"]])
+    assert tuner.load_classifier("saved").predict(["goal referee match"]).tolist() == ["sport"]
 
 
 def assert_released_labels(name, labels, confidences):
@@ -130,7 +135,7 @@ def test_the_same_rows_are_cut_and_drawn(copy, benchmark, name):
         "fingerprint": corpus.fingerprint,
         "development": surface.rows_digest(splitter.development_rows()),
         "search": surface.split_digest(splitter.search_splits()[1]),
-        "final": surface.split_digest(final.split),
+        "final": surface.split_digest(final),
         "test": surface.rows_digest(final.test),
     }
 

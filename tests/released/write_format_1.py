@@ -11,12 +11,13 @@ import os
 import shutil
 from pathlib import Path
 
-import tuner
 from graphs.datasets import load_dataset
+from tuner.protocol import Protocol, Splitter
+
+import tuner
 from model.settings import FAMILIES
 from tests.released import surface
 from tests.support import made_up_rows, run_module, write_csv
-from tuner.protocol import Protocol, Splitter
 
 
 def run(command, *argv):

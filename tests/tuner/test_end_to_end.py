@@ -10,19 +10,22 @@ import pytest
 import torch
 from optuna.storages.journal import JournalFileBackend
 
-from graphs.build import ArtifactBuilder
+from benchmarks.networks import train
+from graphs.views.artifacts import views_digest
+from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
-from model.training import train
 from tests.support import QUICK_SPACE, made_up_rows, run_module, write_csv
-from tuner.config import Config, Dataset
-from tuner.protocol import Protocol, Splitter
-from tuner.runtime.compute import Compute
-from tuner.searching.plan import plan_search
-from tuner.searching.record import Search
-from tuner.searching.run import execute_search
+from tuner.experiment.config import Config, Dataset
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.reporting.search_progress import live_progress
+from tuner.runtime.executor import executing
+from tuner.runtime.slots import Compute
+from tuner.searching.search_plan import SearchPlan
 from tuner.searching.space import load_space
-from tuner.tracking import Tracker, sync_workdir
-from tuner.workspace import Workspace
+from tuner.store.evaluations import Evaluation
+from tuner.store.searches import Search
+from tuner.store.tracking.tracker import Tracker
+from tuner.store.workspace import Workspace
 
 FAMILIES = ("mi-delight", "shine", "propagate")
 
@@ -73,10 +76,10 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     config = Config.read(path)
     corpus, settings = config.dataset.load(), config.settings()
     artifacts = ArtifactBuilder(corpus.texts).build(settings)
-    assert artifacts.fingerprint == config.origin.artifacts
+    assert views_digest(view.key for view in artifacts.views.values()) == config.origin.artifacts
     torch.set_num_threads(1)
     scores = [
-        measure(train(artifacts, settings, 3, split, torch.device("cpu")).cross_fitted, split.validation.labels)
+        measure(train(artifacts, settings, 3, split).fit.cross_fitted, split.validation.labels)
         for split in Splitter(corpus, config.protocol).search_splits()
     ]
     assert [score["accuracy"] for score in scores] == config.origin.validation["seeds"]
@@ -84,17 +87,24 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     assert [score["log_loss"] for score in scores] == pytest.approx([seed["log_loss"] for seed in recorded], abs=1e-5)
 
 
-def test_scrambling_every_label_outside_the_pool_changes_no_score(ray_cluster, tmp_path):
+def test_scrambling_every_label_outside_the_pool_changes_no_score(ray_cluster, tmp_path, monkeypatch):
     dataset = Dataset(source=str(write_csv(tmp_path / "news.csv", made_up_rows())))
     (space := tmp_path / "space.yaml").write_text(QUICK_SPACE)
     corpus = dataset.load()
-    plan = plan_search(dataset, corpus, load_space(str(space)), Protocol(seeds=2, labels_per_class=5), trials=3)
-    splits = plan.splitter.search_splits()
+    protocol = Protocol(seeds=2, labels_per_class=5)
+    plan = SearchPlan(
+        name="", dataset=dataset, corpus=corpus, spaces=load_space(str(space)), protocol=protocol, trials=3
+    )
+    splitter = Splitter(corpus, protocol)
+    monkeypatch.setattr("tuner.searching.search_plan.Splitter", lambda *_: splitter)
+    splits = splitter.search_splits()
     outside = np.setdiff1d(np.arange(len(corpus.texts)), [*splits[0].train.rows, *splits[0].validation.rows])
 
     def losses(name):
-        search = execute_search(replace(plan, name=name), Workspace(tmp_path), Compute(max_concurrent=1))
-        return [seed["log_loss"] for trial in search.trials() for seed in trial.seeds]
+        with executing(
+            replace(plan, name=name), Workspace(tmp_path), Compute(max_concurrent=1), live_progress
+        ) as search:
+            return [seed["log_loss"] for trial in search.trials() for seed in trial.seeds]
 
     before = losses("before")
     # In place, so that the splitter, whose cut is already made, sees the scrambled labels too.
@@ -106,8 +116,8 @@ def test_scrambling_every_label_outside_the_pool_changes_no_score(ray_cluster, t
 def test_mlflow_agrees_with_the_journal_and_can_be_rebuilt_from_it(finished, tmp_path):
     moved = Path(shutil.copytree(finished.workdir, tmp_path / "moved"))
     (moved / "mlflow.db").unlink()
-    sync_workdir(moved)
-    sync_workdir(moved)
+    Tracker(Workspace(moved)).sync_all()
+    Tracker(Workspace(moved)).sync_all()
     trials = Search(moved / "news").trials()
     for workdir in (finished.workdir, moved):
         client, runs = mlflow_runs(workdir)
@@ -126,6 +136,19 @@ def test_mlflow_agrees_with_the_journal_and_can_be_rebuilt_from_it(finished, tmp
         assert final.data.tags["search_run_id"] == parent.info.run_id
         assert final.data.metrics["test_accuracy"] == pytest.approx(finished.final["accuracy"]["mean"])
         assert "RUNNING" not in {run.info.status for run in runs}
+
+
+def test_every_seed_keeps_the_probabilities_that_it_was_scored_on(finished):
+    search, final = Search(finished.workdir / "news"), Evaluation(finished.workdir / finished.final["record"])
+    pairs = [
+        pair for trial in search.trials() for pair in zip(trial.seeds, search.predictions(trial.name), strict=True)
+    ]
+    assert len(pairs) == finished.search["seed_runs"]
+    assert not any(len(kept.rows) or len(kept.labels) for _, kept in pairs)
+    pairs += zip((seed["validation"] for seed in final.results("config")), final.predictions("config"), strict=True)
+    for result, kept in pairs:
+        scores = measure(kept.validation, kept.validation_labels)
+        assert scores == pytest.approx({metric: result[metric] for metric in scores}, abs=1e-5)
 
 
 def test_stock_optuna_opens_the_journal(finished):
@@ -148,7 +171,7 @@ def test_prepare_prints_only_json_beside_a_users_own_model_py(finished, tmp_path
     prepared = run_module("prepare", *flags, cwd=tmp_path).json
     assert (prepared["texts"], prepared["labelled"], prepared["words"]) == (180, 180, 39)  # 42 less three stop words
     assert prepared["classes"] == {"health": 60, "money": 60, "sport": 60}
-    assert prepared["fingerprint"] == Search(finished.workdir / "news").spec.artifacts
+    assert prepared["fingerprint"] == Search(finished.workdir / "news").header.artifacts
 
 
 def test_a_dry_run_lists_each_view_once_and_records_nothing(finished, cli, tmp_path):

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from graphs.errors import InputError
-from graphs.reading.cells import clean_text
-from graphs.reading.columns import Columns
-from graphs.unseen import with_unseen
-from model.families import build_network
-from model.settings import make_settings
+from graphs.data.reading.cells import clean_text
+from graphs.data.reading.columns import Columns
+from graphs.support import InputError, say
+from graphs.views.unseen import with_unseen
+from model.registry import find_family
+from model.task import Task
 from tuner.classifying.calibration import calibrated
 from tuner.classifying.folder import Trained, read_folder
 
@@ -23,7 +22,6 @@ __all__ = ["BATCH", "Classifier", "load_classifier"]
 # Each batch costs one pass over the training corpus, so it is large. It stays below the size at which
 # the search for neighbours turns approximate, which would make an answer depend on its batch.
 BATCH = 8192
-_CPU = torch.device("cpu")
 
 
 class Classifier:
@@ -34,14 +32,17 @@ class Classifier:
     """
 
     def __init__(self, trained: Trained) -> None:
-        self._trained, record = trained, trained.record
-        self._settings = make_settings(record.model, record.params)
-        counts = np.array(list(record.classes.values()))
+        self._trained, manifest = trained, trained.manifest
+        self._family = find_family(manifest.model)
+        self._settings = self._family.configure(manifest.params)
+        if manifest.origin.get("revision", self._family.revision) != self._family.revision:
+            say(f"The family {manifest.model!r} has changed since this classifier was saved, so its answers may too.")
+        counts = np.array(list(manifest.classes.values()))
         self._shares = counts / counts.sum()
-        self.classes_: NDArray[np.object_] = np.array(list(record.classes), dtype=object)
+        self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
 
     def __repr__(self) -> str:
-        return f"<Classifier {self._settings.family}, {len(self.classes_)} classes>"
+        return f"<Classifier {self._family.name}, {len(self.classes_)} classes>"
 
     def predict(self, texts: Iterable[str | None]) -> NDArray[np.object_]:
         """The likeliest label of each text in a list, array or Series, or in a DataFrame's text column."""
@@ -54,7 +55,7 @@ class Classifier:
         A text that is empty, or holds nothing known, gets the classes' shares of the training labels.
         """
         places: dict[str, int] = {}
-        rows = [places.setdefault(text, len(places)) for text in _cleaned(texts, self._trained.record.text_column)]
+        rows = [places.setdefault(text, len(places)) for text in _cleaned(texts, self._trained.manifest.text_column)]
         distinct = list(places)
         probabilities = np.empty((len(distinct), len(self.classes_)))
         for start in range(0, len(distinct), BATCH):
@@ -64,11 +65,9 @@ class Classifier:
     def _probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         trained = self._trained
         artifacts, known = with_unseen(trained.artifacts, texts, trained.encoder)
-        with torch.random.fork_rng([]):  # fresh weights would use up the caller's random numbers
-            network = build_network(artifacts, self._settings, len(self.classes_), _CPU)
-        network.load_state_dict(trained.weights)
-        probabilities = network.probabilities(artifacts.texts + np.arange(len(texts)))
-        return np.where(known[:, None], calibrated(probabilities, trained.record.temperature), self._shares)
+        task, rows = Task(artifacts, len(self.classes_)), artifacts.texts + np.arange(len(texts))
+        probabilities = self._family.predict(task, self._settings, trained.weights, rows)
+        return np.where(known[:, None], calibrated(probabilities, trained.manifest.temperature), self._shares)
 
 
 def load_classifier(folder: str | os.PathLike[str]) -> Classifier:

@@ -1,23 +1,19 @@
 """A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
 
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from safetensors.torch import load, save
-from torch import Tensor
+from safetensors.numpy import load, save
 
-from graphs.artifacts import TAG, TEXT, Artifacts, GraphView, TextView
-from graphs.english import load_tagger
-from graphs.errors import InputError, MissingResourceError, first_line
-from graphs.locations import find_user_file
-from graphs.pretrained import load_encoder
-from graphs.storage import path_digest, write_text
-from graphs.unseen import encode_exactly, needs_encoder
-from tuner.classifying.destinations import check_classifier_folder
-from tuner.classifying.record import RECORD, Record, read_record
+from graphs.resources.english import load_tagger
+from graphs.resources.pretrained import load_encoder
+from graphs.support import InputError, MissingResourceError, find_user_file, first_line, path_digest, write_text
+from graphs.views.artifacts import TAG, TEXT, Artifacts, GraphView, TextView
+from graphs.views.unseen import encode_exactly, needs_encoder
+from model.task import Weights
+from tuner.classifying.manifest import MANIFEST, Manifest, check_classifier_folder, read_manifest
 
 __all__ = ["Trained", "read_folder", "write_folder"]
 
@@ -36,9 +32,9 @@ class Trained:
         encoder: Where this process finds the encoder: a folder, or a name on the hub.
     """
 
-    record: Record
+    manifest: Manifest
     artifacts: Artifacts
-    weights: Mapping[str, Tensor]
+    weights: Weights
     encoder: str
 
 
@@ -62,24 +58,26 @@ def write_folder(trained: Trained, folder: Path) -> None:
 
 def read_folder(folder: Path) -> Trained:
     """Read a classifier, and make sure that what it needs from outside is there."""
-    record = read_record(folder)
-    for name, expected in record.files.items():
+    manifest = read_manifest(folder)
+    for name, expected in manifest.files.items():
         if not (folder / name).exists() or path_digest(folder / name) != expected:
             raise InputError(f"{folder / name} is missing or damaged. Copy the folder again, or repeat `final --save`.")
-    views = {name: (TextView if name == TEXT else GraphView).load(folder / name) for name in record.views}
+    views = {name: (TextView if name == TEXT else GraphView).load(folder / name) for name in manifest.views}
     inside = (folder / _ENCODER).resolve()
-    encoder = str(inside) if inside.is_dir() else record.params["encoder"]
+    encoder = str(inside) if inside.is_dir() else manifest.params["encoder"]
     if TAG in views:
         _require_tagger(folder)
-    if record.encoder_probe:
-        _require_encoder(folder, encoder, record)
-    return Trained(record, Artifacts(record.texts, False, views), load((folder / _WEIGHTS).read_bytes()), encoder)
+    if manifest.encoder_probe:
+        _require_encoder(folder, encoder, manifest)
+    return Trained(manifest, Artifacts(manifest.texts, False, views), load((folder / _WEIGHTS).read_bytes()), encoder)
 
 
 def _fill(folder: Path, trained: Trained) -> None:
     for name, view in trained.artifacts.views.items():
         view.save(folder / name)
-    (folder / _WEIGHTS).write_bytes(save(dict(trained.weights)))
+    (folder / _WEIGHTS).write_bytes(
+        save({name: np.asarray(array, order="C") for name, array in trained.weights.items()})
+    )
     probe = None
     if needs_encoder(trained.artifacts):
         probe = _probe(trained.encoder)
@@ -87,8 +85,8 @@ def _fill(folder: Path, trained: Trained) -> None:
             # Saved anew rather than copied, which turns pickled weights into safetensors.
             load_encoder(trained.encoder).save(str(folder / _ENCODER), create_model_card=False)
     files = {path.name: path_digest(path) for path in sorted(folder.iterdir())}
-    record = trained.record.model_copy(update={"encoder_probe": probe, "files": files})
-    write_text(folder / RECORD, record.model_dump_json(indent=2) + "\n")
+    manifest = trained.manifest.model_copy(update={"encoder_probe": probe, "files": files})
+    write_text(folder / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
 
 
 def _probe(encoder: str) -> list[float]:
@@ -104,8 +102,8 @@ def _require_tagger(folder: Path) -> None:
         ) from error
 
 
-def _require_encoder(folder: Path, encoder: str, record: Record) -> None:
-    name, remedy = record.params["encoder"], f"copy that model's folder to {folder / _ENCODER}"
+def _require_encoder(folder: Path, encoder: str, manifest: Manifest) -> None:
+    name, remedy = manifest.params["encoder"], f"copy that model's folder to {folder / _ENCODER}"
     try:
         found = _probe(encoder)
     except MissingResourceError as error:
@@ -114,7 +112,7 @@ def _require_encoder(folder: Path, encoder: str, record: Record) -> None:
             f"The classifier {folder} needs the encoder {name!r}, which could not be loaded: {reason}\n"
             f"Check the connection to Hugging Face, or {remedy}."
         ) from error
-    expected = record.encoder_probe or []
+    expected = manifest.encoder_probe or []
     if len(found) != len(expected) or not np.allclose(found, expected, rtol=0, atol=_PROBE_TOLERANCE):
         raise InputError(
             f"The encoder {encoder!r} gives other vectors than the {name!r} that {folder} was trained with. "

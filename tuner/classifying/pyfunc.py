@@ -4,14 +4,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from graphs.storage import path_digest
+from graphs.support import path_digest
+from model.registry import load_plugin, plugins_of
 from tuner.classifying.classifier import load_classifier
-from tuner.classifying.labelling import ADDED, answers
+from tuner.classifying.manifest import read_manifest
+from tuner.classifying.predicting import ADDED, answers
 from tuner.version import __version__
 
 __all__ = ["log_classifier"]
 
 _NAME, _CONTENT = "classifier", "shorttune.content"
+_PLUGIN = "shorttune_family.py"  # a logged model carries the file of a family that is not ours
 
 
 def log_classifier(client: Any, run_id: str, folder: Path) -> str:
@@ -28,14 +31,19 @@ def log_classifier(client: Any, run_id: str, folder: Path) -> str:
     # The client, unlike `mlflow.pyfunc.log_model`, leaves a notebook's own tracking URI and run alone.
     logged = client.create_logged_model(experiment, _NAME, run_id, {_CONTENT: content})
     with tempfile.TemporaryDirectory() as scratch:
+        model, code = Path(scratch, "model"), None
+        for plugin in plugins_of([read_manifest(folder).model]):
+            Path(scratch, _PLUGIN).write_bytes(plugin.source)
+            code = [str(Path(scratch, _PLUGIN))]
         save_model(
-            scratch,
+            str(model),
+            code_paths=code,
             loader_module=__name__,
             data_path=str(folder.resolve()),
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
             pip_requirements=[f"shorttune=={__version__}"],
         )
-        client.log_model_artifacts(logged.model_id, scratch)
+        client.log_model_artifacts(logged.model_id, str(model))
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, LoggedModelStatus.READY)
     return str(logged.model_uri)
@@ -56,4 +64,6 @@ class _Model:
 
 def _load_pyfunc(data_path: str) -> _Model:
     """MLflow calls this by name."""
+    if (plugin := Path(data_path).parents[1] / "code" / _PLUGIN).exists():
+        load_plugin(plugin)
     return _Model(data_path)

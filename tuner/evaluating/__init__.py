@@ -1,1 +1,1 @@
-"""Scoring configs on test texts: final runs, baselines and intervals."""
+"""Finals and ablations: test scores, baselines and intervals."""

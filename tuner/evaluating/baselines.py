@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.build import ArtifactBuilder
-from graphs.options import NONE, GraphOptions
-from graphs.tokens import tokenise
-from tuner.protocol import FinalSplit
+from graphs.text.tokens import tokenise
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.options import NONE, GraphOptions
+from model.task import Split
 
 __all__ = ["Baseline", "baselines"]
 
@@ -25,24 +25,23 @@ class Baseline:
     features: Callable[[], Any]
     classifier: Callable[[float], Any]
 
-    def predict(self, features: Any, final: FinalSplit) -> NDArray[np.int64]:
+    def predict(self, features: Any, final: Split) -> NDArray[np.int64]:
         """The classes of the test texts."""
-        train, validation = final.split.train, final.split.validation
+        train, validation = final.train, final.validation
         fitted = [self.classifier(penalty).fit(features[train.rows], train.labels) for penalty in _PENALTIES]
         best = max(fitted, key=lambda model: model.score(features[validation.rows], validation.labels))
         predicted: NDArray[np.int64] = best.predict(features[final.test])
         return predicted
 
 
-def baselines(texts: Sequence[str], builder: ArtifactBuilder, encoder: str) -> list[Baseline]:
+def baselines(texts: Sequence[str], builder: ArtifactBuilder, text_only: GraphOptions) -> list[Baseline]:
     """TF-IDF with a linear SVM, and the encoder's centred text vectors with logistic regression."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
     def text_vectors() -> Any:
-        options = GraphOptions(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, encoder=encoder)
-        view = builder.build(options).text
+        view = builder.build(text_only).text
         assert view is not None
         return view.vectors
 
@@ -53,7 +52,7 @@ def baselines(texts: Sequence[str], builder: ArtifactBuilder, encoder: str) -> l
             lambda penalty: LinearSVC(C=penalty, random_state=0),
         ),
         Baseline(
-            f"{'LSA' if encoder == NONE else 'encoder'} + logistic regression",
+            f"{'LSA' if text_only.encoder == NONE else 'encoder'} + logistic regression",
             text_vectors,
             lambda penalty: LogisticRegression(C=penalty, max_iter=1000),
         ),

@@ -1,4 +1,4 @@
-"""95% intervals from a bootstrap over both seeds and texts."""
+"""95% intervals and p-values from a bootstrap over both seeds and texts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tuner.evaluating.record import Predictions
+from model.metrics import TEST_METRICS
+from tuner.store.record import Predictions
 
-__all__ = ["TEST_METRICS", "bootstrap", "difference", "interval", "summarise"]
+__all__ = ["bootstrap", "difference", "holm", "interval", "p_value", "summarise"]
 
-TEST_METRICS = ("accuracy", "macro_f1")
 _REPLICATES = 2000
 _AT_ONCE = 100
 
@@ -67,3 +67,20 @@ def _tally(seed: Predictions, texts: int, classes: int) -> csr_array:
     counters = np.concatenate([seed.labels[hit], classes + seed.labels, 2 * classes + seed.predicted])
     rows = np.concatenate([seed.rows[hit], seed.rows, seed.rows])
     return csr_array((np.ones(len(rows), np.float32), (counters, rows)), (3 * classes, texts))
+
+
+def p_value(differences: NDArray[np.float64]) -> float:
+    """Twice the share of resampled differences on the rarer side of 0. Under 0.05, the 95% interval excludes 0.
+
+    The observed sample counts as one more resample, so the result is never 0.
+    """
+    rarer = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
+    return min(1.0, 2 * (rarer + 1) / (len(differences) + 1))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment, which bounds the chance of any false finding in the whole table."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(1.0, float(value)) for value in adjusted]

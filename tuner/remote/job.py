@@ -1,120 +1,35 @@
-"""The head's end of a remote command, run over SSH as `python -m tuner.remote.job run|stop RECORD ...`.
-
-Ray's job log would merge stdout with stderr, so a job writes them to two files, which are relayed.
-"""
+"""`python -m tuner.remote.job run|stop RECORD ...` is run over SSH, and `work CALL` is the Ray Job that it starts."""
 
 import json
-import os
-import shlex
 import sys
-import time
-import uuid
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
-
-from graphs.errors import first_line
-from graphs.progress import say
-from tuner.provenance import training_code
-from tuner.remote.records import HEAD_WORKDIR
-
-_DASHBOARD = "http://127.0.0.1:8265"
-_LOGS = Path.home() / "shorttune" / "jobs"
-_WORKDIR = str(Path.home() / HEAD_WORKDIR)
-_POLL_SECONDS = 0.5
-# To stop a job is to press Ctrl-C in it, and to give it the time to close its record.
-_STOPPING = {"RAY_JOB_STOP_SIGNAL": "SIGINT", "RAY_JOB_STOP_WAIT_TIME_S": "30"}
+from graphs.support import InputError, RunError
+from model.registry import load_plugin
+from tuner import api
+from tuner.cli.running import explain
+from tuner.reporting.terminal import show_json
+from tuner.runtime.remote import head
+from tuner.runtime.remote.copying import HEAD_WORKDIR
 
 
-def run(client: JobSubmissionClient, record: str, request: str, workdir: str) -> int:
-    """Submit the request as a Ray Job, or find it running. Relay its output, and return its exit code."""
-    wanted = json.loads(request)
-    metadata = {"record": record, "command": shlex.join(["shorttune", *wanted["argv"]]), "files": wanted["files"]}
-    if job := _running(client, record):
-        job_id = job.submission_id
-        if job.metadata != metadata:
-            say(
-                f"error: {record} is already running, with other options or files:\n  {job.metadata['command']}\n"
-                f"Repeat that command to attach, or run `ray job stop {job_id}` on the head."
-            )
-            return 2
-        say(f"Attached to the running job {job_id}.")
-    elif wanted["code"] != training_code():
-        say("error: The cluster has other training code than yours. Run `ray up` again to update it, or add --local.")
-        return 2
-    else:
-        job_id = _submit(client, metadata)
-    return _exit_code(_relay(client, job_id, json.dumps(workdir)[1:-1] if "--json" in wanted["argv"] else workdir))
-
-
-def stop(client: JobSubmissionClient, record: str) -> int:
-    """Stop the record's job, if it has one, and wait until it has ended."""
-    if job := _running(client, record):
-        client.stop_job(job.submission_id)
-        list(_watch(client, job.submission_id))
+def _work(call: str) -> int:
+    asked = json.loads(call)
+    for plugin in asked["plugins"]:
+        load_plugin(plugin)
+    show_json(getattr(api, asked["function"])(**asked["arguments"], workdir=Path.home() / HEAD_WORKDIR, address="auto"))
     return 0
-
-
-def _running(client: JobSubmissionClient, record: str) -> JobDetails | None:
-    jobs = (job for job in client.list_jobs() if (job.metadata or {}).get("record") == record)
-    return next((job for job in jobs if not job.status.is_terminal()), None)
-
-
-def _submit(client: JobSubmissionClient, metadata: dict[str, str]) -> str:
-    job_id = f"shorttune-{uuid.uuid4().hex[:8]}"
-    say(f"Starting the job {job_id}.")  # fails, as it should, if the caller has already pressed Ctrl-C
-    files = Path.home() / metadata["files"]
-    files.mkdir(parents=True, exist_ok=True)
-    (_LOGS / job_id).mkdir(parents=True)
-    for stream in "stdout", "stderr":
-        (_LOGS / job_id / stream).touch()
-    folder, logs = shlex.quote(str(files)), shlex.quote(str(_LOGS / job_id))
-    # `ray up` sets OMP_NUM_THREADS=1, which would leave the driver one core to encode the texts with.
-    entrypoint = (
-        f"cd {folder} && exec env -u OMP_NUM_THREADS TUNER_FILES={folder} {metadata['command']} "
-        f"--workdir {shlex.quote(_WORKDIR)} --address auto >{logs}/stdout 2>{logs}/stderr"
-    )
-    client.submit_job(
-        entrypoint=entrypoint, submission_id=job_id, metadata=metadata, runtime_env={"env_vars": _STOPPING}
-    )
-    return job_id
-
-
-def _watch(client: JobSubmissionClient, job_id: str) -> Iterator[JobDetails]:
-    """The job's state at intervals, up to and including its last."""
-    while not (job := client.get_job_info(job_id)).status.is_terminal():
-        yield job
-        time.sleep(_POLL_SECONDS)
-    yield job
-
-
-def _relay(client: JobSubmissionClient, job_id: str, workdir: str) -> JobDetails:
-    """Copy the job's output until it ends, naming the caller's workdir, where the results go, for the head's."""
-    renamed = {f"--workdir {shlex.quote(_WORKDIR)}": f"--workdir {shlex.quote(workdir)}", _WORKDIR: workdir}
-    with (_LOGS / job_id / "stdout").open("rb") as stdout, (_LOGS / job_id / "stderr").open("rb") as stderr:
-        for job in _watch(client, job_id):  # noqa: B007  The last one is returned.
-            for log, stream in (stderr, sys.stderr), (stdout, sys.stdout):
-                text = os.fsdecode(log.read())
-                for here, there in renamed.items():
-                    text = text.replace(here, there)
-                stream.buffer.write(os.fsencode(text))
-                stream.flush()
-    return job
-
-
-def _exit_code(job: JobDetails) -> int:
-    if job.status == JobStatus.STOPPED:
-        return 130
-    if job.driver_exit_code is None or job.driver_exit_code < 0:
-        say(f"error: The job was killed. {first_line(job.message)}\nRun the same command again to resume.")
-        return 1
-    return int(job.driver_exit_code)
 
 
 if __name__ == "__main__":
     action, *arguments = sys.argv[1:]
+    act: Any = {"run": head.run, "stop": head.stop, "work": _work}[action]
     try:
-        sys.exit((run if action == "run" else stop)(JobSubmissionClient(_DASHBOARD), *arguments))
-    except OSError as error:
-        sys.exit(f"error: The head answers, but its Ray does not: {error}\nRun `ray up` again, or add --local.")
+        sys.exit(act(*arguments))
+    except (InputError, RunError, OSError) as error:
+        message, code = explain(error)
+        show_json({"error": message})
+        sys.exit(code)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,1 +1,1 @@
-"""What is derived from a search's journal for people to read: the HTML report and the table of trials."""
+"""What people read: tables, plots, exports and the HTML page."""

@@ -1,1 +1,1 @@
-"""Running seeds on Ray: starting or joining it, sizing slots, and what runs on a worker."""
+"""The one executor, on a local Ray or on a remote cluster."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 __all__ = ["begin_run", "peak_bytes"]
 
-# oneDNN keeps code for each shape of product, 1,024 by default, and SHINE's shapes never repeat.
+# oneDNN keeps code for each shape of product, 1,024 by default, and some networks' shapes never repeat.
 _KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 

@@ -10,12 +10,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from graphs.errors import InputError
-from graphs.progress import say
-from tuner.errors import RunError
+from graphs.support import InputError, RunError, say
+from tuner.internals import ray_on_loopback
 
 __all__ = ["KEEP_MEMORY", "environment", "is_private", "ray_session"]
 
@@ -113,9 +111,7 @@ def _init_private() -> None:
     import ray
 
     private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
-    # Ray has read its loopback switch on import. Left on, it swaps 127.0.0.1 for the machine's own address.
-    loopback = patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
-    with environment(_QUIET | KEEP_MEMORY | private), loopback:
+    with environment(_QUIET | KEEP_MEMORY | private), ray_on_loopback():
         ray.init(
             address="local",
             namespace=_PRIVATE_NAMESPACE,

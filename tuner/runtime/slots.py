@@ -1,26 +1,42 @@
 """Decide what one run reserves, from the request and from what the cluster has or can grow to."""
 
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphs.errors import InputError
-from graphs.progress import say
-from tuner.runtime.compute import Compute
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphs.support import InputError, say
+from tuner.internals import autoscaler_groups
 from tuner.runtime.session import is_private
 
-__all__ = ["Slot", "choose_slot", "gpu_fraction", "require_fit", "runs_to_request"]
+__all__ = ["Compute", "Slot", "choose_slot", "gpu_fraction", "live_runs", "require_fit", "runs_to_request"]
 
 _GIB = 2**30
 _RUN_BYTES = 2.5 * _GIB  # a CUDA context and the tensors of a step
-_ARTIFACT_COPIES = 4  # the views, their transposes and products, and SHINE's snapshot of all texts
+_ARTIFACT_COPIES = 4  # the views, their transposes and products, and a vector for each text
 _MOST_PER_GPU = 8
 _UNITS = 10_000  # Ray counts resources in ten-thousandths
 _WAIT_NOTICE_SECONDS = 20
 
 Shape = Mapping[str, float]
+
+
+class Compute(BaseModel):
+    """Where runs go and what each one reserves. None leaves the choice to shorttune.
+
+    Attributes:
+        address: A running Ray cluster; None starts a private one on this machine.
+        gpus_per_trial: A share of one GPU; 0 keeps runs on CPUs.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    address: str | None = None
+    cpus_per_trial: float | None = Field(default=None, gt=0)
+    gpus_per_trial: float | None = Field(default=None, ge=0, le=1)
+    max_concurrent: int | None = Field(default=None, ge=1)
 
 
 @dataclass(frozen=True)
@@ -85,12 +101,17 @@ def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
     return slot
 
 
+def live_runs(slot: Slot) -> int:
+    """How many runs fit on the live nodes."""
+    return sum(slot.count_in(shape) for shape in _live_shapes())
+
+
 def runs_to_request(slot: Slot) -> int:
     """As many runs as fit on the live nodes, and some that wait: only those make an autoscaler add nodes.
 
     A run that waits was suggested from older results, so the cluster is asked to double at most.
     """
-    live = sum(slot.count_in(shape) for shape in _live_shapes())
+    live = live_runs(slot)
     ceiling = sum(slot.count_in(shape) * count for shape, count in _worker_groups())
     return max(live + 1, min(2 * live, ceiling))
 
@@ -103,7 +124,6 @@ def _live_shapes() -> list[Shape]:
 
 def _worker_groups() -> list[tuple[Shape, int]]:
     """The kinds of node that an autoscaler may add, and the most that it runs of each."""
-    import ray
     import yaml
 
     if is_private():
@@ -112,10 +132,7 @@ def _worker_groups() -> list[tuple[Shape, int]]:
         kinds = yaml.safe_load(path.read_text()).get("available_node_types", {}).values()
         groups = [(kind.get("resources") or {}, kind.get("max_workers", 0)) for kind in kinds]
     else:
-        # KubeRay's autoscaler reports its groups to the head. Ray has no public call for them.
-        reported = ray._private.state.state.get_cluster_config()
-        kinds = reported.node_group_configs if reported else []
-        groups = [(dict(kind.resources), sys.maxsize if kind.max_count < 0 else kind.max_count) for kind in kinds]
+        groups = autoscaler_groups()
     # One's own machines have no shape until they join. Once all have, nothing is unknown.
     all_joined = len(_live_shapes()) > sum(count for _, count in groups)
     return [(shape, count) for shape, count in groups if count and (shape or not all_joined)]

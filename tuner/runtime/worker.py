@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 import ray
-from numpy.typing import NDArray
 
-from graphs.artifacts import Artifacts, View
-from model.metrics import measure
-from model.settings import make_settings
-from model.splits import Rows, Split
-from tuner.provenance import training_code
+from graphs.support import InputError, first_line
+from graphs.views.artifacts import Artifacts, View
+from model.metrics import as_probabilities, measure
+from model.registry import Plugin, find_family
+from model.task import Split, Task
+from tuner.experiment.provenance import training_code
+from tuner.runtime.agenda import Job
 from tuner.runtime.memory import begin_run, peak_bytes
 from tuner.runtime.slots import Slot
+from tuner.store.record import Predictions, Result
 
-__all__ = ["Outcome", "Recipe", "Shared", "run_seed", "share"]
+__all__ = ["Outcome", "Shared", "run_seed", "share"]
 
 # Holding on to a view keeps its device tensors alive from one trial to the next.
 _views: dict[str, View] = {}
@@ -34,15 +36,7 @@ class Shared:
     classes: int
     slot: Slot
     code: str
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A config, with the keys of its views."""
-
-    family: str
-    params: Mapping[str, Any]
-    views: Mapping[str, str]
+    plugins: Sequence[Plugin]
 
 
 @dataclass(frozen=True)
@@ -50,26 +44,25 @@ class Outcome:
     """One seed's result, or why there is none.
 
     Attributes:
-        record: Cross-fitted validation scores and the run's cost, as JSON values.
+        result: Cross-fitted validation scores and the run's cost, as JSON values.
         failure: Why this config could not be trained.
         fatal: Why no config can be trained on this worker.
-        arrays: For a final seed, `predicted` test classes and `validation` probabilities.
     """
 
-    record: dict[str, Any] = field(default_factory=dict)
+    result: Result = field(default_factory=dict)
+    predictions: Predictions = field(default_factory=Predictions)
     failure: str | None = None
     fatal: str | None = None
-    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
 
 
-def share(built: Sequence[Artifacts], classes: int, slot: Slot) -> Shared:
+def share(built: Sequence[Artifacts], classes: int, slot: Slot, plugins: Sequence[Plugin] = ()) -> Shared:
     """Put each distinct view into the object store, once. Training needs no strings."""
     views = {view.key: view for artifacts in built for view in artifacts.views.values()}
     stored = {key: ray.put(replace(view, terms=[])) for key, view in views.items()}
-    return Shared(stored, built[0].texts, classes, slot, training_code())
+    return Shared(stored, built[0].texts, classes, slot, training_code(), plugins)
 
 
-def run_seed(shared: Shared, recipe: Recipe, split: Split, test: Rows | None = None) -> Outcome:
+def run_seed(shared: Shared, job: Job, split: Split) -> Outcome:
     """Train one seed. An error in training is returned, not raised, so the process stays usable."""
     import torch
 
@@ -79,12 +72,17 @@ def run_seed(shared: Shared, recipe: Recipe, split: Split, test: Rows | None = N
             fatal=f"The worker on {node} runs other shorttune code ({training_code()}) than the driver "
             f"({shared.code}). Install the same version on every node; `ray up` again does that."
         )
-    for key in recipe.views.values():
+    try:
+        for plugin in shared.plugins:
+            plugin.load()
+    except InputError as error:
+        return Outcome(fatal=f"On {node}: {error} Whatever a plugin imports must be installed on every node.")
+    for key in job.views.values():
         if key not in _views:
             _views[key] = ray.get(shared.views[key])
     try:
-        outcome = _train(shared, recipe, split, test)
-        return replace(outcome, record=outcome.record | {"node": node, "pid": os.getpid()})
+        result, predictions = _train(shared, job, split)
+        return Outcome(result | {"node": node, "pid": os.getpid()}, predictions)
     except Exception as error:
         failure = _reason(error, shared.slot)
     # Only here, outside the handler, has the traceback let go of the run's tensors.
@@ -97,17 +95,15 @@ def _reason(error: Exception, slot: Slot) -> str:
     import torch
 
     if isinstance(error, torch.OutOfMemoryError) and slot.gpus:
-        return f"out of memory in its {slot.gpus:g} of a GPU; raise --gpus-per-trial ({_first_line(error)})"
+        return f"out of memory in its {slot.gpus:g} of a GPU; raise --gpus-per-trial ({first_line(error)})"
     # On a CPU, torch raises a plain RuntimeError.
     if isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error):
-        return f"out of memory ({_first_line(error)})"
-    return f"{type(error).__name__}: {_first_line(error)}"
+        return f"out of memory ({first_line(error)})"
+    return f"{type(error).__name__}: {first_line(error)}"
 
 
-def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> Outcome:
+def _train(shared: Shared, job: Job, split: Split) -> tuple[Result, Predictions]:
     import torch
-
-    from model.training import train
 
     torch.set_num_threads(max(1, int(shared.slot.cpus)))
     device = torch.device("cpu")
@@ -117,17 +113,22 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
         torch.cuda.reset_peak_memory_stats(device)
     begin_run()
     started = time.time()
-    settings = make_settings(recipe.family, recipe.params)
-    views = {name: _views[key] for name, key in recipe.views.items()}
+    family = find_family(job.family)
+    settings = family.configure(job.params)
+    views = {name: _views[key] for name, key in job.views.items()}
     artifacts = Artifacts(shared.texts, settings.augmentation != "none", views)
-    fit = train(artifacts, settings, shared.classes, split, device)
-    arrays: dict[str, NDArray[Any]] = {}
-    if test is not None:
-        predicted = fit.network.probabilities(test).argmax(axis=1).astype(np.int32)
-        arrays = {"predicted": predicted, "validation": fit.cross_fitted.astype(np.float32)}
-    record = {
+    task = Task(artifacts, shared.classes, split.train, split.seed, device=str(device))
+    fit = family.validate(task, settings, split.validation, split.second_fold)
+    cross_fitted = as_probabilities(fit.cross_fitted, len(split.validation), task.classes)
+    predictions = Predictions(validation=cross_fitted.astype(np.float32), validation_labels=split.validation.labels)
+    if len(split.test):
+        tested = as_probabilities(
+            family.predict(task, settings, fit.weights, split.test), len(split.test), task.classes
+        )
+        predictions = replace(predictions, rows=split.test, predicted=tested.argmax(axis=1))
+    result = {
         "seed": split.seed,
-        **measure(fit.cross_fitted, split.validation.labels),
+        **measure(cross_fitted, split.validation.labels),
         "steps": fit.steps,
         "steps_run": fit.steps_run,
         "started": started,
@@ -135,12 +136,8 @@ def _train(shared: Shared, recipe: Recipe, split: Split, test: Rows | None) -> O
         "peak_memory_mb": peak_bytes() / 2**20,
         "shared_memory_mb": sum(view.nbytes for view in views.values()) / 2**20,
         "device": device.type,
-        "statistics": fit.statistics,
+        "statistics": {name: float(value) for name, value in fit.statistics.items()},
     }
     if device.type == "cuda":
-        record["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
-    return Outcome(record, arrays=arrays)
-
-
-def _first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0][:300]
+        result["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
+    return result, predictions

@@ -1,1 +1,1 @@
-"""The search: spaces, suggestions, pruning, its journal and its Ray Tune driver."""
+"""What a search runs next: spaces, suggestions and pruning."""

@@ -1,59 +1,51 @@
-"""The decisions of a search: which trial runs next and when it ends. It knows nothing of Ray.
-
-Every decision follows from the journal and is written to it at once, so a new driver carries on
-exactly where a dead one stopped.
-"""
+"""A search's agenda: which trial runs next, and when it ends."""
 
 import math
 import statistics
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from graphs.progress import say
-from graphs.storage import digest, write_text
+from graphs.support import RunError, digest, say, write_text
 from model.metrics import sign
-from model.settings import Settings, make_settings
-from tuner.errors import RunError
+from model.registry import find_family, make_settings
+from model.settings import Settings
+from model.task import Split
+from tuner.runtime.agenda import Agenda, Job
 from tuner.searching import pruning
-from tuner.searching.record import Search, Trial
-from tuner.searching.sampling import default_suggestion, suggest
+from tuner.searching.sampling import start_suggestion, suggest
 from tuner.searching.space import FamilySpace
+from tuner.store.searches import Search, Trial
 
-__all__ = ["Ledger", "TrialKey"]
-
-TrialKey = tuple[str, int]
+__all__ = ["Ledger"]
 
 _FAILURES_AT_START, _FAILURES_LATER = 4, 20  # in a row, in one family
-_MOST_CRASHES = 4  # of the workers of one trial, with no seed in between
 
 
-class Ledger:
-    """Hands out trials and takes their reports."""
+class Ledger(Agenda[Search]):
+    """Each job is the seeds that one trial has yet to run."""
 
     def __init__(
         self,
         search: Search,
         spaces: Sequence[FamilySpace],
+        splits: Sequence[Split],
         view_keys: Callable[[Settings], dict[str, str]],
         *,
         prune: bool = True,
         seconds: float | None = None,
     ) -> None:
-        self.search = search
-        self.active: set[TrialKey] = set()
+        super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
         self._view_keys, self._prune = view_keys, prune
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
-        self._crashes: Counter[TrialKey] = Counter()
         for trial in search.trials():
-            if trial.state == "running" and len(trial.seeds) == search.spec.protocol.seeds:
-                self._end(trial, TrialState.COMPLETE)  # the last driver died just before saying so
+            if trial.state == "running" and len(trial.seeds) == len(splits):
+                search.end(trial, TrialState.COMPLETE)  # the last driver died just before saying so
         self._write_configs()
 
     @property
@@ -62,62 +54,44 @@ class Ledger:
         return self._deadline - time.monotonic()
 
     def has_work(self) -> bool:
-        """Whether a trial is unfinished or the budget allows another."""
-        trials = self.search.trials()
-        return any(trial.state == "running" for trial in trials) or self._next_family(trials) is not None
+        return super().has_work() or self._next_family(self.record.trials()) is not None
 
-    def next_trial(self) -> Trial | None:
-        """An interrupted trial, or else a new one. None if there is nothing to start at present."""
-        trials = self.search.trials()
-        idle = [
-            trial for trial in trials if trial.state == "running" and (trial.family, trial.number) not in self.active
-        ]
-        trial = idle[0] if idle else None
-        while trial is None and (family := self._next_family(trials)):
-            trial = self._create(family)
-        if trial:
-            self.active.add((trial.family, trial.number))
-        return trial
+    def unfinished(self) -> list[Job]:
+        return [self._job(trial) for trial in self.record.trials() if trial.state == "running"]
 
-    def report(self, key: TrialKey, result: Mapping[str, Any]) -> bool:
-        """Record one seed's result. Returns whether the trial goes on."""
-        self._note(key, f"seed {result['seed']}", dict(result))
-        self._crashes[key] = 0
-        trial = self.trial(key)
-        if len(trial.seeds) == self.search.spec.protocol.seeds:
-            self._end(trial, TrialState.COMPLETE)
+    def _job(self, trial: Trial) -> Job:
+        return Job(trial.name, trial.family, trial.params, trial.views, range(len(trial.seeds), len(self.splits)))
+
+    def _new_job(self) -> Job | None:
+        while family := self._next_family(self.record.trials()):
+            if trial := self._create(family):
+                return self._job(trial)
+        return None
+
+    def _goes_on(self, job: Job) -> bool:
+        trial = self.record.trial(job.name)
+        if len(trial.seeds) == len(self.splits):
+            self.record.end(trial, TrialState.COMPLETE)
             self._write_configs()
         elif reason := self._reason_to_prune(trial):
-            self._end(trial, TrialState.PRUNED, reason)
+            self.record.end(trial, TrialState.PRUNED, reason)
         else:
             return True
-        self._failures[trial.family] = 0
+        self._failures[job.family] = 0
         return False
 
-    def fail(self, key: TrialKey, reason: str) -> None:
-        """Record that a trial failed. Raises if its family does nothing else."""
-        family = key[0]
-        self._end(self.trial(key), TrialState.FAIL, reason)
-        self._failures[family] += 1
-        has_worked = any(trial.seeds for trial in self.search.trials(family))
-        if self._failures[family] >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
-            raise RunError(f"{self._failures[family]} {family} trials in a row failed. The last reason: {reason}")
-
-    def lose_worker(self, key: TrialKey, reason: str) -> None:
-        """A trial's process or node died. It will go on from its next seed, unless it keeps doing that."""
-        self.active.discard(key)
-        self._crashes[key] += 1
-        if self._crashes[key] >= _MOST_CRASHES:
-            self.fail(key, f"its worker died {_MOST_CRASHES} times in a row: {reason}")
-
-    def trial(self, key: TrialKey) -> Trial:
-        """The present state of a trial."""
-        return self.search.trials(key[0])[key[1]]
+    def _failed(self, job: Job, reason: str) -> None:
+        """Another trial takes its place, unless its family does nothing but fail."""
+        self.record.end(self.record.trial(job.name), TrialState.FAIL, reason)
+        self._failures[job.family] += 1
+        has_worked = any(trial.seeds for trial in self.record.trials(job.family))
+        if (count := self._failures[job.family]) >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
+            raise RunError(f"{count} {job.family} trials in a row failed. The last reason: {reason}")
 
     def _next_family(self, trials: Sequence[Trial]) -> str | None:
         """The family that is furthest from its equal share. Defaults run whatever the clock says."""
         spent = Counter(trial.family for trial in trials if trial.state != "failed")
-        if spent.total() >= self.search.budget:
+        if spent.total() >= self.record.budget:
             return None
         started = {trial.family for trial in trials}
         allowed = [
@@ -128,25 +102,27 @@ class Ledger:
         return min(allowed, key=lambda family: spent[family], default=None)
 
     def _create(self, family: str) -> Trial | None:
-        trials, space = self.search.trials(family), self._spaces[family]
+        trials, space = self.record.trials(family), self._spaces[family]
         # The seed moves with the trial count, or a resumed search would replay its first configs.
-        seed = int(digest(family, self.search.spec.protocol.split_seed, len(trials))[:8], 16)
+        seed = int(digest(family, self.record.header.protocol.split_seed, len(trials))[:8], 16)
         tried = {make_settings(family, trial.params) for trial in trials}
-        suggestion = suggest(space, self._history(trials), tried, seed) if trials else default_suggestion(space)
+        starts = (start_suggestion(space, start) for start in ({}, *find_family(family).starts))
+        untried = (start for start in starts if start.settings not in tried)
+        suggestion = next(untried, None) or suggest(space, self._history(trials), tried, seed)
         if suggestion is None:
             self._exhausted.add(family)
             say(f"The {family} space holds no config beyond the {len(trials)} already tried.")
             return None
         notes = {"params": suggestion.settings.model_dump(), "views": self._view_keys(suggestion.settings)}
-        self.search.study(family).add_trial(
+        return self.record.start(
+            family,
             create_trial(
                 state=TrialState.RUNNING,
                 params=suggestion.params,
                 distributions=suggestion.distributions,
                 user_attrs=notes,
-            )
+            ),
         )
-        return self.trial((family, len(trials)))
 
     def _history(self, trials: Sequence[Trial]) -> list[tuple[FrozenTrial, float | None]]:
         """Each trial with the score that the sampler should learn from. A failure counts as the worst."""
@@ -171,31 +147,16 @@ class Ledger:
             return "the time budget ran out"
         if not self._prune:
             return None
-        trials, scores = self.search.trials(trial.family), self._signed(trial)
+        trials, scores = self.record.trials(trial.family), self._signed(trial)
         leader = self._yardstick(trials)
         noise = pruning.paired_noise(map(self._signed, trials[1:]), leader)
-        if not pruning.is_losing(scores, leader, noise, self.search.spec.protocol.seeds):
+        if not pruning.is_losing(scores, leader, noise, len(self.splits)):
             return None
         return f"{statistics.fmean(leader) - pruning.estimate(scores, leader):.3f} behind the leader on the same seeds"
 
     def _signed(self, trial: Trial) -> list[float]:
-        return [sign(self.search.metric) * score for score in trial.scores]
-
-    def _end(self, trial: Trial, state: TrialState, reason: str | None = None) -> None:
-        key = (trial.family, trial.number)
-        if reason:
-            self._note(key, "reason", reason)
-        values = [trial.mean] if state == TrialState.COMPLETE else None
-        self.search.storage.set_trial_state_values(self._id(key), state, values)
-        self.active.discard(key)
-
-    def _note(self, key: TrialKey, name: str, value: Any) -> None:
-        self.search.storage.set_trial_user_attr(self._id(key), name, value)
-
-    def _id(self, key: TrialKey) -> int:
-        storage = self.search.storage
-        return storage.get_trial_id_from_study_id_trial_number(storage.get_study_id_from_name(key[0]), key[1])
+        return [sign(self.record.metric) * score for score in trial.scores]
 
     def _write_configs(self) -> None:
-        for best in self.search.bests():
-            write_text(self.search.config_path(best.family), self.search.config(best).to_yaml())
+        for best in self.record.bests():
+            write_text(self.record.config_path(best.family), self.record.config(best).to_yaml())

@@ -1,6 +1,6 @@
 """Ask Optuna's TPE for a family's next config."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,11 +10,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.samplers import RandomSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from graphs.errors import InputError
+from graphs.support import InputError
 from model.settings import Settings
 from tuner.searching.space import FamilySpace, Parameter
 
-__all__ = ["Suggestion", "default_suggestion", "sample", "suggest"]
+__all__ = ["Suggestion", "sample", "start_suggestion", "suggest"]
 
 _RANDOM_TRIALS = 8
 _TPE_ATTEMPTS, _RANDOM_ATTEMPTS = 4, 200
@@ -38,25 +38,22 @@ def _distribution(parameter: Parameter) -> BaseDistribution:
     return FloatDistribution(parameter.low, parameter.high, log=parameter.log)
 
 
-def default_suggestion(space: FamilySpace) -> Suggestion:
-    """The default config. Optuna learns of those of its values that lie inside the space."""
-    settings = space.default()
-    inside: dict[str, BaseDistribution] = {}
+def start_suggestion(space: FamilySpace, start: Mapping[str, Any]) -> Suggestion:
+    """The default config, with those values of `start` that are searched and lie inside the space."""
+    default, inside = space.default(), dict[str, BaseDistribution]()
 
     def pick(name: str, parameter: Parameter) -> Any:
-        if getattr(settings, name) in parameter:
+        value = start[name] if name in start and start[name] in parameter else getattr(default, name)
+        if value in parameter:  # Optuna learns only of these
             inside[name] = _distribution(parameter)
-        return getattr(settings, name)
+        return value
 
-    space.resolve(pick)
+    settings = space.resolve(pick)
     return Suggestion(settings, {name: getattr(settings, name) for name in inside}, inside)
 
 
 def suggest(
-    space: FamilySpace,
-    history: Sequence[tuple[FrozenTrial, float | None]],
-    tried: Collection[Settings],
-    seed: int,
+    space: FamilySpace, history: Sequence[tuple[FrozenTrial, float | None]], tried: Collection[Settings], seed: int
 ) -> Suggestion | None:
     """A valid config that is not among `tried`, or None if the space seems to hold no other.
 

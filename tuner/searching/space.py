@@ -3,22 +3,21 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from graphs.errors import InputError, unknown_name
-from graphs.locations import find_user_file
-from graphs.options import GraphOptions
-from graphs.storage import check_format
-from model.settings import FAMILIES, Settings, check_parameter, family_settings, make_settings
-from tuner.preparing import leave_out
-from tuner.safe_yaml import read_yaml
+from graphs.support import InputError, check_format, find_user_file, unknown_name
+from graphs.support.yaml_files import read_yaml
+from graphs.views.options import GraphOptions
+from model.registry import all_families, find_family
+from model.settings import Settings
 
-__all__ = ["SHIPPED", "FamilySpace", "Parameter", "load_space", "space_file"]
+__all__ = ["SHIPPED", "FamilySpace", "Parameter", "load_space", "space_file", "space_record"]
 
 SPACE_FORMAT = 1
 SHIPPED = Path(__file__).resolve().parents[2] / "search_spaces"
+_ALL, _OWN = "all", "default"  # `all: default` gives every family the space that it brings
 _KEYS = ("low", "high", "log", "choices", "value", "when")
 _MOST_COMBINATIONS = 1024
 
@@ -51,11 +50,17 @@ class Parameter:
 
 @dataclass(frozen=True)
 class FamilySpace:
-    """The parameters of one family, in order, and the resources that its configs must do without."""
+    """The parameters of one family, in order.
+
+    Attributes:
+        left_out: The resources that its configs must do without.
+        defaults: Those that a stored search began with, which take the place of the family's present ones.
+    """
 
     family: str
     parameters: Mapping[str, Parameter]
     left_out: Collection[str] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def resolve(self, pick: Callable[[str, Parameter], Any]) -> Settings:
         """The config in which `pick` chooses each searched parameter whose condition holds."""
@@ -63,7 +68,8 @@ class FamilySpace:
         for name, parameter in self.parameters.items():
             if all(values[other] in allowed for other, allowed in (parameter.when or {}).items()):
                 values[name] = parameter.choices[0] if parameter.choices and parameter.fixed else pick(name, parameter)
-        return leave_out(make_settings(self.family, values), self.left_out)
+        settings: Settings = find_family(self.family).configure(values, self.left_out)
+        return settings
 
     def default(self) -> Settings:
         """The family's defaults with this space's fixed values."""
@@ -93,7 +99,9 @@ class FamilySpace:
         return list(dict.fromkeys(variants))
 
     def _family_defaults(self) -> dict[str, Any]:
-        return {name: field.default for name, field in family_settings(self.family).model_fields.items()}
+        return {name: each.default for name, each in find_family(self.family).settings.model_fields.items()} | dict(
+            self.defaults
+        )
 
 
 def space_file(name: str) -> Path:
@@ -107,14 +115,19 @@ def space_file(name: str) -> Path:
 def load_space(name: str, families: Sequence[str] = (), fixed: Mapping[str, Any] | None = None) -> list[FamilySpace]:
     """Read a space, keep `families` (default: all that it has), and impose the `fixed` values."""
     for family in families:
-        family_settings(family)
+        find_family(family)
     path = space_file(name)
     blocks = read_yaml(path)
     check_format({"format": blocks.pop("format", SPACE_FORMAT)}, SPACE_FORMAT, path)
+    if blocks.get(_ALL) == _OWN:
+        del blocks[_ALL]
+        blocks |= {
+            family: _OWN for family in all_families() if family not in blocks and (not families or family in families)
+        }
     try:
         spaces = [_parse_family(family, block) for family, block in blocks.items()]
         if not spaces:
-            raise InputError(f"It has no model. Add a block for one of {', '.join(FAMILIES)}.")
+            raise InputError(f"It has no model. Add a block for one of {', '.join(all_families())}.")
         if absent := [family for family in families if family not in blocks]:
             raise InputError(f"It has no block for {absent[0]}. Add one, or choose among {', '.join(blocks)}.")
     except InputError as error:
@@ -125,13 +138,18 @@ def load_space(name: str, families: Sequence[str] = (), fixed: Mapping[str, Any]
     return spaces
 
 
+def space_record(spaces: Sequence[FamilySpace]) -> dict[str, dict[str, Any]]:
+    """The spaces as JSON values."""
+    return {space.family: {name: asdict(each) for name, each in space.parameters.items()} for space in spaces}
+
+
 def _impose(spaces: list[FamilySpace], fixed: Mapping[str, Any]) -> list[FamilySpace]:
     """Fix each value in every family that can take it. One that none can take is an error."""
     for name, value in fixed.items():
         refusals = []
         for index, space in enumerate(spaces):
             try:
-                imposed = Parameter([check_parameter(space.family, name, value)])
+                imposed = Parameter([find_family(space.family).check(name, value)])
                 others = {other: domain for other, domain in space.parameters.items() if other != name}
                 spaces[index] = replace(space, parameters={name: imposed} | others)
             except InputError as error:
@@ -142,7 +160,8 @@ def _impose(spaces: list[FamilySpace], fixed: Mapping[str, Any]) -> list[FamilyS
 
 
 def _parse_family(family: str, block: Any) -> FamilySpace:
-    family_settings(family)
+    own = find_family(family).space
+    block = dict(own) if block == _OWN else block
     if not isinstance(block, dict | None):
         raise InputError(f"{family} must map parameters to values or ranges, not be {block!r}.")
     parameters = {name: _parse_parameter(family, name, entry) for name, entry in (block or {}).items()}
@@ -152,7 +171,9 @@ def _parse_family(family: str, block: Any) -> FamilySpace:
             if other in names[names.index(name) :]:
                 raise InputError(f"{family}: {name} depends on {other}, so {other} must stand above it.")
             possible = (
-                parameters[other].choices if other in names else [family_settings(family).model_fields[other].default]
+                parameters[other].choices
+                if other in names
+                else [find_family(family).settings.model_fields[other].default]
             )
             if possible is None or not any(value in possible for value in allowed):
                 raise InputError(f"{family}: {name} needs {other} in {allowed}, which is not among its choices.")
@@ -169,7 +190,7 @@ def _parse_parameter(family: str, name: str, entry: Any) -> Parameter:
     if not isinstance(entry.get("when", {}), dict):
         raise InputError(f"{where}: 'when' must map parameters to values, as in {{text_view: true}}.")
     when = {
-        other: [check_parameter(family, other, value) for value in (values if isinstance(values, list) else [values])]
+        other: [find_family(family).check(other, value) for value in (values if isinstance(values, list) else [values])]
         for other, values in entry.get("when", {}).items()
     }
     keys = entry.keys() - {"when"}
@@ -177,7 +198,7 @@ def _parse_parameter(family: str, name: str, entry: Any) -> Parameter:
         choices = entry["choices"] if "choices" in keys else [entry["value"]]
         if not isinstance(choices, list) or not choices:
             raise InputError(f"{where}: 'choices' must be a list with at least one value.")
-        return Parameter(list(dict.fromkeys(check_parameter(family, name, value) for value in choices)), when=when)
+        return Parameter(list(dict.fromkeys(find_family(family).check(name, value) for value in choices)), when=when)
     if keys - {"log"} != {"low", "high"}:
         raise InputError(f"{where}: give either 'low' and 'high', or 'choices', or 'value'.")
     return replace(_parse_range(family, name, entry), when=when)
@@ -185,7 +206,7 @@ def _parse_parameter(family: str, name: str, entry: Any) -> Parameter:
 
 def _parse_range(family: str, name: str, entry: Mapping[str, Any]) -> Parameter:
     where = f"{family}: {name}"
-    low, high = (check_parameter(family, name, entry[end]) for end in ("low", "high"))
+    low, high = (find_family(family).check(name, entry[end]) for end in ("low", "high"))
     log = entry.get("log", False)
     if not {type(low), type(high)} <= {int, float} or not isinstance(log, bool):
         raise InputError(f"{where}: a range needs two numbers, and 'log' is true or false. Otherwise use 'choices'.")

@@ -8,16 +8,16 @@ import pytest
 import torch
 
 import tuner
-from graphs.build import ArtifactBuilder
-from graphs.errors import InputError, MissingResourceError
-from graphs.unseen import without_copies
-from model.settings import make_settings
-from model.splits import Labelled
-from model.training import refit
+from benchmarks.networks import refit
+from graphs.support import InputError, MissingResourceError
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.unseen import without_copies
+from model.registry import make_settings
+from model.task import Labelled
 from tests.support import FILLER, QUICK, TOPICS, made_up_rows
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import Trained, write_folder
-from tuner.classifying.record import Record
+from tuner.classifying.manifest import Manifest
 
 TEXTS, LABELS = zip(*made_up_rows(30), strict=True)
 NEW_TEXTS, NEW_LABELS = map(list, zip(*made_up_rows(20, seed=1), strict=True))
@@ -39,8 +39,8 @@ def trained(family, params):
     artifacts = ArtifactBuilder(list(TEXTS)).build(settings)
     classes, labels = np.unique(LABELS[:70], return_inverse=True)
     labelled = Labelled(np.arange(70), labels)
-    network = refit(artifacts, settings, 3, labelled, steps=settings.max_steps, seed=0, device=torch.device("cpu"))
-    record = Record(
+    network = refit(artifacts, settings, 3, labelled, steps=settings.max_steps, seed=0)
+    manifest = Manifest(
         model=family,
         params=settings.model_dump(),
         classes=dict(zip(classes.tolist(), np.bincount(labels).tolist(), strict=True)),
@@ -48,7 +48,8 @@ def trained(family, params):
         texts=len(TEXTS),
         views=list(artifacts.views),
     )
-    return network, Trained(record, without_copies(artifacts), network.state_dict(), settings.encoder)
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    return network, Trained(manifest, without_copies(artifacts), weights, settings.encoder)
 
 
 def reloaded(parts, folder):
@@ -138,7 +139,7 @@ def test_a_later_format_is_refused(tmp_path, parts):
 def test_a_classifier_is_replaced_only_by_a_complete_one(tmp_path, parts):
     folder = tmp_path / "classifier"
     write_folder(trained("shine", {})[1], folder)
-    with pytest.raises(ValueError, match="Tensor"):
+    with pytest.raises(Exception, match="dtype"):
         write_folder(replace(parts, weights={"bias": "not a tensor"}), folder)
     assert "shine" in repr(tuner.load_classifier(folder))
     assert "propagate" in repr(reloaded(parts, folder))
@@ -187,7 +188,7 @@ def test_a_named_encoder_that_is_missing_or_has_changed_is_refused(tmp_path, mon
     folder = tmp_path / "classifier"
     write_folder(parts, folder)
     shutil.rmtree(folder / "encoder")
-    edit_record(folder, files={}, params=parts.record.params | {"encoder": "nobody/no-model"})
+    edit_record(folder, files={}, params=parts.manifest.params | {"encoder": "nobody/no-model"})
     with pytest.raises(MissingResourceError, match=r"(?s)needs the encoder 'nobody/no-model'.*classifier/encoder"):
         tuner.load_classifier(folder)
     pickled_encoder(folder / "encoder", seed=1)

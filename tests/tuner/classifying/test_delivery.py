@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import tuner
+from graphs.support import InputError
 from tests.support import made_up_rows, write_csv
 from tuner.classifying.calibration import fit_temperature
-from tuner.evaluating.record import Evaluation
-from tuner.journal import Journal
+from tuner.store.evaluations import Evaluation
 
 
 def record_of(folder):
@@ -24,7 +24,7 @@ def model_uri(result):
 
 def test_the_refit_takes_every_label_the_median_steps_and_the_validation_temperature(saved):
     record, summary = record_of(saved.classifier), saved.result.json
-    seeds = Evaluation(Journal(saved.folder / "runs" / summary["record"])).predictions("config")
+    seeds = Evaluation(saved.folder / "runs" / summary["record"]).predictions("config")
     assert sum(record["classes"].values()) == 150
     assert record["origin"]["steps"] == statistics.median(seed["steps"] for seed in summary["seeds"])
     assert record["temperature"] == fit_temperature([s.validation for s in seeds], [s.validation_labels for s in seeds])
@@ -85,22 +85,25 @@ def test_the_classifier_is_kept_when_mlflow_fails(saved, quick_final, tmp_path, 
 def test_after_a_final_on_a_cluster_the_classifier_is_made_here(
     saved, quick_final, tmp_path, monkeypatch, job_code, results_arrive, code
 ):
-    sent = []
+    sent = {}
 
-    def run_remotely(cluster, command, argv, *, files, workdir, record):
-        sent.extend(argv)
+    def run_remotely(cluster, call, files, workspace, record):
+        sent.update(call["arguments"])
         if results_arrive:
-            shutil.copytree(saved.folder / "runs" / record, workdir / record)
-        return job_code
+            shutil.copytree(saved.folder / "runs" / record, workspace.workdir / record)
+        if job_code:
+            raise InputError("The head refused it.")
+        return saved.result.json
 
-    monkeypatch.setattr("tuner.placement.find_cluster", lambda path: "a cluster")
-    monkeypatch.setattr("tuner.placement.run_remotely", run_remotely)
+    monkeypatch.setattr("tuner.options.find_cluster", lambda path: "a cluster")
+    monkeypatch.setattr("tuner.options.run_remotely", run_remotely)
     dataset = tmp_path / "news.csv"
     shutil.copy(saved.dataset, dataset)
     outputs = ("--save", tmp_path / "here", f"--predictions={tmp_path / 'here.csv'}")
     result = quick_final(dataset, "--cluster", "cluster.yaml", *outputs, *saved.flags)
     assert result.code == code, result.err
-    assert sent[-len(saved.flags) - 2 :] == ["--cluster", "cluster.yaml", *map(str, saved.flags)]
+    assert (sent["text_column"], sent["unlabelled"]) == ("story", [str(saved.folder / "more.csv")])
+    assert not sent.keys() & {"save", "predictions", "cluster", "workdir"}
     if code:
         assert not (tmp_path / "here").exists()
     else:

@@ -9,9 +9,10 @@ import sys
 import pytest
 
 import tuner
-from graphs.reading import open_table, write_table
+from graphs.data.reading.tables import open_table
+from graphs.data.writing import write_table
 from tests.support import write_csv
-from tuner.classifying.labelling import TextRows
+from tuner.classifying.predicting import TextRows
 
 HEADER = ["id", "text", "label"]
 ROWS = [["007", "goal referee stadium", "NA"], ["2", "", "x"], ["3", "zzz 😀", ""], ["4", "bank loan\nprofit", ""]]

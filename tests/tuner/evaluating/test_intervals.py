@@ -3,7 +3,7 @@ import pytest
 
 from model.metrics import confusion_matrix, macro_f1
 from tuner.evaluating.intervals import bootstrap, difference, interval
-from tuner.evaluating.record import Predictions
+from tuner.store.record import Predictions
 
 
 def answers(labels, predicted):

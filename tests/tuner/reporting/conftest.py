@@ -4,18 +4,17 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
-import optuna
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from model.settings import make_settings
-from tuner.config import Dataset
-from tuner.evaluating.record import Arm, Evaluation, Header, Predictions
-from tuner.journal import Journal
-from tuner.protocol import Protocol
-from tuner.searching.record import HEADER, Search, SearchSpec, open_storage
+from model.registry import make_settings
+from tuner.experiment.config import Dataset
+from tuner.experiment.protocol import Protocol
 from tuner.searching.space import Parameter
+from tuner.store.evaluations import Arm, Evaluation, EvaluationHeader
+from tuner.store.record import Predictions
+from tuner.store.searches import Search, SearchHeader
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\"&"
 LINK = '<a href="x">b</a>'
@@ -36,7 +35,7 @@ TRIALS = [
 
 
 def write_search(folder, dataset, trials, metric):
-    spec = SearchSpec(
+    spec = SearchHeader(
         id="abc123",
         started=1e9,
         corpus="news",
@@ -49,10 +48,9 @@ def write_search(folder, dataset, trials, metric):
         notices=[f"Merged {MARKUP}"],
     )
     folder.mkdir(parents=True)
-    storage = open_storage(Journal(folder))
-    header, study = (optuna.create_study(storage=storage, study_name=name) for name in (HEADER, "shine"))
-    header.set_user_attr("spec", spec.model_dump(mode="json"))
-    header.set_user_attr("budget", 20)
+    search = Search(folder)
+    search.begin(spec)
+    search.note("budget", 20)
     for number, (state, scores, reason) in enumerate(trials):
         params = {"learning_rate": 0.001 * (number + 1), "encoder": ["none", LINK][number % 2]}
         notes = {"params": make_settings("shine", params).model_dump(), "views": {}, "reason": reason}
@@ -65,13 +63,15 @@ def write_search(folder, dataset, trials, metric):
             "learning_rate": FloatDistribution(1e-4, 0.1, log=True),
             "encoder": CategoricalDistribution(["none", LINK]),
         }
-        study.add_trial(create_trial(state=state, value=value, params=params, distributions=domains, user_attrs=notes))
+        search.start(
+            "shine", create_trial(state=state, value=value, params=params, distributions=domains, user_attrs=notes)
+        )
     return Search(folder)
 
 
 def write_final(search, name, config, ended=True):
-    journal = Journal(search.folder / "finals" / name)
-    header = Header(
+    final = Evaluation(search.folder / "finals" / name)
+    header = EvaluationHeader(
         kind="final",
         id=name,
         started=2e9,
@@ -84,10 +84,10 @@ def write_final(search, name, config, ended=True):
         artifacts="0",
         versions={},
     )
-    with journal.writing():
-        journal.append([header.model_dump(mode="json")])
+    with final.journal.writing():
+        final.begin(header)
         if ended:
-            final, nothing = Evaluation(journal), np.zeros(0)
+            nothing = np.zeros(0)
             labels, predicted = np.array([0, 0, 0, 0, 1, 2]), np.array([0, 0, 0, 1, 1, 1])
             final.add("config", {"seed": 0}, Predictions(np.arange(6), labels, predicted, nothing, nothing))
             scores = {"mean": 0.6667, "std": 0.0, "ci95": [0.3, 0.9]}

@@ -13,9 +13,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psutil
 import pytest
 
-from tuner.journal import Journal
-from tuner.tracking import Tracker
-from tuner.workspace import Workspace
+from tuner.store.journal import Journal
+from tuner.store.tracking.tracker import Tracker
+from tuner.store.workspace import Workspace
 
 
 def attached(workdir):

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from scipy import stats
 
-from tuner.reporting.page import render_report
+from tuner.reporting.html.page import render_report
 
 QUIET_CHROMIUM = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

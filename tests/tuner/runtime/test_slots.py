@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.errors import InputError
+from graphs.support import InputError
 from tuner.runtime import slots
-from tuner.runtime.compute import Compute
-from tuner.runtime.slots import Slot, choose_slot, gpu_fraction, require_fit, runs_to_request
+from tuner.runtime.slots import Compute, Slot, choose_slot, gpu_fraction, require_fit, runs_to_request
 
 GIB = 2**30
 HEAD, T4 = {"CPU": 0}, {"CPU": 4, "GPU": 1}

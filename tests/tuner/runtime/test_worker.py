@@ -6,13 +6,14 @@ from types import SimpleNamespace
 import pytest
 import ray
 
-from graphs.build import ArtifactBuilder
-from graphs.datasets import load_dataset
-from model.settings import FAMILIES, make_settings
+from graphs.data.datasets import load_dataset
+from graphs.views.builder import ArtifactBuilder
+from model.registry import loaded_families, make_settings
 from tests.support import QUICK, made_up_rows, write_csv
-from tuner.protocol import Protocol, Splitter
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.runtime.agenda import Job
 from tuner.runtime.slots import Slot
-from tuner.runtime.worker import Recipe, run_seed, share
+from tuner.runtime.worker import run_seed, share
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 SLOTS = {"cpu": Slot(1, 0), "cuda": Slot(1, 0.25)}
@@ -40,7 +41,12 @@ def on(ray_cluster, tmp_path_factory):
             augmentation = {"augmentation": "deletion"} if family == "mi-delight" else {}
             settings = make_settings(family, QUICK | augmentation | params)
             shared = share([builder.build(settings)], len(corpus.classes), slot)
-            return call(run_seed, shared, Recipe(family, settings.model_dump(), builder.keys(settings)), splits[seed])
+            return call(
+                run_seed,
+                shared,
+                Job("one", family, settings.model_dump(), builder.keys(settings), range(1)),
+                splits[seed],
+            )
 
         return SimpleNamespace(call=call, train=train)
 
@@ -50,19 +56,19 @@ def on(ray_cluster, tmp_path_factory):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", loaded_families())
 def test_each_family_learns(on, device, family):
     outcome = on(device).train(family, max_steps=40)
     assert outcome.failure is None
-    assert outcome.record["device"] == device
-    assert outcome.record["accuracy"] > 0.6  # chance is a third
+    assert outcome.result["device"] == device
+    assert outcome.result["accuracy"] > 0.6  # chance is a third
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_graph_tensors_are_made_once_per_actor(on, device):
     def mark():
         """Each graph's device, and whether an earlier call has seen these very tensors."""
-        from model.constants import _graphs
+        from model.nn.view_tensors import _graphs
 
         found = []
         for on_devices in _graphs.values():
@@ -91,12 +97,12 @@ def test_a_run_out_of_memory_fails_alone(on):
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
     actor = on("cpu")
-    before = actor.train("shine", fast_matmul=False).record
+    before = actor.train("shine", fast_matmul=False).result
     actor.call(leave, 150 * 2**20)
     try:
         # oneDNN does not say that memory is why it fails.
         assert actor.train("shine", hidden_size=4096, fast_matmul=False).failure.startswith("out of memory (")
-        after = actor.train("shine", fast_matmul=False).record  # the failed run's memory came back
+        after = actor.train("shine", fast_matmul=False).result  # the failed run's memory came back
     finally:
         actor.call(leave, None)
     assert (after["pid"], after["log_loss"]) == (before["pid"], before["log_loss"])
@@ -105,7 +111,7 @@ def test_a_run_out_of_memory_fails_alone(on):
 def test_any_exception_is_returned_with_its_type(on):
     outcome = on("cpu").train("propagate", learning_rate=1e30)
     assert outcome.failure == "DivergedError: the loss is not finite by step 10"
-    assert not outcome.record
+    assert not outcome.result
 
 
 @pytest.mark.cuda
@@ -117,12 +123,12 @@ def test_a_run_beyond_its_share_of_the_gpu_fails_alone(on):
         return torch.cuda.memory_reserved(), torch.cuda.get_device_properties(0).total_memory
 
     actor = on("cuda")
-    before = actor.train("shine").record
+    before = actor.train("shine").result
     held, total = actor.call(memory)
     small = Slot(1, (held + 150 * 2**20) / total)
     failure = actor.train("shine", slot=small, hidden_size=4096).failure
     assert failure.startswith(f"out of memory in its {small.gpus:g} of a GPU")
-    after = actor.train("shine", slot=small).record
+    after = actor.train("shine", slot=small).result
     assert after["pid"] == before["pid"]
     assert after["peak_gpu_memory_mb"] * 2**20 <= small.gpus * total
     assert actor.train("shine", hidden_size=4096).failure is None  # so it was the cap, not the device

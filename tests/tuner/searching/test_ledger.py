@@ -4,16 +4,13 @@ from collections import Counter
 
 import pytest
 
-from graphs.errors import InputError
+from graphs.support import InputError, RunError
 from tests.support import made_up_rows, write_csv
-from tuner.config import Dataset
-from tuner.errors import RunError
-from tuner.journal import Journal
-from tuner.protocol import Protocol
-from tuner.searching.ledger import Ledger
-from tuner.searching.plan import plan_search
-from tuner.searching.run import begin_search
+from tuner.experiment.config import Dataset
+from tuner.experiment.protocol import Protocol
+from tuner.searching.search_plan import SearchPlan
 from tuner.searching.space import load_space
+from tuner.store.record import Predictions
 
 RANGES = "{shine: {dropout: {low: 0, high: 0.9}}, propagate: {dropout: {low: 0, high: 0.9}}}"
 
@@ -25,28 +22,32 @@ def launch(tmp_path):
 
     def new_ledger(trials, space=RANGES, protocol=None, **options):
         (path := tmp_path / "space.yaml").write_text(space)
-        plan = plan_search(dataset, dataset.load(), load_space(str(path)), protocol or Protocol(), trials=trials)
-        return Ledger(begin_search(plan, Journal(tmp_path)), plan.spaces, plan.builder.keys, **options)
+        options |= {"spaces": load_space(str(path)), "protocol": protocol or Protocol(), "trials": trials}
+        return (
+            SearchPlan(name="news", dataset=dataset, corpus=dataset.load(), **options)
+            .resumed(tmp_path)
+            .agenda(tmp_path)
+        )
 
     return new_ledger
 
 
-def result(trial, seed):
+def result(job, seed):
     """Best at a dropout of 0.8, which is far from both defaults, with seeds of unequal difficulty."""
-    error = abs(trial.params["dropout"] - 0.8) / 2 + 0.01 * (seed % 3)
+    error = abs(job.params["dropout"] - 0.8) / 2 + 0.01 * (seed % 3)
     return {"seed": seed, "accuracy": 1 - error, "macro_f1": 1 - error, "log_loss": error}
 
 
 def drive(ledger, reports=10_000):
-    while trial := ledger.next_trial():
-        for seed in range(len(trial.seeds), 10):
+    while job := ledger.next_job():
+        for seed in job.splits:
             reports -= 1
-            going = ledger.report((trial.family, trial.number), result(trial, seed))
+            going = ledger.report(job, result(job, seed), Predictions())
             if not reports:
-                return ledger.search
+                return ledger.record
             if not going:
                 break
-    return ledger.search
+    return ledger.record
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
@@ -70,7 +71,7 @@ def test_without_pruning_every_trial_runs_every_seed(launch):
 def test_drivers_that_keep_dying_end_with_the_same_trials_and_repeat_no_config(launch):
     while (ledger := launch(12)).has_work():
         drive(ledger, reports=7)
-    trials = ledger.search.trials()
+    trials = ledger.record.trials()
     assert len({(trial.family, trial.params["dropout"]) for trial in trials}) == len(trials) == 12
     assert {trial.state for trial in trials} <= {"complete", "pruned"}
     assert len(drive(launch(None)).trials()) == 12
@@ -89,20 +90,20 @@ def test_when_time_is_up_only_the_defaults_run(launch):
 
 def test_a_failed_trial_is_replaced_and_never_ranks(launch):
     ledger = launch(4)
-    trial = ledger.next_trial()
-    ledger.report((trial.family, 0), result(trial, 0) | {"accuracy": 1.0})
-    ledger.fail((trial.family, 0), "the loss is not finite")
+    job = ledger.next_job()
+    ledger.report(job, result(job, 0) | {"accuracy": 1.0}, Predictions())
+    ledger.fail(job, "the loss is not finite")
     search = drive(ledger)
     counts = search.summary()["trials"]
     assert (counts["complete"] + counts["pruned"], counts["failed"]) == (4, 1)
-    assert search.leaders(trial.family)[0].number != 0
+    assert search.leaders(job.family)[0].number != 0
 
 
 def test_a_family_that_only_fails_stops_the_search(launch):
     ledger = launch(10)
     with pytest.raises(RunError, match=r"in a row failed\. The last reason: broken"):
-        while trial := ledger.next_trial():
-            ledger.fail((trial.family, trial.number), "broken")
+        while job := ledger.next_job():
+            ledger.fail(job, "broken")
 
 
 @pytest.mark.parametrize(

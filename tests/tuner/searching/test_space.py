@@ -1,9 +1,9 @@
 import pytest
 
-from graphs.errors import InputError
-from model.settings import make_settings
-from tuner.searching.sampling import default_suggestion, suggest
-from tuner.searching.space import SHIPPED, load_space
+from graphs.support import InputError
+from model.registry import make_settings
+from tuner.searching.sampling import start_suggestion, suggest
+from tuner.searching.space import SHIPPED, load_space, space_record
 
 
 def space_of(tmp_path, text, **options):
@@ -13,7 +13,7 @@ def space_of(tmp_path, text, **options):
 
 @pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
 def test_shipped_spaces_load_and_every_sample_has_prepared_views(name):
-    from graphs.build import ArtifactBuilder
+    from graphs.views.builder import ArtifactBuilder
 
     builder = ArtifactBuilder(["a text"])
     for space in load_space(name):
@@ -25,7 +25,19 @@ def test_shipped_spaces_load_and_every_sample_has_prepared_views(name):
 @pytest.mark.parametrize("name", ["default", "papers"])
 def test_the_first_trial_is_the_familys_own_default(name):
     for space in load_space(name):
-        assert default_suggestion(space).settings == make_settings(space.family, {})
+        assert start_suggestion(space, {}).settings == make_settings(space.family, {})
+
+
+def test_the_families_own_spaces_are_those_of_the_first_release():
+    then, now = (space_record(load_space(name)) for name in (str(SHIPPED / "format-1/default.yaml"), "default"))
+    assert repr(now) == repr(then)  # the order decides what the sampler draws
+
+
+def test_a_starting_config_keeps_to_the_space(tmp_path):
+    (space,) = space_of(tmp_path, "shine: {dropout: {low: 0, high: 0.6}, hidden_size: [8, 16], patience: 3}")
+    start = start_suggestion(space, {"dropout": 0.1, "hidden_size": 64, "patience": 9, "max_steps": 1})
+    assert start.settings == make_settings("shine", {"dropout": 0.1, "patience": 3})
+    assert start.params == {"dropout": 0.1}
 
 
 def test_the_papers_space_never_uses_the_text_view():

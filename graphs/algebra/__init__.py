@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: adjacency, neighbours and pooling."""

@@ -1,0 +1,1 @@
+"""Corpora: the benchmarks, and reading and writing users' tables."""

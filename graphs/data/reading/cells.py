@@ -1,0 +1,51 @@
+"""From a cell of any format to a clean text or label."""
+
+import json
+import re
+import unicodedata
+
+__all__ = ["as_written", "clean_label", "clean_text", "is_blank", "mend_surrogates"]
+
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def as_written(cell: object) -> str:
+    """A cell as a CSV file would hold it. Only a true null or NaN is empty; the string "NaN" is not."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return str(cell)
+
+
+def is_blank(cell: object) -> bool:
+    """Whether a cell shows nothing."""
+    return not as_written(cell).strip()
+
+
+def mend_surrogates(text: str) -> str:
+    """Replace halves of emoji, which JSON can hold and UTF-8 cannot."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def clean_text(cell: object) -> str:
+    """A text stripped, in NFC, with plain spaces and newlines."""
+    text = as_written(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", mend_surrogates(text).replace("\ufeff", "").replace("\xa0", " "))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip()
+
+
+def clean_label(cell: object) -> str:
+    """A label or column name without padding or invisible marks, and `1.0` as `1`; `007` stays."""
+    label = " ".join(clean_text(_INVISIBLE.sub("", as_written(cell))).split())
+    whole = _WHOLE_NUMBER.fullmatch(label)
+    return whole[1] if whole else label

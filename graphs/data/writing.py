@@ -1,0 +1,130 @@
+"""Writing a table, in the format that its suffix names."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from graphs.data.reading.cells import as_written, mend_surrogates
+from graphs.data.reading.grids import Row
+from graphs.support import InputError, atomic_path, unknown_name
+
+__all__ = ["check_table_format", "write_table"]
+
+_FORMULA = re.compile(r"\s*[=+@-]")
+_NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)|^\\s(?=\\s*$)")  # XML drops a blank cell
+_SHEET_ROWS = 1_048_576
+_CELL_LENGTH = 32_767
+
+
+def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write rows as they come, to a file that appears only once complete, or as CSV to stdout for None."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale
+        _write_csv(sys.stdout, columns, rows)
+        return
+    check_table_format(path, columns)
+    try:
+        with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            _WRITERS[path.suffix.lower()](file, columns, rows)
+    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def check_table_format(path: Path, columns: Sequence[str]) -> None:
+    """Refuse a suffix that names no format, or one that cannot hold these columns."""
+    suffix = path.suffix.lower()
+    if suffix not in _WRITERS:
+        raise InputError(f"Cannot write {path}. {unknown_name('suffix', suffix, _WRITERS)}")
+    repeated = [name for name, count in Counter(columns).items() if count > 1]
+    if repeated and suffix in (".json", ".jsonl", ".parquet"):
+        raise InputError(f"{path} cannot hold two columns named {repeated[0]!r}. Rename one, or write CSV.")
+
+
+def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
+    csv.writer(file, delimiter=delimiter).writerows(map(_inert, row) for row in chain([columns], rows))
+
+
+def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines: bool = False) -> None:
+    def plain(cell: Any) -> Any:
+        return cell.tolist() if hasattr(cell, "tolist") else as_written(cell)
+
+    file.write("" if lines else "[\n")
+    for number, row in enumerate(rows):
+        record = {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}  # NaN is null
+        text = mend_surrogates(json.dumps(record, ensure_ascii=False, default=plain))
+        file.write(f"{text}\n" if lines else f",\n{text}" if number else text)
+    file.write("" if lines else "\n]\n")
+
+
+def _inert(cell: object) -> str:
+    """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
+    text = _string(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _string(cell: object) -> str:
+    return mend_surrogates(as_written(cell))
+
+
+def _write_parquet(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def typed(cells: Sequence[Any]) -> Any:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowException, OverflowError, UnicodeError):  # such as a sheet's column of numbers and words
+            return pa.array([None if cell is None else _string(cell) for cell in cells])
+
+    try:
+        pq.write_table(pa.table({name: typed(cells) for name, *cells in zip(columns, *rows, strict=True)}), file.buffer)
+    except pa.ArrowException as error:
+        raise InputError(f"Parquet cannot hold these columns ({error}). Write JSON Lines.") from None
+
+
+def _write_xlsx(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import NUMERIC_TYPES, TIME_TYPES
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: Any) -> Any:
+        is_number = isinstance(value, NUMERIC_TYPES) and abs(value) < 1e15  # Excel keeps 15 digits
+        if is_number or (isinstance(value, TIME_TYPES) and getattr(value, "tzinfo", None) is None):
+            return value
+        text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", _string(value))
+        if len(text) > _CELL_LENGTH:
+            raise InputError(f"An xlsx cell holds at most {_CELL_LENGTH:,} characters. Write CSV instead.")
+        typed = WriteOnlyCell(sheet, text)
+        typed.data_type = "s"  # or "=1+1" would be stored as a formula
+        return typed if text else None
+
+    try:
+        for number, row in enumerate(chain([columns], rows), 1):
+            if number > _SHEET_ROWS:
+                raise InputError(f"An xlsx sheet holds at most {_SHEET_ROWS:,} rows. Write CSV instead.")
+            sheet.append([cell(value) for value in row])
+    finally:
+        book.save(file.buffer)  # also on failure, since only this removes openpyxl's temporary file
+
+
+_WRITERS: dict[str, Callable[[TextIO, Sequence[str], Iterable[Row]], None]] = {
+    ".csv": _write_csv,
+    ".tsv": partial(_write_csv, delimiter="\t"),
+    ".jsonl": partial(_write_json, lines=True),
+    ".json": _write_json,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
+}

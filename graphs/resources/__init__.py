@@ -1,0 +1,1 @@
+"""What comes from outside: downloads, encoders, and word and entity vectors."""

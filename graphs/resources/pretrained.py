@@ -1,0 +1,112 @@
+"""Pretrained models from Hugging Face or a folder: the sentence encoder and the masked language model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.support import MissingResourceError, find_user_file, first_line, path_digest, stage
+
+__all__ = ["encode", "is_on_this_machine", "load_encoder", "load_masked_model", "model_identity", "reduced_precision"]
+
+_BATCH = 128
+_CHUNK = 4096
+_HUB_TIMEOUT_SECONDS = 10
+
+
+def model_identity(name: str) -> str:
+    """What a model adds to a cache key: a folder's content, or a hub model's name."""
+    folder = find_user_file(name)
+    return path_digest(folder) if folder else _hub_name(name)
+
+
+def is_on_this_machine(name: str) -> bool:
+    """Whether a model can be loaded without a download."""
+    if find_user_file(name):
+        return True
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        names = {name, _hub_name(name)}  # old models such as bert-base-uncased have no owner
+        found = [try_to_load_from_cache(each, file) for each in names for file in ("modules.json", "config.json")]
+    except ValueError:  # not a hub name at all
+        return False
+    return any(isinstance(path, str) for path in found)
+
+
+@lru_cache(maxsize=1)
+def load_encoder(name: str) -> Any:
+    """A sentence-transformers model, on the GPU if there is one."""
+    with _loading(name, "encoder", "--encoder none does without one"):
+        from sentence_transformers import SentenceTransformer
+
+        return _load(SentenceTransformer, name)
+
+
+def load_masked_model(name: str) -> tuple[Any, Any]:
+    """A masked language model's tokenizer and network, on the GPU if there is one."""
+    with _loading(name, "masked language model", "other augmentations do without one"):
+        import torch
+        from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+        tokenizer, model = (_load(loader.from_pretrained, name) for loader in (AutoTokenizer, AutoModelForMaskedLM))
+    return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+
+def reduced_precision() -> AbstractContextManager[Any]:
+    """Run in bfloat16 on a CPU that has instructions for it, where that is about three times as fast."""
+    import torch
+
+    native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    return torch.autocast("cpu", torch.bfloat16) if native else nullcontext()
+
+
+def encode(name: str, texts: Sequence[str], what: str) -> NDArray[np.float32]:
+    """Unit vectors for many texts, with progress. Shape [texts, dimensions]."""
+    encoder = load_encoder(name)
+    distinct = sorted(set(texts), key=lambda text: (len(text), text))  # like lengths need little padding
+    chunks = []
+    with stage(f"Encoding {what}", len(distinct)) as advance, reduced_precision():
+        for start in range(0, len(distinct), _CHUNK):
+            chunk = distinct[start : start + _CHUNK]
+            chunks.append(encoder.encode(chunk, batch_size=_BATCH, normalize_embeddings=True))
+            advance(len(chunk))
+    row = {text: index for index, text in enumerate(distinct)}
+    return np.concatenate(chunks, dtype=np.float32)[[row[text] for text in texts]]
+
+
+def _hub_name(name: str) -> str:
+    return name if "/" in name else f"sentence-transformers/{name}"
+
+
+@contextmanager
+def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
+    """Turn any failure into one message. An unreachable hub is found out before the slow imports."""
+    try:
+        if not is_on_this_machine(name):
+            from huggingface_hub import constants, get_session
+
+            # Left to itself, the hub's client retries each of the model's files, loudly, for minutes.
+            get_session().head(constants.ENDPOINT, timeout=_HUB_TIMEOUT_SECONDS, follow_redirects=False)
+        yield
+    except Exception as error:  # the hub's client raises many unrelated types
+        reason = first_line(error)
+        raise MissingResourceError(
+            f"The {what} {name!r} could not be loaded: {reason}\nCheck its name and the connection, or give "
+            f"a folder that holds it; {alternative}, and --offline leaves out whatever is missing."
+        ) from error
+
+
+def _load(loader: Callable[..., Any], name: str) -> Any:
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    source = str(find_user_file(name) or name)
+    if is_on_this_machine(name):
+        with suppress(OSError):  # an interrupted download, which is resumed below
+            return loader(source, local_files_only=True)
+    return loader(source)

@@ -1,0 +1,69 @@
+"""What every stored file has in common: atomic writes, a format version and content digests."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from graphs.support.errors import InputError
+
+__all__ = ["atomic_path", "check_format", "check_output", "digest", "path_digest", "write_text"]
+
+_DIGEST_LENGTH = 16
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def check_output(path: Path, inputs: Iterable[Path] = (), *, folder: bool = False) -> None:
+    """Refuse, before the slow work, a file or `folder` that could not be written or that is one of the `inputs`."""
+    if path.is_dir() and not folder:
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise InputError(f"Cannot write {path}: it is also an input, which would be lost. Choose another path.")
+    parent = next(parent for parent in path.resolve().parents if parent.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK | os.X_OK)):
+        raise InputError(f"Cannot write {path}: {parent} is not a folder that you may write to. Choose another path.")
+
+
+def check_format(record: object, supported: int, source: object) -> None:
+    """Refuse a stored record that has no format version, or one from a later release."""
+    found = record.get("format") if isinstance(record, Mapping) else None
+    if not isinstance(found, int):
+        raise InputError(f"{source} has no 'format' version, so shorttune did not write it. Check the path.")
+    if found > supported:
+        raise InputError(f"{source} has format {found}; this release reads up to {supported}. Upgrade shorttune.")
+
+
+def digest(*values: Any) -> str:
+    """A short digest of JSON values that is the same in every process."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:_DIGEST_LENGTH]
+
+
+def path_digest(path: Path) -> str:
+    """A short digest of a file's bytes, or of the names and bytes of a folder's visible files."""
+    if path.is_dir():
+        children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+        return digest([(child.name, path_digest(child)) for child in children])
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]

@@ -1,0 +1,98 @@
+"""Opening a user's file: standard input, pipes, gzip, size and character encoding."""
+
+import codecs
+import gzip
+import io
+import json
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from graphs.support.errors import InputError
+
+__all__ = ["check_size", "decode", "open_bytes", "peek"]
+
+_CHUNK = 2**20
+# The detector gives the web's names, which stand for these larger sets of characters.
+_CODECS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "Big5": "cp950"}
+
+
+@contextmanager
+def open_bytes(path: Path | None, max_bytes: int | None = None) -> Iterator[BinaryIO]:
+    """Open a file, or standard input for None, as decompressed bytes that can be read twice."""
+    source = path or "standard input"
+    with ExitStack() as stack:
+        try:
+            stream = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise InputError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
+        if path is None or not stream.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = cast(BinaryIO, copy)
+            stream.seek(0)
+        if peek(stream, 2) == b"\x1f\x8b":
+            stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
+        try:
+            if max_bytes is not None:
+                stream.seek(max_bytes)  # unpacks no more of a gzip bomb than the limit
+                check_size(max_bytes + len(stream.read(1)), max_bytes, source)
+                stream.seek(0)
+            yield stream
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{source} is a damaged gzip file ({error}). Copy it again.") from None
+
+
+def check_size(size: int, max_bytes: int | None, source: object) -> None:
+    """Refuse `size` bytes of content if there is a limit and they exceed it."""
+    if max_bytes is not None and size > max_bytes:
+        raise InputError(
+            f"{source} holds more than the limit of {max_bytes // 2**20} MB. "
+            "Keep fewer rows, or only the columns that are needed."
+        )
+
+
+def peek(stream: BinaryIO, size: int) -> bytes:
+    """The first bytes of a stream, which is left at its start."""
+    stream.seek(0)
+    head = stream.read(size)
+    stream.seek(0)
+    return head
+
+
+def decode(stream: BinaryIO, source: object, notices: list[str]) -> TextIO:
+    """The stream as text with its line ends untouched. All of it is checked before any is used."""
+    encoding: str = json.detect_encoding(peek(stream, 4))  # tells UTF-8, UTF-16 and UTF-32 apart, in any text
+    if encoding == "utf-8" and not _is_text(stream, encoding):
+        stream.seek(0)
+        encoding = _code_page(stream.read(), source)
+        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, save it as UTF-8.")
+    if encoding != "utf-8" and not _is_text(stream, encoding):
+        raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8.")
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding, newline="")
+
+
+def _is_text(stream: BinaryIO, encoding: str) -> bool:
+    stream.seek(0)
+    try:
+        return not any("\0\0" in text for text in codecs.iterdecode(iter(lambda: stream.read(_CHUNK), b""), encoding))
+    except UnicodeError:
+        return False
+
+
+def _code_page(content: bytes, source: object) -> str:
+    from chardetng_py import detect
+
+    # Any code page would garble the good lines of a file that is mostly UTF-8.
+    lines = {number: line for number, line in enumerate(content.split(b"\n"), 1) if not line.isascii()}
+    broken = [number for number, line in lines.items() if "\ufffd" in line.decode(errors="replace")]
+    if 0 < 2 * len(broken) <= len(lines):
+        raise InputError(f"{source}, line {broken[0]}: UTF-8 is mixed with another encoding. Save it all as UTF-8.")
+    name = detect(content, tld=b"uk")  # a few accents fit many code pages, and this hint makes them Western
+    return _CODECS.get(name) or codecs.lookup(name).name

@@ -1,0 +1,1 @@
+"""Tokens, entities and augmented copies."""

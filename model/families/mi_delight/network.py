@@ -1,0 +1,82 @@
+"""The network of MI-DELIGHT."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphs.views.artifacts import Artifacts
+from model.families.mi_delight.parameters import MiDelightSettings
+from model.nn.embedding import TextEmbedding, Texts
+from model.nn.layers import projection_head, unit
+from model.nn.losses import cluster_loss, instance_loss
+from model.nn.network import Network
+from model.nn.sparse import as_tensor
+from model.task import Labelled, Rows
+
+__all__ = ["MiDelight"]
+
+# Texts; the places and labels of the labelled ones and their copies; and where the contrasted ones begin.
+Batch = tuple[Texts, Tensor, Tensor, int]
+
+
+class MiDelight(Network[Batch]):
+    """L = CE + η·ICL + ζ·CCL (Eq. 8).
+
+    Hierarchical heads: ICL acts on Z, CCL on U = Φ(Z), which is half as wide, and Ψ(U) gives the
+    classes. Parallel heads: each of the three has its own projection of Z.
+    """
+
+    def __init__(self, artifacts: Artifacts, settings: MiDelightSettings, classes: int, device: torch.device) -> None:
+        super().__init__()
+        self._settings, self._texts, self._device = settings, artifacts.texts, device
+        self._parallel = settings.heads == "parallel"
+        self.encoder = TextEmbedding(artifacts, settings, device)
+        size = self.encoder.size
+        half = max(size // 2, 1)
+        self.instance_head = projection_head(size, half, half) if self._parallel else nn.Identity()
+        self.cluster_head = projection_head(size, half, half)
+        self.class_head = projection_head(size if self._parallel else half, half, classes)
+
+    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+        batches = []
+        for chosen in labelled:
+            pairs = self._contrasted(rng)
+            own, rows = (np.concatenate([part, part + self._texts]) for part in (chosen.rows, pairs))
+            # The whole corpus holds the labelled texts already, and a head's batch norm must not count them twice.
+            places, start = own, 0
+            if len(pairs) < self._texts:
+                rows, places, start = np.concatenate([own, rows]), np.arange(len(own)), len(own)
+            targets = as_tensor(places, self._device), as_tensor(np.tile(chosen.labels, 2), self._device)
+            batches.append((self.encoder.source.select(rows), *targets, start))
+        return batches
+
+    def loss(self, batch: Batch) -> Tensor:
+        texts, places, labels, start = batch
+        settings = self._settings
+        vectors = unit(self.encoder(texts))
+        projected = unit(self.cluster_head(vectors))
+        scores = self.class_head(vectors if self._parallel else projected)
+        loss = functional.cross_entropy(scores.index_select(0, places), labels)
+        contrasted = vectors[start:]
+        if settings.icl_weight:
+            instances = unit(self.instance_head(contrasted)) if self._parallel else contrasted
+            loss = loss + settings.icl_weight * instance_loss(instances, settings.temperature)
+        if settings.ccl_weight:
+            temperature = settings.ccl_temperature or settings.temperature
+            loss = loss + settings.ccl_weight * cluster_loss(contrasted, projected[start:], temperature)
+        return loss
+
+    def scores(self, rows: Rows) -> Tensor:
+        vectors = unit(self.encoder(self.encoder.source.select(rows)))
+        scores: Tensor = self.class_head(vectors if self._parallel else unit(self.cluster_head(vectors)))
+        return scores
+
+    def _contrasted(self, rng: np.random.Generator) -> Rows:
+        if self._settings.contrast_batch and not (self._settings.icl_weight or self._settings.ccl_weight):
+            return np.arange(0)
+        if 0 < self._settings.contrast_batch < self._texts:
+            return rng.choice(self._texts, self._settings.contrast_batch, replace=False)
+        return np.arange(self._texts)

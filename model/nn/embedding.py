@@ -1,0 +1,143 @@
+"""Text representations from the word, tag and entity graphs (both papers, Eqs. 1 and 2)."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from graphs.views.artifacts import WORD, Artifacts, GraphView
+from model.nn.layers import Dropout, glorot, unit
+from model.nn.sparse import Sparse, as_tensor
+from model.nn.view_tensors import graph_tensors, smoothed_texts
+from model.settings import GraphModelSettings, NetworkSettings
+from model.task import Rows
+
+__all__ = ["TextEmbedding", "TextSource", "Texts"]
+
+_TRACE = 1e-3
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Some texts on the device: their rows of each pooling matrix, and of the text view.
+
+    `narrowed` holds `GraphTensors.narrowed` for the graphs that a step has to hop over.
+    """
+
+    pooling: dict[str, Sparse]
+    narrowed: dict[str, tuple[Sparse, Sparse] | None]
+    rows: Tensor
+
+
+class TextSource:
+    """Hands out the inputs of any rows, so that a training step never goes back to the host."""
+
+    def __init__(
+        self, artifacts: Artifacts, settings: NetworkSettings, device: torch.device, hopped: Collection[str] = ()
+    ) -> None:
+        self._graphs, self._device = artifacts.graphs, device
+        self._hopped = {name: graph_tensors(self._graphs[name], device) for name in hopped}
+        self._texts = artifacts.texts if artifacts.augmented else None
+        self.vectors: Tensor | None = None
+        if artifacts.text is not None:
+            self.vectors = smoothed_texts(
+                artifacts.text, artifacts.texts, settings.text_neighbours, settings.text_smoothing, device
+            )
+
+    def select(self, rows: Rows) -> Texts:
+        """Slice on the host and copy to the device."""
+        sliced = {name: view.pooling[rows] for name, view in self._graphs.items()}
+        pooling = {name: Sparse(matrix, self._device) for name, matrix in sliced.items()}
+        narrowed = {name: graph.narrowed(sliced[name]) for name, graph in self._hopped.items()}
+        # An augmented copy has the whole-text vector of its original.
+        return Texts(pooling, narrowed, as_tensor(rows % self._texts if self._texts else rows, self._device))
+
+
+class PooledGcn(nn.Module):
+    """Z = unit(P Ã ReLU(Ã X W₁) W₂): a two-layer GCN, pooled over each text's nodes.
+
+    Pooling comes before W₂ and covers only the rows asked for. ÃX is constant, and so is ÃÃX, with
+    which a step without an activation costs nothing per node.
+
+    The papers do not say where dropout goes. It acts on the pooled hidden layer and, at half the rate,
+    on each text's nodes: a text then meets its augmented copy with other words missing.
+    """
+
+    def __init__(self, view: GraphView, settings: GraphModelSettings, features: str, device: torch.device) -> None:
+        super().__init__()
+        self.graph = graph_tensors(view, device)
+        self._linear = settings.activation == "none"
+        self._one_hot = view.features is None or features != "pretrained"
+        self.hops = self._one_hot or not self._linear
+        self._appends_features = features == "one_hot_and_pretrained"
+        width = 0 if view.features is None else view.features.shape[1]
+        self.first = glorot(view.nodes if self._one_hot else width, settings.hidden_size)
+        self.second = glorot(settings.hidden_size, settings.hidden_size)
+        self.dropout = Dropout(settings.dropout)
+        self.node_dropout = Dropout(settings.dropout / 2)
+        self.size = settings.hidden_size + (width if self._appends_features else 0)
+
+    def forward(self, pooling: Sparse, narrowed: tuple[Sparse, Sparse] | None) -> Tensor:
+        # A trace of every weight stays, so that a text that loses all of its nodes keeps them all.
+        weights = self.node_dropout(pooling.values).add(pooling.values, alpha=_TRACE)
+        if self.hops:
+            used, edges = narrowed or (pooling, self.graph.adjacency)
+            nodes = self.graph.adjacency @ self.first if self._one_hot else self.graph.one_hop @ self.first
+            hidden = used.weighted_product(weights, edges @ (nodes if self._linear else nodes.relu_()))
+        else:
+            hidden = pooling.weighted_product(weights, self.graph.two_hops) @ self.first
+        pooled = self.dropout(hidden) @ self.second
+        if self._appends_features and self.graph.features is not None:
+            pooled = torch.cat([pooled, pooling.weighted_product(weights, self.graph.features)], dim=1)
+        return unit(pooled)
+
+
+class PooledFeatures(nn.Module):
+    """Z = unit(P X): the nodes' features, pooled with no GNN."""
+
+    hops = False
+
+    def __init__(self, view: GraphView, device: torch.device) -> None:
+        super().__init__()
+        features = graph_tensors(view, device).features
+        self._features = torch.eye(view.nodes, device=device) if features is None else features
+        self.size = self._features.shape[1]
+
+    def forward(self, pooling: Sparse, _: None) -> Tensor:
+        return unit(pooling @ self._features)
+
+
+class TextEmbedding(nn.Module):
+    """Concatenates a unit vector per graph and, at length `text_weight`, the whole-text vector.
+
+    Networks hold it as `encoder`, because saved classifiers name its weights so.
+
+    Attributes:
+        size: The width of the output.
+        squared_length: The inner product with itself of a text that has every view.
+    """
+
+    def __init__(self, artifacts: Artifacts, settings: GraphModelSettings, device: torch.device) -> None:
+        super().__init__()
+        views: dict[str, PooledGcn | PooledFeatures] = {
+            name: PooledGcn(view, settings, settings.word_features if name == WORD else "pretrained", device)
+            if settings.word_gnn
+            else PooledFeatures(view, device)
+            for name, view in artifacts.graphs.items()
+        }
+        self.views = nn.ModuleDict(views)
+        self.source = TextSource(artifacts, settings, device, [name for name, view in views.items() if view.hops])
+        self.dropout = Dropout(settings.dropout)
+        self._text_weight = settings.text_weight
+        self.size = sum(view.size for view in views.values())
+        self.squared_length = float(len(views))
+        if self.source.vectors is not None:
+            self.size += self.source.vectors.shape[1]
+            self.squared_length += settings.text_weight**2
+
+    def forward(self, texts: Texts) -> Tensor:
+        parts = [view(texts.pooling[name], texts.narrowed.get(name)) for name, view in self.views.items()]
+        if self.source.vectors is not None:
+            parts.append(self._text_weight * unit(self.dropout(self.source.vectors.index_select(0, texts.rows))))
+        return torch.cat(parts, dim=1)

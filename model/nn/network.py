@@ -1,0 +1,46 @@
+"""What the training loop needs from a family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from model.task import Labelled, Rows
+
+__all__ = ["Network"]
+
+Batch = TypeVar("Batch")
+
+
+class Network(nn.Module, ABC, Generic[Batch]):
+    """A family's network. Its constructor takes `(artifacts, settings, classes, device)`.
+
+    Work on the host belongs in `batches`, which is called once for all the steps between two
+    validations. `loss` is the step, and must not wait for the device.
+    """
+
+    @abstractmethod
+    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+        """Put the inputs of one step for each entry of `labelled` on the device."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Tensor:
+        """The training loss."""
+
+    @abstractmethod
+    def scores(self, rows: Rows) -> Tensor:
+        """Class scores before the softmax. [rows, classes]"""
+
+    def statistics(self) -> dict[str, float]:
+        """Figures about the network that are worth recording with each seed."""
+        return {}
+
+    @torch.no_grad()
+    def probabilities(self, rows: Rows) -> NDArray[np.float64]:
+        """Class probabilities, without dropout. [rows, classes]"""
+        self.eval()
+        return self.scores(rows).double().softmax(dim=1).cpu().numpy()

@@ -1,0 +1,93 @@
+"""Tensors that depend on a view alone. They are made once per process and device, not once per seed."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, diags_array, eye_array
+from torch import Tensor
+
+from graphs.views.artifacts import GraphView, TextView
+from model.nn.layers import unit
+from model.nn.sparse import Sparse, as_tensor
+
+__all__ = ["GraphTensors", "graph_tensors", "smoothed_texts"]
+
+_MOST_NARROWED = 0.6
+
+
+class GraphTensors:
+    """Ã = D^-½ (A + I) D^-½ with D = degrees of A + I (Kipf and Welling, 2017), and X."""
+
+    def __init__(self, view: GraphView, device: torch.device) -> None:
+        self._edges, self._device = _normalised(view.adjacency + eye_array(view.nodes)).astype(np.float32), device
+        self.adjacency = Sparse(self._edges, device)
+        self.features = None if view.features is None else as_tensor(view.features, device)
+
+    def narrowed(self, pooling: csr_array) -> tuple[Sparse, Sparse] | None:
+        """P's used columns and those rows of Ã, whose product is PÃ; None where slicing would not pay.
+
+        A few hundred texts hold a small part of the nodes. On a GPU the whole product is the quicker.
+        """
+        if self._device.type != "cpu":
+            return None
+        nodes, columns = np.unique(pooling.indices, return_inverse=True)
+        if not 0 < len(nodes) < _MOST_NARROWED * pooling.shape[1]:
+            return None
+        used = csr_array((pooling.data, columns, pooling.indptr), (pooling.shape[0], len(nodes)))
+        return Sparse(used, self._device), Sparse(self._edges[nodes], self._device)
+
+    @cached_property
+    def one_hop(self) -> Tensor:
+        """ÃX."""
+        assert self.features is not None
+        return self.adjacency @ self.features
+
+    @cached_property
+    def two_hops(self) -> Tensor:
+        """ÃÃX."""
+        return self.adjacency @ self.one_hop
+
+
+_graphs: WeakKeyDictionary[GraphView, dict[torch.device, GraphTensors]] = WeakKeyDictionary()
+_texts: WeakKeyDictionary[TextView, tuple[object, Tensor]] = WeakKeyDictionary()
+
+
+def graph_tensors(view: GraphView, device: torch.device) -> GraphTensors:
+    """The view's tensors on `device`. They live as long as the view does."""
+    on_devices = _graphs.setdefault(view, {})
+    if device not in on_devices:
+        on_devices[device] = GraphTensors(view, device)
+    return on_devices[device]
+
+
+def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, device: torch.device) -> Tensor:
+    """E <- unit((E + ÃE) / 2), `depth` times, on the symmetric graph of nearest neighbours. [rows, d]
+
+    Rows beyond the first `texts` are unseen texts: they read from the corpus and do not change it.
+    Only the latest result is kept, which serves all seeds of a trial in bounded memory.
+    """
+    request = (texts, neighbours, depth, device)
+    if view not in _texts or _texts[view][0] != request:
+        _texts.pop(view, None)
+        vectors = as_tensor(view.vectors, device)
+        if depth:
+            graph = Sparse(_neighbour_graph(view, texts, neighbours), device)
+            for _ in range(depth):
+                vectors = unit((graph @ vectors).add_(vectors))
+        _texts[view] = (request, vectors)
+    return _texts[view][1]
+
+
+def _neighbour_graph(view: TextView, texts: int, neighbours: int) -> csr_array:
+    chosen = view.neighbours[:, :neighbours]
+    size, width = chosen.shape
+    edges = csr_array((np.ones(chosen.size), chosen.flatten(), np.arange(size + 1) * width), (size, size))
+    from_corpus = diags_array((np.arange(size) < texts).astype(float)) @ edges
+    return _normalised(edges.maximum(from_corpus.T))
+
+
+def _normalised(edges: csr_array) -> csr_array:
+    scale = diags_array(np.maximum(edges.sum(axis=1), 1) ** -0.5)
+    return csr_array(scale @ edges @ scale)

@@ -1,0 +1,140 @@
+"""The families by name: ours, those of installed packages, and those of `--plugin` files."""
+
+import inspect
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from graphs.support import InputError, digest, first_line, unknown_name, user_file
+from model.family import Family
+from model.settings import Settings
+
+__all__ = ["Plugin", "all_families", "find_family", "load_plugin", "loaded_families", "make_settings", "plugins_of"]
+
+_ENTRY_POINTS = "shorttune.families"
+_added: dict[str, tuple[Family[Any], "Plugin"]] = {}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """The file of a user's families, with its content, so that it can be sent where the file is not.
+
+    Attributes:
+        typed: What --plugin was given, or None if the file is an installed package's.
+    """
+
+    path: Path
+    source: bytes
+    typed: str | None = None
+
+    @property
+    def digest(self) -> str:
+        """Names the content."""
+        return digest(self.source.hex())
+
+    def load(self) -> None:
+        """Run the source and register its families, unless that is done already."""
+        if any(plugin.source == self.source for _, plugin in _added.values()):
+            return
+        module = ModuleType(f"shorttune_plugin_{self.digest}")
+        module.__file__ = str(self.path)
+        sys.modules[module.__name__] = module  # pydantic and dataclasses look a class's module up
+        try:
+            exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(module))
+        except Exception as error:  # a user's code can raise anything
+            lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is vars(module)]
+            where = f", line {lines[-1]}" if lines else ""
+            raise InputError(f"The plugin {self.path}{where}: {first_line(repr(error))}. Mend it.") from error
+        self.register(module)
+
+    def register(self, module: ModuleType) -> None:
+        """Register the families that the module defines, in place of those of an earlier version of the file."""
+        kinds = [kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__]
+        named = [kind for kind in kinds if issubclass(kind, Family) and "name" in vars(kind)]
+        if not named:
+            raise InputError(f"The plugin {self.path} has no subclass of model.family.Family with a `name`. Add one.")
+        for kind in named:
+            if problem := self._problem(kind):
+                raise InputError(f"The family {kind.name!r} of {self.path} {problem}.")
+            family = kind()
+            family.revision = vars(kind).get("revision") or self.digest
+            _added[kind.name] = family, self
+
+    def _problem(self, kind: type[Family[Any]]) -> str | None:
+        earlier = _added[kind.name][1] if kind.name in _added else self
+        if kind.name in _ours() or (earlier.path != self.path and earlier.source != self.source):
+            return "has the name of another family. Rename it"
+        # It becomes a part of file names, a key of spaces, and the name of a study beside `search`.
+        if not re.fullmatch(r"(?!(search|format|all|blend)$)[a-z][a-z0-9_-]*", str(kind.name)):
+            return "needs a name of lower-case letters, digits, '-' and '_', other than search, format, all and blend"
+        if lacking := sorted(kind.__abstractmethods__):
+            return f"lacks {' and '.join(lacking)}. Define them"
+        settings: Any = getattr(kind, "settings", None)
+        if not (inspect.isclass(settings) and issubclass(settings, Settings)):
+            return "needs `settings`, a subclass of model.settings.Settings"
+        required = [name for name, field in settings.model_fields.items() if field.is_required()]
+        return f"has no default for {required[0]}. Give it one" if required else None
+
+
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Run a Python file and register its families for the rest of this process, as `--plugin` does."""
+    found = user_file(os.fspath(path), "plugin").resolve()
+    Plugin(found, found.read_bytes(), os.fspath(path)).load()
+
+
+def all_families() -> dict[str, Family[Any]]:
+    """Every family by name, ours first."""
+    _load_installed()
+    return loaded_families()
+
+
+def loaded_families() -> dict[str, Family[Any]]:
+    """`all_families`, but for installed ones that have not been needed yet."""
+    return _ours() | {name: family for name, (family, _) in _added.items()}
+
+
+def find_family(name: str) -> Family[Any]:
+    """The family of this name. Installed packages are imported only if it is not at hand."""
+    if family := loaded_families().get(name) or all_families().get(name):
+        return family
+    raise InputError(unknown_name("model", name, all_families()) + " For one of your own, add --plugin FILE.")
+
+
+def make_settings(family: str, params: Mapping[str, Any]) -> Settings:
+    """A family's defaults with `params` applied."""
+    settings: Settings = find_family(family).configure(params)
+    return settings
+
+
+def plugins_of(families: Iterable[str]) -> list[Plugin]:
+    """The files that another process must load to know these families."""
+    return list(dict.fromkeys(_added[name][1] for name in families if name in _added))
+
+
+@cache
+def _ours() -> dict[str, Family[Any]]:
+    return {family.name: family for family in import_module("model.families").FAMILIES}
+
+
+@cache
+def _load_installed() -> None:
+    from importlib.metadata import entry_points
+
+    for point in entry_points(group=_ENTRY_POINTS):
+        try:
+            module = import_module(point.module)
+        except Exception as error:  # a user's code can raise anything
+            raise InputError(
+                f"The installed family {point.name!r} cannot be imported from {point.module}: "
+                f"{first_line(repr(error))}. Mend or uninstall its package."
+            ) from error
+        path = Path(inspect.getfile(module))
+        Plugin(path, path.read_bytes()).register(module)

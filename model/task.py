@@ -1,0 +1,83 @@
+"""The rows and labels that one seed may see, and what comes of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.views.artifacts import Artifacts
+
+__all__ = ["Fit", "Labelled", "Rows", "Split", "Task", "Weights"]
+
+Rows = NDArray[np.int64]
+Weights = Mapping[str, NDArray[Any]]
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Rows of the corpus and their classes."""
+
+    rows: Rows
+    labels: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: NDArray[np.int64]) -> "Labelled":
+        """The entries at `places`."""
+        return Labelled(self.rows[places], self.labels[places])
+
+
+@dataclass(frozen=True)
+class Split:
+    """A seed and its labels.
+
+    Attributes:
+        second_fold: Marks one half of `validation`, for cross-fitting.
+        test: The rows that a final seed predicts. Their labels stay with the driver.
+    """
+
+    seed: int
+    train: Labelled
+    validation: Labelled
+    second_fold: NDArray[np.bool_]
+    test: Rows = field(default_factory=_NO_ROWS.copy)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a family is given. The arrays are shared between processes, so never change one in place.
+
+    Attributes:
+        train: The labels to learn from; none when a saved classifier predicts.
+        steps: In a refit, the median of the `Fit.steps` that the final seeds gave.
+        device: In torch's terms.
+    """
+
+    artifacts: Artifacts
+    classes: int
+    train: Labelled = field(default_factory=lambda: Labelled(_NO_ROWS, _NO_ROWS))
+    seed: int = 0
+    steps: int = 0
+    device: str = "cpu"
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What one seed has learnt.
+
+    Attributes:
+        cross_fitted: Probabilities for the validation texts. No text's own label may have helped to
+            choose the weights behind its row. [texts, classes]
+        steps: The training step of `weights`, out of `steps_run`; 0 in a family without steps.
+        statistics: Figures that are worth recording with the seed.
+    """
+
+    weights: Weights
+    cross_fitted: NDArray[np.float64]
+    steps: int = 0
+    steps_run: int = 0
+    statistics: Mapping[str, float] = field(default_factory=dict)

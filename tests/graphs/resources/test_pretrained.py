@@ -1,0 +1,98 @@
+import os
+import shutil
+import socket
+
+import numpy as np
+import pytest
+
+from graphs.resources.pretrained import encode, is_on_this_machine, load_encoder, model_identity
+from graphs.support import MissingResourceError
+from graphs.text.augmentation import replace_from_context
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.options import DEFAULT_ENCODER, GraphOptions
+from tests.support import TOPICS, made_up_rows, run_module, write_csv
+
+WORDS = " ".join(TOPICS.values()).split()
+WITHOUT_NLTK = ("--model", "propagate", "--no-english-resources")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """An untrained BERT, which serves as an encoder and as a masked language model."""
+    import torch
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("bert")
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS])}
+    BertTokenizer(vocab=vocabulary, model_max_length=16).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    BertForMaskedLM(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def no_hub(tmp_path):
+    """An environment with no models, whose hub is a port of ours that refuses connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        yield inherited | {"HF_HOME": str(tmp_path / "hf"), "HF_ENDPOINT": hub, "no_proxy": "127.0.0.1"}
+
+
+def test_an_encoder_can_be_a_folder(folder, cache):
+    texts = ["bank loan market", "goal", "", "goal", "doctor " * 600]
+    options = GraphOptions(encoder=str(folder), pos_graph=False, entity_graph=False, text_view=True)
+    built = ArtifactBuilder(texts).build(options)
+    assert built.graphs["word"].features.shape == built.text.vectors.shape == (5, 8)
+    assert built.text.neighbours[[1, 3], 0].tolist() == [3, 1]
+    one_by_one = [load_encoder(str(folder)).encode(text, normalize_embeddings=True) for text in texts]
+    np.testing.assert_allclose(encode(str(folder), texts, "texts"), one_by_one, atol=0.02)
+
+
+def test_a_folder_is_known_by_its_content_and_a_broken_one_is_refused(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    assert model_identity(str(copy)) == model_identity(str(folder))
+    (copy / "model.safetensors").write_bytes(b"cut short")
+    assert model_identity(str(copy)) != model_identity(str(folder))
+    with pytest.raises(MissingResourceError, match="could not be loaded"):
+        load_encoder(str(copy))
+
+
+def test_context_replaces_content_words_by_other_words(folder):
+    texts = [["the", "bank", "of", "42", "loan"], ["the"], [], WORDS]
+    short, stop, empty, long = replace_from_context(texts, str(folder))
+    assert [old == new for old, new in zip(texts[0], short, strict=True)] == [True, False, True, True, False]
+    assert (stop, empty) == (["the"], [])
+    assert set(long) <= set(WORDS) and long[:14] != WORDS[:14] and long[14:] == WORDS[14:]
+
+
+def test_a_cached_model_without_an_owner_is_found(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    for name, content in (("refs/main", "0" * 40), (f"snapshots/{'0' * 40}/config.json", "{}")):
+        (path := tmp_path / "models--old-bert" / name).parent.mkdir(parents=True)
+        path.write_text(content)
+    assert is_on_this_machine("old-bert")
+    assert not is_on_this_machine("new-bert") and not is_on_this_machine("/no/such/folder")
+
+
+def test_the_default_encoder_knows_what_is_alike(pretrained):
+    doctor, physician, goal = encode(pretrained(DEFAULT_ENCODER), ["doctor", "physician", "goal"], "words")
+    assert doctor @ physician > doctor @ goal + 0.3
+
+
+def test_an_unreachable_encoder_stops_a_users_file_with_our_message_alone(no_hub, tmp_path):
+    dataset = write_csv(tmp_path / "news.csv", made_up_rows())
+    result = run_module("prepare", "--dataset", dataset, *WITHOUT_NLTK, env=no_hub)
+    assert result.code == 2
+    cause, remedy = result.err.splitlines()
+    assert cause.startswith(f"error: The encoder '{DEFAULT_ENCODER}' could not be loaded")
+    assert "--encoder none" in remedy
+
+
+def test_the_demo_goes_on_without_an_unreachable_encoder(no_hub):
+    result = run_module("prepare", "--dataset", "demo", *WITHOUT_NLTK, "--json", env=no_hub)
+    assert result.json["texts"] > 1000 and len(result.json["classes"]) == 6
+    assert f"{DEFAULT_ENCODER}. Using encoder=none." in result.err
+    assert "Retrying" not in result.err

@@ -1,0 +1,29 @@
+"""These fail when a library moves what we reach for. tests/faults and test_mlflow.py show each at work."""
+
+import re
+from pathlib import Path
+
+import ray
+
+from tuner import internals
+
+
+def test_ray_keeps_loopback_only_while_it_is_asked_to(monkeypatch):
+    from ray._private import services
+
+    monkeypatch.setattr(ray._private.worker, "_global_node", None)
+    monkeypatch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", True)
+    monkeypatch.setattr(services, "node_ip_address_from_perspective", lambda _: "192.0.2.1")
+    with internals.ray_on_loopback():
+        assert services.resolve_ip_for_localhost("127.0.0.1") == "127.0.0.1"
+    assert services.resolve_ip_for_localhost("127.0.0.1") == "192.0.2.1"
+
+
+def test_a_ray_without_an_autoscaler_reports_no_groups(ray_cluster):
+    assert internals.autoscaler_groups() == []
+
+
+def test_no_other_module_reaches_into_a_library():
+    reach = re.compile(r"\bray\._|controller\._|unittest\.mock|sqlite3|mlflow\.(store|utils)")
+    sources = Path(internals.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if reach.search(path.read_text(encoding="utf-8"))] == ["internals.py"]

@@ -1,1 +1,0 @@
-"""Ablations and sweeps: variants of one config on the same final seeds."""

@@ -1,0 +1,66 @@
+"""classifier.json, which describes a classifier's folder. With it a folder can be checked without torch."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from graphs.support import InputError, check_format, check_output, validated
+
+__all__ = ["MANIFEST", "Manifest", "check_classifier_folder", "read_manifest"]
+
+CLASSIFIER_FORMAT = 1
+MANIFEST = "classifier.json"
+_LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
+
+
+class Manifest(BaseModel):
+    """Everything about a classifier but its arrays. docs/predicting.md explains each key."""
+
+    format: int = CLASSIFIER_FORMAT
+    model: str
+    params: dict[str, Any]
+    classes: dict[str, PositiveInt]
+    temperature: float = Field(gt=0)
+    texts: PositiveInt
+    views: list[str]
+    text_column: str | None = None
+    encoder_probe: list[float] | None = None
+    files: dict[str, str] = Field(default_factory=dict)
+    origin: dict[str, Any] = Field(default_factory=dict)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of the classifier in `folder`."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `final --save` wrote.")
+    try:
+        stored = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Copy it again, or repeat `final --save`.") from error
+    check_format(stored, CLASSIFIER_FORMAT, path)
+    return validated(Manifest, stored, path)
+
+
+def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
+    """Saving replaces the whole folder, so it may hold nothing but a classifier, and none of the `others`."""
+    real = folder.resolve()
+    if real == Path.cwd() or real.is_mount():
+        raise InputError(f"{folder} cannot be replaced by a classifier. Name a new folder inside it.")
+    for other in others:
+        if other.resolve().is_relative_to(real):
+            raise InputError(f"{other} cannot lie in {folder}, which is for the classifier alone. Choose another path.")
+    if real.is_file():
+        raise InputError(f"{folder} is a file, and a classifier is a folder. Choose another path.")
+    if real.is_dir() and (found := {child.name for child in real.iterdir()} - _LITTER):
+        own = {MANIFEST, *read_manifest(folder).files} if MANIFEST in found else set()
+        if foreign := sorted(found - own):
+            raise InputError(
+                f"{folder} holds {foreign[0]!r}, which is no part of a classifier and would be lost. "
+                "Move it, or name a new folder."
+            )
+    check_output(folder, folder=True)

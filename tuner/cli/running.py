@@ -1,0 +1,92 @@
+"""Run a command: parse its flags, call its function of `tuner.api`, print, and choose the exit code."""
+
+import argparse
+import errno
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from graphs.support import InputError, RunError, say, unknown_name
+from tuner.cli.flags import COMMANDS, declare
+from tuner.reporting.terminal import show_json
+from tuner.reporting.wording import command_line
+from tuner.version import __version__
+
+__all__ = ["explain", "main", "run_command"]
+
+_BAD_INPUT, _FAILURE, _INTERRUPTED = 2, 1, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def run_command(name: str, argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if name not in COMMANDS:
+            raise InputError(unknown_name("command", name, COMMANDS))
+        # A flag that is not given is left out, so that the defaults are those of `tuner.api` alone.
+        parser = _Parser(f"shorttune {name}", argument_default=argparse.SUPPRESS, allow_abbrev=False)
+        known = declare(parser, name)
+        # Before argparse complains of what a mistyped flag leaves missing, name the flag itself.
+        for flag in (word.partition("=")[0] for word in argv if word.startswith("--")):
+            if flag not in known:
+                hint = "".join(f" Did you mean {near}?" for near in get_close_matches(flag, known, n=1, cutoff=0.5))
+                raise InputError(f"Unknown flag {flag}.{hint} See `{parser.prog} --help`.")
+        _call(name, vars(parser.parse_args(argv)))
+    except (InputError, RunError, OSError) as error:
+        message, code = explain(error)
+        if not isinstance(error, BrokenPipeError):
+            say(f"error: {message}")
+        return code
+    except KeyboardInterrupt:
+        say(f"\nInterrupted. Finished work is kept. To go on:\n  {command_line(name, *argv)}")
+        return _INTERRUPTED
+    return 0
+
+
+def _call(name: str, arguments: dict[str, Any]) -> None:
+    from model.registry import load_plugin
+    from tuner import api
+    from tuner.cli.printing import print_answer
+
+    as_json = arguments.pop("json", False)
+    if name == "predict" and "input" not in arguments and sys.stdin.isatty():
+        raise InputError("There is nothing to label. Give --input FILE, or pipe texts in.")
+    if name == "predict" and as_json and arguments.get("output", "-") == "-":
+        raise InputError("--json prints a summary on stdout, so the rows need a file. Give -o FILE.")
+    if as_json and "format" in arguments and "output" not in arguments:
+        raise InputError("--json and --format both print on stdout. Drop one, or add -o FILE for the table.")
+    for plugin in arguments.pop("plugin", ()):
+        load_plugin(plugin)
+    answer = getattr(api, name)(**arguments)
+    show_json(answer) if as_json else print_answer(name, answer, arguments)
+
+
+def explain(error: Exception) -> tuple[str, int]:
+    """The message and the exit code for an error whose cause is known."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            f"The disk is full ({error}). Finished work is kept: free some space and run this command again.",
+            _FAILURE,
+        )
+    if isinstance(error, PermissionError | FileExistsError | IsADirectoryError | NotADirectoryError):
+        return f"{error.filename} cannot be used: {error.strerror}. Choose another path.", _BAD_INPUT
+    return str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILURE
+
+
+def main() -> int:
+    """The console script."""
+    name, *argv = sys.argv[1:] or ["--help"]
+    if name == "--version":
+        sys.stdout.write(f"shorttune {__version__}\n")
+    elif name in ("-h", "--help"):
+        listing = "".join(f"  {command:9}{purpose}\n" for command, (purpose, _, _) in COMMANDS.items())
+        sys.stdout.write(f"usage: shorttune COMMAND [--help] | --version\n\n{listing}")
+    else:
+        return run_command(name, argv)
+    return 0

@@ -1,0 +1,198 @@
+"""What finals and ablations share: some configs ("arms") on the same final seeds, which only the driver scores."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from graphs.data.corpus import Corpus
+from graphs.support import InputError, RunError, digest, stage
+from graphs.views.artifacts import views_digest
+from model.family import Published
+from model.metrics import METRICS, TEST_METRICS, class_scores
+from model.registry import find_family
+from model.settings import Settings
+from model.task import Split
+from tuner.experiment.config import FILE_PARAMETERS, Config
+from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter
+from tuner.runtime.agenda import Agenda, Job
+from tuner.runtime.executor import executing
+from tuner.runtime.plan import Plan
+from tuner.runtime.slots import Compute
+from tuner.store.evaluations import Arm, Evaluation, EvaluationHeader, Kind
+from tuner.store.record import Predictions, Result
+from tuner.store.workspace import Workspace, check_name, name_for
+
+__all__ = [
+    "FINAL_SEEDS",
+    "EvaluationPlan",
+    "evaluating",
+    "plan_evaluation",
+    "published",
+    "scored",
+    "seed_rows",
+    "sizes",
+]
+
+FINAL_SEEDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationPlan(Plan[Evaluation]):
+    """Arms that are ready to run on the final seeds. The first arm is the config itself."""
+
+    kind: Kind
+    config: Config
+    arms: Sequence[Arm]
+    seeds: int = FINAL_SEEDS
+
+    @cached_property
+    def splits(self) -> dict[str, list[Split]]:
+        """Each arm's seeds. Arms with the same number of labels have the same ones."""
+        protocol = self.config.protocol
+        by_labels = {
+            labels: Splitter(
+                self.corpus, protocol.model_copy(update={"labels_per_class": labels or protocol.labels_per_class})
+            ).final_splits(self.seeds)
+            for labels in {arm.labels_per_class for arm in self.arms}
+        }
+        return {arm.name: by_labels[arm.labels_per_class] for arm in self.arms}
+
+    @property
+    def record(self) -> str:
+        """Its folder in the workdir. The same data, arms and revision give the same one, which then resumes."""
+        arms = [
+            (arm.name, arm.labels_per_class, self.builder.keys(each), each.model_dump(exclude=set(FILE_PARAMETERS)))
+            for arm, each in zip(self.arms, self.configs(), strict=True)
+        ]
+        search, revision = self.config.origin and self.config.origin.search_id, find_family(self.config.model).revision
+        key = digest(self.corpus.fingerprint, self.config.protocol.model_dump(), arms, self.seeds, search, revision)
+        return f"{self.name}/{self.kind}s/{self.config.model}-{key[:10]}"
+
+    def families(self) -> list[str]:
+        return [arm.model for arm in self.arms]
+
+    def configs(self) -> list[Settings]:
+        return [arm.settings() for arm in self.arms]
+
+    def agenda(self, folder: Path) -> Agenda[Evaluation]:
+        if not (evaluation := Evaluation(folder)).begun:
+            evaluation.begin(
+                EvaluationHeader(
+                    corpus=self.corpus.name,
+                    artifacts=views_digest(self.builder.keys(self.configs()[0]).values()),
+                    notices=list(self.corpus.notices),
+                    kind=self.kind,
+                    classes=self.corpus.classes,
+                    config=self.config,
+                    arms=list(self.arms),
+                    seeds=self.seeds,
+                )
+            )
+        return _AllSeeds(self, evaluation)
+
+    def rehearse(self) -> dict[str, Any]:
+        """Build every view and train nothing: the JSON of --dry-run."""
+        arms = [arm.model_dump() for arm in self.arms]
+        return {
+            "name": self.name,
+            "record": self.record,
+            "seeds": self.seeds,
+            "arms": arms,
+            "artifacts": self.statistics(),
+        }
+
+    def on_this_machine(self) -> Self:
+        """The plan without the resources that --offline, or the demo, has to do without here."""
+        if not (missing := self.missing(self.configs())):
+            return self
+        arms = [
+            arm.model_copy(update={"params": find_family(arm.model).configure(arm.params, missing).model_dump()})
+            for arm in self.arms
+        ]
+        return replace(self, arms=arms, config=self.config.model_copy(update={"params": arms[0].params}))
+
+
+class _AllSeeds(Agenda[Evaluation]):
+    """Each seed of each arm is a job of its own, so that the seeds of one arm run side by side."""
+
+    def __init__(self, plan: EvaluationPlan, evaluation: Evaluation) -> None:
+        super().__init__(evaluation, [split for arm in plan.arms for split in plan.splits[arm.name]])
+        self._corpus = plan.corpus
+        self._jobs = [
+            Job(arm.name, arm.model, arm.params, plan.builder.keys(arm.settings()), range(place, place + 1))
+            for index, arm in enumerate(plan.arms)
+            for place in range(index * plan.seeds, (index + 1) * plan.seeds)
+        ]
+
+    def unfinished(self) -> list[Job]:
+        done = {(line.get("arm"), line.get("seed")) for line in self.record.journal.read()}
+        return [job for job in self._jobs if (job.name, self.splits[job.splits.start].seed) not in done]
+
+    def report(self, job: Job, result: Result, predictions: Predictions) -> bool:
+        return super().report(job, *scored(result, predictions, self._corpus))
+
+    def _failed(self, job: Job, reason: str) -> None:
+        raise RunError(f"{job.name!r} failed on seed {self.splits[job.splits.start].seed}: {reason}")
+
+
+def plan_evaluation(
+    config: Config, corpus: Corpus | None = None, name: str | None = None, **fields: Any
+) -> EvaluationPlan:
+    """Put a plan with these `fields` together, and refuse what could not run."""
+    if not 1 <= (seeds := fields.get("seeds", FINAL_SEEDS)) <= 1000:
+        raise InputError(f"--seeds cannot be {seeds}: it should lie between 1 and 1000.")
+    corpus = corpus or config.dataset.load(offline=fields.get("offline", False))
+    name = name or (config.origin.search if config.origin else name_for(corpus.name))
+    plan = EvaluationPlan(name=check_name(name), dataset=config.dataset, corpus=corpus, config=config, **fields)
+    _ = plan.files(), plan.splits  # both raise on what they cannot use
+    return plan
+
+
+def evaluating(plan: EvaluationPlan, workspace: Workspace, compute: Compute) -> AbstractContextManager[Evaluation]:
+    """Run the plan's missing seeds, then give the record, which the caller concludes with a summary."""
+    return executing(plan, workspace, compute, _progress)
+
+
+def scored(result: Result, predictions: Predictions, corpus: Corpus) -> tuple[Result, Predictions]:
+    """The result with test scores in place of those on validation, and the predictions with the test labels."""
+    labels, rest = corpus.labels[predictions.rows], dict(result)
+    validation = {metric: rest.pop(metric) for metric in METRICS if metric in rest}
+    scores = class_scores(labels, predictions.predicted, len(corpus.classes))
+    return rest | scores | {"validation": validation}, replace(predictions, labels=labels)
+
+
+def published(corpus: Corpus, config: Config, rows: Mapping[str, Published]) -> dict[str, dict[str, float]]:
+    """Each row's scores on this corpus as fractions, if it is a benchmark with the papers' number of labels."""
+    if not corpus.draw or config.protocol.labels_per_class not in (None, PAPERS_LABELS_PER_CLASS):
+        return {}
+    return {
+        name: {metric: round(percent / 100, 4) for metric, percent in zip(TEST_METRICS, row[corpus.name], strict=True)}
+        for name, row in rows.items()
+        if corpus.name in row
+    }
+
+
+def sizes(split: Split) -> dict[str, int]:
+    """How many texts a seed trains, validates and is tested on."""
+    return {"train": len(split.train), "validation": len(split.validation), "test": len(split.test)}
+
+
+def seed_rows(results: Sequence[Result]) -> list[Result]:
+    """What a summary shows of each seed."""
+    return [{key: result[key] for key in ("seed", *TEST_METRICS, "steps", "seconds")} for result in results]
+
+
+@contextmanager
+def _progress(agenda: Agenda[Evaluation]) -> Iterator[Callable[[], None]]:
+    shown = len(agenda.record.journal.read())
+
+    def tick() -> None:
+        nonlocal shown
+        before, shown = shown, len(agenda.record.journal.read())
+        advance(shown - before)
+
+    with stage("Training the final seeds", len(agenda.unfinished())) as advance:
+        yield tick

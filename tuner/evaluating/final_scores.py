@@ -1,0 +1,98 @@
+"""A final: one config's test scores, beside its default, two baselines and the published figures."""
+
+import time
+from typing import Any
+
+from graphs.support import say, stage
+from graphs.views.artifacts import views_digest
+from graphs.views.requirements import without
+from model.metrics import TEST_METRICS
+from model.registry import loaded_families, make_settings
+from model.settings import Settings
+from tuner.evaluating.arms import EvaluationPlan, evaluating, plan_evaluation, published, scored, seed_rows, sizes
+from tuner.evaluating.baselines import baselines
+from tuner.evaluating.intervals import bootstrap, difference, summarise
+from tuner.experiment.config import Config
+from tuner.runtime.slots import Compute
+from tuner.store.evaluations import Arm, Evaluation
+from tuner.store.record import Predictions
+from tuner.store.workspace import Workspace
+
+__all__ = ["CONFIG", "DEFAULT", "execute_final", "plan_final"]
+
+CONFIG, DEFAULT = "config", "default"
+_UNTUNED = "Tuning did not beat the default config: this one was exported from its search's default trial."
+
+
+def plan_final(config: Config, *, with_default: bool = True, **how: Any) -> EvaluationPlan:
+    """The config's arm and, if it was tuned, that of its search's default config."""
+    params = config.settings().model_dump()
+    arms = [Arm(name=CONFIG, model=config.model, params=params)]
+    if with_default and config.origin and config.origin.default:
+        default = make_settings(config.model, params | config.origin.default)
+        arms.append(Arm(name=DEFAULT, model=config.model, params=default.model_dump()))
+    return plan_evaluation(config, kind="final", arms=arms, **how)
+
+
+def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) -> dict[str, Any]:
+    """Run what is missing of a final, and return the JSON of `final`."""
+    plan = plan.on_this_machine()
+    settings, origin = plan.configs()[0], plan.config.origin
+    if origin and origin.artifacts != views_digest(plan.builder.keys(settings).values()):
+        say("The texts, resources or graph options differ from those that this config was tuned with.")
+    with evaluating(plan, workspace, compute) as evaluation:
+        rivals = [arm.name for arm in plan.arms[1:]] + _run_baselines(plan, evaluation)
+        return evaluation.conclude(_summarise(plan, evaluation, rivals))
+
+
+def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
+    """Record what is missing of the baselines, and return their names."""
+    text_only = Settings(
+        word_graph=False, pos_graph=False, entity_graph=False, text_view=True, encoder=plan.configs()[0].encoder
+    )
+    text_only = text_only.model_copy(update=without(text_only, plan.missing([text_only])))
+    rivals = baselines(plan.corpus.texts, plan.builder, text_only)
+    for baseline in rivals:
+        if missing := plan.splits[CONFIG][len(evaluation.results(baseline.name)) :]:
+            features = baseline.features()
+            with stage(f"Baseline {baseline.name}", len(missing)) as advance:
+                for final in missing:
+                    started = time.time()
+                    predictions = Predictions(final.test, predicted=baseline.predict(features, final))
+                    result = {"seed": final.seed, "started": started, "seconds": time.time() - started}
+                    evaluation.add(baseline.name, *scored(result, predictions, plan.corpus))
+                    advance(1)
+    return [baseline.name for baseline in rivals]
+
+
+def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) -> dict[str, Any]:
+    corpus, first, origin = plan.corpus, plan.splits[CONFIG][0], plan.config.origin
+    names = [CONFIG, *rivals]
+    draws = {name: bootstrap(evaluation.predictions(name), len(corpus.texts), len(corpus.classes)) for name in names}
+
+    def scores(name: str, metric: str) -> list[float]:
+        return [result[metric] for result in evaluation.results(name)]
+
+    def summary(name: str) -> dict[str, Any]:
+        return {metric: summarise(scores(name, metric), draws[name][metric]) for metric in TEST_METRICS}
+
+    def lead_over(name: str) -> dict[str, Any]:
+        return {
+            metric: difference(scores(CONFIG, metric), scores(name, metric), draws[CONFIG][metric], draws[name][metric])
+            for metric in TEST_METRICS
+        }
+
+    compared = {name: summary(name) | {"difference": lead_over(name)} for name in rivals}
+    return {
+        "name": plan.name,
+        "dataset": corpus.name,
+        "model": plan.config.model,
+        "record": plan.record,
+        "sizes": sizes(first),
+        "seeds": seed_rows(evaluation.results(CONFIG)),
+        **summary(CONFIG),
+        "default": compared.pop(DEFAULT, None),
+        "baselines": compared,
+        "published": published(corpus, plan.config, {name: each.published for name, each in loaded_families().items()}),
+        "notices": [*([_UNTUNED] if origin and origin.trial == 0 else []), *corpus.notices],
+    }

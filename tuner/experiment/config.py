@@ -1,0 +1,112 @@
+"""A config: everything needed to train one model on one dataset again, as YAML."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphs.data.corpus import Corpus
+from graphs.data.datasets import is_built_in, load_dataset
+from graphs.support import InputError, check_format, find_user_file, validated
+from graphs.support.yaml_files import dump_yaml, read_yaml
+from model.registry import make_settings
+from model.settings import Settings
+from tuner.experiment.protocol import Protocol
+
+__all__ = ["FILE_PARAMETERS", "Config", "Dataset", "Origin"]
+
+CONFIG_FORMAT = 1
+FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")  # these may name a file or folder
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Dataset(_Stored):
+    """How to load a corpus, with paths as the user typed them, and the fingerprint that it must have."""
+
+    source: str
+    text_column: str | None = None
+    label_column: str | None = None
+    unlabelled: list[str] = Field(default_factory=list)
+    fingerprint: str | None = None
+
+    def load(self, *, offline: bool = False) -> Corpus:
+        """Read the corpus, and refuse it if it has changed."""
+        corpus = load_dataset(
+            self.source,
+            text_column=self.text_column,
+            label_column=self.label_column,
+            unlabelled=self.unlabelled,
+            offline=offline,
+        )
+        if self.fingerprint not in (None, corpus.fingerprint):
+            raise InputError(
+                f"{self.source} is not the data that this config was tuned on (fingerprint {corpus.fingerprint}, "
+                f"not {self.fingerprint}), so its test texts may have been tuning texts. Restore it, search "
+                "again, or name it with --dataset to use it all the same."
+            )
+        return corpus
+
+    def files(self) -> list[Path]:
+        """The user's files behind the corpus."""
+        typed = self.unlabelled if is_built_in(self.source) else [self.source, *self.unlabelled]
+        return [path for path in map(find_user_file, typed) if path]
+
+
+class Origin(_Stored):
+    """The trial that a config comes from.
+
+    Attributes:
+        default: The parameters in which the search's default config differs from this one.
+        validation: Its scores on the search seeds, which are optimistic because they chose it.
+    """
+
+    search: str
+    search_id: str
+    trial: int
+    default: dict[str, Any]
+    validation: dict[str, Any]
+    artifacts: str
+    versions: dict[str, str]
+
+
+class Config(_Stored):
+    """A dataset, a protocol, a family and all of its parameters."""
+
+    format: int = CONFIG_FORMAT
+    dataset: Dataset
+    protocol: Protocol = Field(default_factory=Protocol)
+    model: str
+    params: dict[str, Any] = Field(default_factory=dict)
+    origin: Origin | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "Config":
+        """Read and check a config. Files that are not where it says are looked for beside it."""
+        stored = read_yaml(path)
+        check_format(stored, CONFIG_FORMAT, path)
+        config = validated(cls, stored, path)
+        try:
+            config.settings()
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+        def near(typed: str) -> str:
+            beside = (path.parent / typed, path.parent / Path(typed).name)
+            return typed if find_user_file(typed) else next((str(at) for at in beside if at.exists()), typed)
+
+        source = config.dataset.source
+        moved = {"source": source if is_built_in(source) else near(source)}
+        dataset = config.dataset.model_copy(update=moved | {"unlabelled": list(map(near, config.dataset.unlabelled))})
+        files = {name: near(config.params[name]) for name in FILE_PARAMETERS if config.params.get(name)}
+        return config.model_copy(update={"dataset": dataset, "params": config.params | files})
+
+    def settings(self) -> Settings:
+        """The parameters, checked."""
+        return make_settings(self.model, self.params)
+
+    def to_yaml(self) -> str:
+        """The text that `read` reads."""
+        return dump_yaml(self.model_dump(mode="json"))

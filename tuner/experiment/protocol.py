@@ -1,0 +1,163 @@
+"""Who gets which labels. docs/protocol.md gives the rules and their reasons.
+
+Splits are made among distinct texts, each stood for by its first labelled row, so identical texts
+never fall on two sides.
+"""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphs.data.corpus import UNLABELLED, Corpus
+from graphs.support import InputError
+from model.task import Labelled, Rows, Split
+
+__all__ = ["PAPERS_LABELS_PER_CLASS", "Protocol", "Splitter"]
+
+PAPERS_LABELS_PER_CLASS = 20
+_DEVELOPMENT_SHARE = 0.2
+_MOST_VALIDATION_TEXTS = 1000  # more would cost time and labels, and choose no better checkpoint
+_FIRST_FINAL_SEED = 1000
+# Each kind of draw has its own random stream.
+_CUT, _POOL, _SEARCH, _FINAL = range(4)
+
+ByClass = list[Rows]
+
+
+class Protocol(BaseModel):
+    """The choices that decide the splits and the objective."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
+
+    seeds: int = Field(default=10, ge=1, le=_FIRST_FINAL_SEED)
+    split_seed: int = Field(default=0, ge=0)
+    metric: Literal["accuracy", "macro_f1", "log_loss"] = "accuracy"
+    labels_per_class: int | None = Field(default=None, ge=1)
+    test_size: float = Field(default=0.2, gt=0, lt=1)
+
+
+class Splitter:
+    """All splits of one corpus under one protocol. Refuses classes that are too small for them."""
+
+    def __init__(self, corpus: Corpus, protocol: Protocol) -> None:
+        self._corpus, self._protocol = corpus, protocol
+        self._first = _first_rows(corpus)
+        distinct = np.flatnonzero(self._first == np.arange(len(self._first)))
+        by_class = [distinct[corpus.labels[distinct] == label] for label in range(len(corpus.classes))]
+        self._quotas: NDArray[np.int64] | None = None
+        if corpus.draw or protocol.labels_per_class:
+            self._development, self._evaluation = self._cut_benchmark(by_class)
+        else:
+            self._development, self._evaluation = self._cut_file(by_class)
+
+    def development_rows(self) -> Rows:
+        """The rows whose labels a search may draw on."""
+        return self._with_copies(self._development)
+
+    def search_splits(self) -> list[Split]:
+        """One reshuffle of the same labelled pool for each search seed."""
+        pool, split_seed = self._development, self._protocol.split_seed
+        if self._quotas is not None:
+            pool, _ = _draw(pool, 2 * self._quotas, _POOL, split_seed)
+        return [self._halve(pool, seed, _SEARCH, split_seed) for seed in range(self._protocol.seeds)]
+
+    def final_splits(self, seeds: int) -> list[Split]:
+        """Fresh seeds: each with its own draw on a benchmark, and with one fixed test set on a file."""
+        splits = []
+        for seed in range(_FIRST_FINAL_SEED, _FIRST_FINAL_SEED + seeds):
+            pool, test = self._development, self._evaluation
+            if self._quotas is not None:
+                pool, test = _draw(self._evaluation, 2 * self._quotas, _POOL, seed)
+            rows = self._with_copies(test)
+            if self._quotas is None and self._corpus.held_out is not None:
+                rows = rows[self._corpus.held_out[rows]]
+            splits.append(replace(self._halve(pool, seed, _FINAL), test=rows))
+        return splits
+
+    def _cut_benchmark(self, by_class: ByClass) -> tuple[ByClass, ByClass]:
+        per_class = self._protocol.labels_per_class or PAPERS_LABELS_PER_CLASS
+        self._quotas = self._share_out(per_class)
+        # Asking a benchmark for fewer labels must not move its cut.
+        reserved = self._share_out(max(per_class, PAPERS_LABELS_PER_CLASS)) if self._corpus.draw else self._quotas
+        sizes = np.array([len(rows) for rows in by_class])
+        development = np.maximum(np.ceil(_DEVELOPMENT_SHARE * sizes).astype(int), 2 * reserved)
+        self._require(
+            by_class,
+            development + 2 * self._quotas + 1,
+            "to give the search and the final their own training and validation texts",
+            "Lower --labels-per-class",
+        )
+        return _draw(by_class, development, _CUT)
+
+    def _cut_file(self, by_class: ByClass) -> tuple[ByClass, ByClass]:
+        held_out = self._corpus.held_out
+        remedy = "Label more of its texts, merge it with another class, or blank its labels"
+        if held_out is None:
+            self._require(by_class, np.full(len(by_class), 3), "for training, validation and test", remedy)
+            counts = [np.clip(round(self._protocol.test_size * len(rows)), 1, len(rows) - 2) for rows in by_class]
+            test, rest = _draw(by_class, np.array(counts), _CUT)
+            return rest, test
+        tested = np.isin(np.arange(len(held_out)), self._first[held_out])
+        if not tested.any():
+            raise InputError("The split column marks no labelled row as test. Mark some, or remove the column.")
+        rest = [rows[~tested[rows]] for rows in by_class]
+        self._require(rest, np.full(len(rest), 2), "outside the test split, for training and validation", remedy)
+        return rest, [rows[tested[rows]] for rows in by_class]
+
+    def _share_out(self, per_class: int) -> NDArray[np.int64]:
+        """Training labels for each class: equal, or in proportion to its size by largest remainder."""
+        sizes = np.array(list(self._corpus.class_counts().values()))
+        if self._corpus.draw != "proportional":
+            return np.full(len(sizes), per_class)
+        quotas, remainders = np.divmod(sizes * per_class * len(sizes), sizes.sum())
+        quotas[np.argsort(-remainders, kind="stable")[: per_class * len(sizes) - quotas.sum()]] += 1
+        return np.asarray(np.maximum(quotas, 1))
+
+    def _require(self, by_class: ByClass, needed: NDArray[np.int64], purpose: str, remedy: str) -> None:
+        for name, rows, least in zip(self._corpus.classes, by_class, needed, strict=True):
+            if len(rows) < least:
+                raise InputError(
+                    f"Class {name!r} has {len(rows)} distinct labelled texts and needs {least} {purpose}. {remedy}."
+                )
+
+    def _halve(self, pool: ByClass, seed: int, *stream: int) -> Split:
+        sizes, draws = np.array([len(rows) for rows in pool]), self._quotas is not None
+        share = 0.5 if draws else min(0.5, _MOST_VALIDATION_TEXTS / sizes.sum())
+        validation, train = _draw(pool, np.maximum((share * sizes).astype(int), 1), *stream, seed)
+        second_fold = np.concatenate(validation)[1::2]
+        train_rows, validation_rows = (
+            np.concatenate(part) if draws else self._with_copies(part) for part in (train, validation)
+        )
+        labels = self._corpus.labels
+        return Split(
+            seed,
+            Labelled(train_rows, labels[train_rows]),
+            Labelled(validation_rows, labels[validation_rows]),
+            np.isin(self._first[validation_rows], second_fold),
+        )
+
+    def _with_copies(self, part: ByClass) -> Rows:
+        return np.flatnonzero(np.isin(self._first, np.concatenate(part)))
+
+
+def _first_rows(corpus: Corpus) -> Rows:
+    """For each labelled row, the first with the same text up to case and spacing; -1 for the unlabelled."""
+    seen: dict[str, int] = {}
+    return np.array(
+        [
+            -1 if label == UNLABELLED else seen.setdefault(" ".join(text.casefold().split()), row)
+            for row, (text, label) in enumerate(zip(corpus.texts, corpus.labels.tolist(), strict=True))
+        ]
+    )
+
+
+def _draw(by_class: ByClass, counts: NDArray[np.int64], *stream: int) -> tuple[ByClass, ByClass]:
+    """Draw `counts` rows of each class at random. Returns them and the rest."""
+    # RandomState's stream is frozen across NumPy releases, which keeps a cut for good.
+    rng = np.random.RandomState(stream)
+    shuffled = [rng.permutation(rows) for rows in by_class]
+    pairs = list(zip(shuffled, counts, strict=True))
+    return [rows[:count] for rows, count in pairs], [rows[count:] for rows, count in pairs]

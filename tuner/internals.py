@@ -1,0 +1,41 @@
+"""Every reach into the private state of another library. None has a public way, and each has a test."""
+
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+__all__ = ["autoscaler_groups", "move_mlflow_files", "ray_on_loopback"]
+
+
+@contextmanager
+def ray_on_loopback() -> Iterator[None]:
+    """Stop `ray.init` from swapping 127.0.0.1 for the machine's own address.
+
+    Ray's public switch is a variable that it reads once, on import, and would then bar joining a cluster.
+    """
+    from ray._private import ray_constants
+
+    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = before
+
+
+def autoscaler_groups() -> list[tuple[dict[str, float], int]]:
+    """The resources and greatest number of each kind of node that an autoscaler, such as KubeRay's, has reported."""
+    from ray._private.state import state
+
+    groups = reported.node_group_configs if (reported := state.get_cluster_config()) else []
+    return [(dict(group.resources), sys.maxsize if group.max_count < 0 else group.max_count) for group in groups]
+
+
+def move_mlflow_files(database: Path, address: str) -> None:
+    """Point an MLflow database at the new address of its folder of files. MLflow stores that for good."""
+    ours = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        for (old,) in set(connection.execute(ours, (f"file:%/{address.rpartition('/')[2]}",))) - {(address,)}:
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, address))

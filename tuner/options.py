@@ -1,0 +1,215 @@
+"""The arguments of the functions of `tuner.api` that train, and the checked values that they stand for."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from graphs.support import InputError, say, user_file, validated
+from graphs.views.requirements import ENGLISH_RESOURCES
+from model.registry import find_family, plugins_of
+from tuner.evaluating.ablation_plan import AblationPlan, Sweep, plan_ablation
+from tuner.evaluating.arms import EvaluationPlan
+from tuner.evaluating.final_scores import plan_final
+from tuner.experiment.config import Config, Dataset
+from tuner.experiment.protocol import Protocol
+from tuner.runtime.plan import Plan
+from tuner.runtime.remote.discovery import find_cluster, on_head
+from tuner.runtime.remote.launch import run_remotely
+from tuner.runtime.slots import Compute
+from tuner.searching.search_plan import SearchPlan
+from tuner.searching.space import SHIPPED, load_space, space_file
+from tuner.store.frames import keep_frame
+from tuner.store.workspace import Workspace, check_name, name_for
+
+__all__ = ["AblationOptions", "FinalOptions", "Options", "SearchOptions", "StrPath"]
+
+StrPath = str | os.PathLike[str]
+_PLACES = {"workdir", "address", "cluster", "local"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each means what the flag of its name does, and None stands for a flag that was not given.
+
+    Attributes:
+        dataset: A path or a built-in name; for a search, also a pandas DataFrame.
+        params: Fixed parameters, as with --set.
+        local: False looks for a cluster as the commands do: in RAY_ADDRESS, on this machine, and in this
+            checkout. None uses only an `address` or `cluster` that is given.
+    """
+
+    dataset: Any = None
+    name: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    unlabelled: Sequence[StrPath] = ()
+
+    encoder: StrPath | None = None
+    word_vectors: StrPath | None = None
+    entities: StrPath | None = None
+    params: Mapping[str, Any] | None = None
+    english_resources: bool = True
+    offline: bool = False
+
+    seeds: int | None = None
+    labels_per_class: int | None = None
+    test_size: float | None = None
+
+    address: str | None = None
+    cluster: StrPath | None = None
+    local: bool | None = None
+    cpus_per_trial: float | None = None
+    gpus_per_trial: float | None = None
+    max_concurrent: int | None = None
+    dry_run: bool = False
+
+    workdir: StrPath = "runs"
+    tracking_uri: str | None = None
+    storage: str | None = None
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of these options that were given."""
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """Every parameter that is fixed."""
+        resources = self.given("encoder", "word_vectors", "entities")
+        return {name: os.fspath(value) for name, value in resources.items()} | dict(self.params or {})
+
+    @property
+    def unwanted(self) -> tuple[str, ...]:
+        """The resources that no config may use."""
+        return () if self.english_resources else ENGLISH_RESOURCES
+
+    def workspace(self) -> Workspace:
+        """Where records go."""
+        workspace = Workspace(Path(self.workdir).expanduser(), self.tracking_uri, self.storage)
+        _ = workspace.mlflow_uri  # refuses a bad one now
+        return workspace
+
+    def compute(self) -> Compute:
+        """What a call that runs in this process asks of Ray."""
+        if self.local and (self.address or self.cluster):
+            raise InputError("--local cannot go with --address or --cluster. Choose one place to run.")
+        address = self._address() or ("auto" if self.local is False and on_head() else None)
+        return validated(Compute, self.given(*Compute.model_fields) | {"address": address})
+
+    def on_cluster(self, function: str, plan: Plan[Any], file: StrPath | None) -> dict[str, Any] | None:
+        """Call that function of `tuner.api` on a `ray up` cluster. Returns its answer, or None if it is to run here."""
+        if on_head() or not (self.cluster or (self.local is False and not self._address())) or self.address:
+            return None
+        if (cluster := find_cluster(Path(self.cluster) if self.cluster else None)) is None:
+            if self.cluster:
+                raise InputError(
+                    f"The cluster of {self.cluster} is not up. Run `ray up {self.cluster}`, or use --local."
+                )
+            return None
+        arguments = self.given(*vars(self).keys() - _PLACES)
+        if hasattr(self.dataset, "itertuples"):  # a DataFrame travels as the file that it is kept in
+            arguments |= {"dataset": plan.dataset.source, "name": plan.name}
+        plugins = [plugin.path for plugin in plugins_of(plan.families())]
+        call = {"function": function, "arguments": arguments, "plugins": [path.name for path in plugins]}
+        sent = [*plan.files(), *plugins, *([user_file(Path(file), "file")] if file else [])]
+        return run_remotely(cluster, call, sent, self.workspace(), plan.record)
+
+    def _data(self, source: StrPath) -> Dataset:
+        more = [self.unlabelled] if isinstance(self.unlabelled, str) else [os.fspath(path) for path in self.unlabelled]
+        return Dataset(source=os.fspath(source), unlabelled=more, **self.given("text_column", "label_column"))
+
+    def _address(self) -> str | None:
+        address = self.address or (os.environ.get("RAY_ADDRESS") if self.local is False else None)
+        return None if address == "local" else address
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Options):
+    """Those of `prepare` and `search`. `time_budget` is in seconds."""
+
+    models: Sequence[str] = ()
+    space: StrPath = "default"
+    trials: int | None = None
+    time_budget: float | None = None
+    prune: bool = True
+    metric: str | None = None
+    split_seed: int | None = None
+
+    def plan(self) -> SearchPlan:
+        """Read the space and the data."""
+        families = sorted({model.lower() for model in ([self.models] if isinstance(self.models, str) else self.models)})
+        spaces = load_space(space := os.fspath(self.space), families, self.fixed)
+        protocol, file = validated(Protocol, self.given(*Protocol.model_fields)), space_file(space)
+        if self.time_budget is not None and not self.time_budget > 0:
+            raise InputError(f"time_budget cannot be {self.time_budget!r}: it should be a positive number of seconds.")
+        source, name = self.dataset, self.name
+        if not isinstance(source, str | os.PathLike):
+            name = check_name(name or "dataframe")
+            source = keep_frame(source, self.workspace().workdir / name, self.text_column, self.label_column)
+        corpus = (data := self._data(source)).load(offline=self.offline)
+        return SearchPlan(
+            name=name_for(corpus.name) if name is None else name,
+            dataset=data,
+            corpus=corpus,
+            offline=self.offline,
+            spaces=[replace(each, left_out=self.unwanted) for each in spaces],
+            protocol=protocol,
+            asked={"space": file.stem, "models": families, "fixed": self.fixed} if file.parent == SHIPPED else None,
+            trials=self.trials,
+            seconds=self.time_budget,
+            prune=self.prune,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _EvaluationOptions(Options):
+    config: StrPath | None = None
+    model: str | None = None
+
+    def chosen(self) -> Config:
+        """The stored config, or the default one of `model` on `dataset`. Other options override either."""
+        path, source, model = self.config, self.dataset, self.model
+        if path:
+            config = Config.read(user_file(Path(path), "config file"))
+            if model and model.lower() != config.model:
+                raise InputError(f"{path} is a config of {config.model}, not of {model}. Drop --model.")
+            if not source and (self.text_column or self.label_column or self.unlabelled):
+                raise InputError("--text-column, --label-column and --unlabelled go with --dataset. Name the file too.")
+        elif source and model:
+            config = Config(dataset=self._data(source), model=model.lower())
+        else:
+            raise InputError("Give --config FILE, or --dataset D with --model M for a family's default config.")
+        settings = find_family(config.model).configure(config.params | self.fixed, self.unwanted)
+        protocol = validated(Protocol, config.protocol.model_dump() | self.given("labels_per_class", "test_size"))
+        if config.origin and protocol != config.protocol:
+            say("This split differs from the search's, so some test texts may have been used in tuning.")
+        dataset = self._data(source) if source else config.dataset
+        return config.model_copy(update={"dataset": dataset, "protocol": protocol, "params": settings.model_dump()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinalOptions(_EvaluationOptions):
+    """Those of `final`."""
+
+    skip_default: bool = False
+
+    def plan(self) -> EvaluationPlan:
+        """Read the config and the data."""
+        return plan_final(self.chosen(), with_default=not self.skip_default, **self.given("name", "seeds", "offline"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblationOptions(_EvaluationOptions):
+    """Those of `ablate`. `sweep` maps one parameter to its values."""
+
+    sweep: Mapping[str, Sequence[Any]] | None = None
+    skip: Sequence[str] = ()
+
+    def plan(self) -> AblationPlan:
+        """Read the config and the data."""
+        if len(swept := self.sweep or {}) > 1:
+            raise InputError("--sweep takes one parameter. Run the command once for each.")
+        config, how = self.chosen(), self.given("name", "seeds", "offline", "skip")
+        sweep = next((Sweep.checked(name, values, config.model) for name, values in swept.items()), None)
+        return plan_ablation(config, sweep=sweep, unwanted=self.unwanted, **how)

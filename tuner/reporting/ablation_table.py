@@ -1,0 +1,172 @@
+"""An ablation's summary as a table for a terminal, Markdown, LaTeX or a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from graphs.support import InputError, check_output
+from model.metrics import TEST_METRICS
+from model.registry import find_family
+from tuner.reporting.final_table import signed_interval
+from tuner.reporting.terminal import show, table
+from tuner.reporting.wording import score, spread
+
+__all__ = ["METRIC_NAMES", "is_number", "ordered_rows", "output_format", "render", "show_ablation"]
+
+METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
+_FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
+_PLOTS = (".png", ".svg", ".pdf")
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+}
+
+Summary = Mapping[str, Any]
+
+
+def show_ablation(summary: Summary) -> None:
+    """Print the table for a terminal."""
+    header, *rows = _cells(summary)
+    show(_title(summary), "", table(header, rows), "", *_notes(summary))
+
+
+def render(summary: Summary, form: str) -> str:
+    """The table as `markdown`, `latex` or `csv`."""
+    return {"markdown": _markdown, "latex": _latex, "csv": _csv}[form](summary)
+
+
+def output_format(output: Path | None, form: str | None, plot: Path | None) -> str:
+    """The format of `output`. Refuses now what could not be written after the training."""
+    if plot and plot.suffix.lower() not in _PLOTS:
+        raise InputError(f"--plot cannot be {plot}. End its name with one of {', '.join(_PLOTS)}.")
+    for path in filter(None, (output, plot)):
+        check_output(path)
+    form = form or (_FORMATS.get(output.suffix.lower(), "") if output else "")
+    if output and form not in _FORMATS.values():
+        raise InputError(f"The format of {output} is unknown. Add --format, or use one of {', '.join(_FORMATS)}.")
+    return form
+
+
+def is_number(value: Any) -> bool:
+    """Whether a swept value has a place on a number line."""
+    return type(value) in (int, float)
+
+
+def ordered_rows(summary: Summary) -> list[Summary]:
+    """The variants, with a sweep's numbers in ascending order and its other values after them."""
+
+    def place(row: Summary) -> Any:
+        value = row["changes"].get(summary["sweep"])
+        return value if is_number(value) else math.inf
+
+    return sorted(summary["variants"], key=place)
+
+
+def _cells(summary: Summary) -> list[list[str]]:
+    """The header and the rows. Differences are shown for the metric that the config was tuned for."""
+    rows, metric = ordered_rows(summary), summary["metric"]
+    (other,) = set(TEST_METRICS) - {metric}
+    differences = [row["difference"] and row["difference"][metric] for row in rows]
+    own = " (reference)" if summary["sweep"] else ""
+    columns = {
+        "variant": [row["name"] + ("" if row["difference"] else own) for row in rows],
+        METRIC_NAMES[metric]: [spread(row[metric]["mean"], row[metric]["std"]) for row in rows],
+        "difference [95% interval]": [signed_interval(each) if each else "" for each in differences],
+        "Holm p": [f"{each['p_holm']:.3f}" if each else "" for each in differences],
+        METRIC_NAMES[other]: [spread(row[other]["mean"], row[other]["std"]) for row in rows],
+    }
+    if not _same_sizes(summary):
+        columns |= {part: [f"{row['sizes'][part]:,}" for row in rows] for part in ("train", "test")}
+    if any(row["published"] for row in rows):
+        published = [score(row["published"][metric]) if row["published"] else "" for row in rows]
+        columns[f"published {METRIC_NAMES[metric]}"] = published
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _same_sizes(summary: Summary) -> bool:
+    return all(row["sizes"] == summary["variants"][0]["sizes"] for row in summary["variants"])
+
+
+def _title(summary: Summary) -> str:
+    first = summary["variants"][0]
+    sizes = " of {train:,} training, {validation:,} validation and {test:,} test texts".format_map(first["sizes"])
+    return (
+        f"Test scores of {summary['model']} on {summary['dataset']} in percent, "
+        f"over {len(first['seeds'])} seeds{sizes if _same_sizes(summary) else ''}"
+    )
+
+
+def _notes(summary: Summary) -> list[str]:
+    notes = [
+        f"A difference is the row less the {'reference' if summary['sweep'] else 'full model'}. Its interval covers "
+        "seeds and texts, and holds for that row alone; Holm's p allows for the number of rows."
+    ]
+    if any(row["published"] for row in summary["variants"]):
+        notes.append(
+            f"The published column is {find_family(summary['model']).variants_source}, from other splits and resources."
+        )
+    if summary["sweep"]:
+        notes.append("These are test scores: to choose a value, search it.")
+    return [*notes, *summary["notices"]]
+
+
+def _markdown(summary: Summary) -> str:
+    def plain(text: str) -> str:
+        return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
+
+    header, *rows = ("| " + " | ".join(map(plain, row)) + " |" for row in _cells(summary))
+    rule = "|---|" + "---:|" * (len(_cells(summary)[0]) - 1)
+    notes = [f"- {plain(note)}" for note in _notes(summary)]
+    return "\n".join([f"{plain(_title(summary))}:", "", header, rule, *rows, "", *notes, ""])
+
+
+def _latex(summary: Summary) -> str:
+    def plain(text: str) -> str:
+        escaped = "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
+
+    cells = _cells(summary)
+    header, *rows = (" & ".join(map(plain, row)) + r" \\" for row in cells)
+    lines = [
+        r"\begin{table}  % needs \usepackage{booktabs}",
+        r"\centering",
+        rf"\caption{{{plain(' '.join([_title(summary) + '.', *_notes(summary)]))}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _csv(summary: Summary) -> str:
+    """Every figure, as a fraction. A row's name never starts with a user's text, so it is never a formula."""
+    records = []
+    for row in ordered_rows(summary):
+        record = {"variant": row["name"], "seeds": len(row["seeds"]), **row["sizes"]}
+        for metric in TEST_METRICS:
+            change = (row["difference"] or {}).get(metric, {})
+            low, high = change.get("ci95", (None, None))
+            record |= {
+                metric: row[metric]["mean"],
+                f"{metric}_std": row[metric]["std"],
+                f"{metric}_difference": change.get("mean"),
+                f"{metric}_difference_low": low,
+                f"{metric}_difference_high": high,
+                f"{metric}_p": change.get("p"),
+                f"{metric}_p_holm": change.get("p_holm"),
+                f"{metric}_published": (row["published"] or {}).get(metric),
+            }
+        records.append(record)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([records[0], *(record.values() for record in records)])
+    return text.getvalue()

@@ -1,0 +1,1 @@
+"""A search and its finals as one HTML page."""

@@ -1,0 +1,51 @@
+"""A search and its finals as one HTML file that needs no network."""
+
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from tuner.reporting.html.finals import final_sections
+from tuner.reporting.html.leaders import axis_title, overview
+from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
+from tuner.reporting.wording import command_line, duration, flags_for
+from tuner.store.searches import Search
+
+__all__ = ["render_report"]
+
+
+def render_report(search: Search) -> str:
+    """The page for the search as it stands."""
+    trials = search.trials()  # read once, so that the parts agree while a search runs
+    states, ranked = Counter(trial.state for trial in trials), search.ranked(trials)
+    spent = states["complete"] + states["pruned"]
+    stopped = states["running"] or spent < search.budget
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
+    return template.render(
+        search=search,
+        state="running" if search.journal.has_driver() else "stopped" if stopped else "done",
+        spent=spent,
+        seed_runs=sum(len(trial.seeds) for trial in trials),
+        training=duration(sum(seed["seconds"] for trial in trials for seed in trial.seeds)),
+        winner=ranked[0] if ranked else None,
+        metric=axis_title(search.metric),
+        overview=overview(search, trials),
+        finals=final_sections(search, trials),
+        next_commands=[
+            command_line("export", "--name", search.name, "-o", "best.yaml"),
+            command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.header.plugins)),
+        ],
+        families=[
+            family_section(search, family, [trial for trial in trials if trial.family == family])
+            for family in search.families
+        ],
+        fewest=FEWEST_FOR_IMPORTANCE,
+        ended_early={
+            state: [(trial.name, len(trial.seeds), trial.reason) for trial in trials if trial.state == state]
+            for state in ("failed", "pruned")
+        },
+        plotly=get_plotlyjs(),
+    )

@@ -1,0 +1,116 @@
+"""Show a search while it runs."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from graphs.support import say
+from tuner.reporting.terminal import table
+from tuner.reporting.wording import duration, score, spread
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from tuner.searching.ledger import Ledger
+    from tuner.store.searches import Trial
+
+__all__ = ["leaders_table", "live_progress", "seed_runs_ahead"]
+
+_REDRAW_SECONDS = 0.5
+_SILENCE_SECONDS = 60
+_FORECAST_AFTER = 5  # trials
+_SPENT = ("complete", "pruned")
+
+
+@contextmanager
+def live_progress(ledger: "Ledger") -> Iterator[Callable[[], None]]:
+    """Yield a function to call often. It redraws a table in a terminal, and prints lines in a log."""
+    if not sys.stderr.isatty():
+        yield _Progress(ledger, None).update
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield _Progress(ledger, live).update
+
+
+class _Progress:
+    def __init__(self, ledger: "Ledger", live: Any) -> None:
+        self._ledger, self._search, self._live = ledger, ledger.record, live
+        trials = self._search.trials()
+        self._ended = {trial.name for trial in trials if trial.state != "running"}
+        self._seed_runs = self._seed_runs_before = sum(len(trial.seeds) for trial in trials)
+        self._started = self._drawn = self._heard = time.monotonic()
+
+    def update(self) -> None:
+        now = time.monotonic()
+        if now - self._drawn < _REDRAW_SECONDS and self._ledger.active:
+            return
+        self._drawn = now
+        trials = self._search.trials()
+        if self._seed_runs != (done := sum(len(trial.seeds) for trial in trials)):
+            self._seed_runs, self._heard = done, now
+        elif now - self._heard > _SILENCE_SECONDS:
+            self._heard = now
+            say("No seed has ended in the last minute: trials are training, or waiting for a worker.")
+        for trial in trials:
+            if trial.state != "running" and trial.name not in self._ended:
+                self._ended.add(trial.name)
+                if not self._live or trial.state == "failed":
+                    say(f"{self._describe(trial)} [{self._headline(trials)}]")
+        if self._live:
+            from rich.console import Group
+
+            running = (f"{trial.name} ({_seeds(trial)} done)" for trial in trials if trial.state == "running")
+            parts = (
+                self._headline(trials),
+                leaders_table(self._search.summary()),
+                f"Running or queued: {', '.join(running)}",
+            )
+            self._live.update(Group(*parts), refresh=True)
+
+    def _headline(self, trials: list["Trial"]) -> str:
+        budget, done = self._search.budget, self._seed_runs
+        line = f"{_spent(trials)}/{budget} trials, {done} seed runs"
+        if done > self._seed_runs_before and (ahead := seed_runs_ahead(trials, budget)):
+            pace = (time.monotonic() - self._started) / (done - self._seed_runs_before)
+            line += f", about {duration(max(0, min(pace * ahead, self._ledger.seconds_left)))} left"
+        return line
+
+    def _describe(self, trial: "Trial") -> str:
+        metric = self._search.metric
+        if trial.state == "complete":
+            best = self._search.ranked(self._search.trials(trial.family))[0]
+            leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
+            return f"{trial.name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
+        return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
+
+
+def seed_runs_ahead(trials: list["Trial"], budget: int) -> float | None:
+    """A forecast, once there is a basis for one. Default configs are none: unlike the rest, they are never pruned."""
+    lengths = [len(trial.seeds) for trial in trials if trial.number > 0 and trial.state in _SPENT]
+    return statistics.fmean(lengths) * max(0, budget - _spent(trials)) if len(lengths) >= _FORECAST_AFTER else None
+
+
+def leaders_table(summary: Mapping[str, Any]) -> "Table":
+    """Each family's trials, and its best score beside its default's, from the JSON of `search`."""
+    rows = []
+    for family, counts in summary["families"].items():
+        scores = (summary["best"].get(family, {}).get(config) for config in ("default", "validation"))
+        rows.append(
+            (family, *counts.values(), *(spread(**each, metric=summary["metric"]) if each else "-" for each in scores))
+        )
+    header = ("family", "complete", "pruned", "failed", "default", "best")
+    return table(header, rows, f"Validation {summary['metric']} over {summary['seeds']} seeds")
+
+
+def _seeds(trial: "Trial") -> str:
+    return "1 seed" if len(trial.seeds) == 1 else f"{len(trial.seeds)} seeds"
+
+
+def _spent(trials: list["Trial"]) -> int:
+    return sum(trial.state in _SPENT for trial in trials)

@@ -1,0 +1,42 @@
+"""A sweep as a figure."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphs.support import atomic_path
+from tuner.evaluating.ablation_plan import spell
+from tuner.reporting.ablation_table import METRIC_NAMES, is_number, ordered_rows
+
+__all__ = ["plot_sweep"]
+
+_LOG_RATIO = 8  # values that span this factor get a logarithmic axis
+
+
+def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
+    """Draw each metric's mean and 95% interval against the swept values, in the format of `path`'s suffix."""
+    from matplotlib.figure import Figure
+
+    rows = ordered_rows(summary)
+    values = [row["changes"][summary["sweep"]] for row in rows]
+    numeric = all(map(is_number, values))
+    places = values if numeric else list(range(len(values)))
+    labels = [f"{value:.4g}" if isinstance(value, float) else Path(spell(value)).name for value in values]
+    reference = next(place for place, row in zip(places, rows, strict=True) if not row["difference"])
+    figure = Figure(figsize=(8, 3.5), layout="constrained")
+    for axes, (metric, name) in zip(figure.subplots(1, 2), METRIC_NAMES.items(), strict=True):
+        axes.axvline(reference, color="grey", linestyle=":")
+        axes.vlines(places, *(100 * np.array([row[metric]["ci95"] for row in rows]).T), alpha=0.3, linewidth=5)
+        axes.plot(places, [100 * row[metric]["mean"] for row in rows], "o-" if numeric else "o")
+        if numeric and 0 < _LOG_RATIO * values[0] <= values[-1]:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        axes.set_xticks(places, labels, parse_math=False)
+        axes.set(xlabel=summary["sweep"], ylabel=f"test {name} (%)")
+        axes.spines[["top", "right"]].set_visible(False)
+    title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds, with 95% intervals"
+    figure.suptitle(f"{title} (dotted: the reference)", parse_math=False, fontsize="medium")
+    with atomic_path(path) as scratch:
+        figure.savefig(scratch, dpi=200)

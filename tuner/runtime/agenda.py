@@ -1,0 +1,97 @@
+"""What decides which configs and seeds run next. It knows nothing of Ray.
+
+Every decision follows from the record and is written to it at once, so a new driver carries on
+exactly where a dead one stopped.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from graphs.support import say
+from model.task import Split
+from tuner.store.record import Predictions, Record, Result
+
+__all__ = ["Agenda", "Job"]
+
+_MOST_CRASHES = 4  # of the workers of one job, with no seed in between
+
+R = TypeVar("R", bound=Record[Any])
+
+
+@dataclass(frozen=True)
+class Job:
+    """Seeds of one config, which one worker runs in order until it is told to stop.
+
+    Attributes:
+        name: The config's name in its record.
+        views: The key of each of its views.
+        splits: Places in the agenda's `splits`.
+    """
+
+    name: str
+    family: str
+    params: Mapping[str, Any]
+    views: Mapping[str, str]
+    splits: range
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """The same for a job and for what is left of it."""
+        return self.name, self.splits.stop
+
+
+class Agenda(ABC, Generic[R]):
+    """Hands out jobs, and records what comes of them."""
+
+    def __init__(self, record: R, splits: Sequence[Split]) -> None:
+        self.record, self.splits = record, splits
+        self.active: set[tuple[str, int]] = set()
+        self._crashes: Counter[tuple[str, int]] = Counter()
+
+    @abstractmethod
+    def unfinished(self) -> list[Job]:
+        """What is left of each job that the record knows of."""
+
+    def has_work(self) -> bool:
+        """Whether anything is left to run."""
+        return bool(self.unfinished())
+
+    def next_job(self) -> Job | None:
+        """An interrupted job, or else a new one. None if there is nothing to start at present."""
+        if job := next((job for job in self.unfinished() if job.key not in self.active), None) or self._new_job():
+            self.active.add(job.key)
+        return job
+
+    def report(self, job: Job, result: Result, predictions: Predictions) -> bool:
+        """Record one seed. Returns whether the job goes on."""
+        self.record.add(job.name, result, predictions)
+        self._crashes[job.key] = 0
+        if not (going := self._goes_on(job)):
+            self.active.discard(job.key)
+        return going
+
+    def fail(self, job: Job, reason: str) -> None:
+        """The job's config could not be trained."""
+        self.active.discard(job.key)
+        self._failed(job, reason)
+
+    def lose_worker(self, job: Job, reason: str) -> None:
+        """The job's process or node died. It goes on from its next seed, unless it keeps doing that."""
+        self.active.discard(job.key)
+        self._crashes[job.key] += 1
+        if self._crashes[job.key] >= _MOST_CRASHES:
+            return self.fail(job, f"its worker died {_MOST_CRASHES} times in a row: {reason}")
+        (left,) = (each for each in self.unfinished() if each.key == job.key)
+        return say(f"{job.name} lost its worker, and goes on from seed {self.splits[left.splits.start].seed}.")
+
+    def _new_job(self) -> Job | None:
+        return None
+
+    def _goes_on(self, job: Job) -> bool:
+        return any(left.key == job.key for left in self.unfinished())
+
+    @abstractmethod
+    def _failed(self, job: Job, reason: str) -> None: ...

@@ -1,0 +1,1 @@
+"""Using a cluster that `ray up` started, from the checkout that started it."""

@@ -1,0 +1,1 @@
+"""The workdir and its journals, and MLflow, which is derived from them."""

@@ -1,0 +1,112 @@
+"""What a search, a final and an ablation share: a journal with a header, and a result per config and seed."""
+
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from graphs.support import InputError, atomic_path, check_format, digest
+from tuner.experiment.provenance import versions
+from tuner.store.journal import Journal
+
+__all__ = ["Header", "Predictions", "Record", "Result"]
+
+RECORD_FORMAT = 1
+Result = dict[str, Any]  # one seed's scores and costs, as JSON values
+_none: Callable[[], Any] = partial(np.empty, 0, np.int64)
+
+
+class Header(BaseModel):
+    """What is fixed when a record begins. `artifacts` is the fingerprint of its views."""
+
+    format: int = RECORD_FORMAT
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    started: float = Field(default_factory=time.time)
+    corpus: str
+    artifacts: str
+    versions: dict[str, str] = Field(default_factory=versions)
+    notices: list[str] = []
+
+
+H = TypeVar("H", bound=Header)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One config's answers on one seed.
+
+    Attributes:
+        rows: The test texts, with their true `labels` and `predicted` classes. Empty in a search.
+        validation: Cross-fitted probabilities for the texts of `validation_labels`. Empty for a baseline.
+    """
+
+    rows: NDArray[np.int64] = field(default_factory=_none)
+    labels: NDArray[np.int64] = field(default_factory=_none)
+    predicted: NDArray[np.int64] = field(default_factory=_none)
+    validation: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    validation_labels: NDArray[np.int64] = field(default_factory=_none)
+
+
+class Record(ABC, Generic[H]):
+    """Anyone may read it, and each call sees the journal's latest state. Only its driver may add to it.
+
+    Subclasses lay the journal's lines out: a search's are Optuna's.
+    """
+
+    _header_kind: type[H]
+    _arrays_folder: ClassVar[str] = ""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name, self.journal = folder, folder.name, Journal(folder)
+
+    @property
+    def begun(self) -> bool:
+        """Whether the journal holds a header."""
+        return self._stored_header() is not None
+
+    @cached_property
+    def header(self) -> H:
+        """The header, or an error if there is none or it is from a later release."""
+        if (stored := self._stored_header()) is None:
+            raise InputError(f"{self.folder} has not begun yet. Run its command again.")
+        check_format(stored, RECORD_FORMAT, self.folder)
+        return self._header_kind.model_validate(stored)
+
+    def add(self, name: str, result: Result, predictions: Predictions) -> None:
+        """Record one seed of the config `name`. Its predictions are on disk before the journal names it."""
+        with atomic_path(self._arrays_path(name, result["seed"])) as scratch:
+            np.savez_compressed(scratch, allow_pickle=False, **vars(predictions))
+        self._append(name, result)
+
+    def predictions(self, name: str) -> list[Predictions]:
+        """The predictions behind `results(name)`. The first release kept none for a search."""
+        found = []
+        for result in self.results(name):
+            with np.load(self._arrays_path(name, result["seed"]), allow_pickle=False) as arrays:
+                found.append(Predictions(**arrays))
+        return found
+
+    @abstractmethod
+    def begin(self, header: H) -> None:
+        """Write the header."""
+
+    @abstractmethod
+    def results(self, name: str) -> list[Result]:
+        """A config's results so far, by seed."""
+
+    @abstractmethod
+    def _stored_header(self) -> Any: ...
+
+    @abstractmethod
+    def _append(self, name: str, result: Result) -> None: ...
+
+    def _arrays_path(self, name: str, seed: int) -> Path:
+        return self.folder / self._arrays_folder / f"{digest(name)}-{seed}.npz"

@@ -1,0 +1,289 @@
+"""A search as its journal records it: an Optuna journal with one study per family.
+
+The study `search` holds no trials, only the search's header and budget.
+"""
+
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.storages import JournalStorage
+from optuna.storages.journal import BaseJournalBackend
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+from pydantic import Field
+
+from graphs.support import InputError, unknown_name
+from graphs.views.artifacts import views_digest
+from model.metrics import sign
+from tuner.experiment.config import Config, Dataset, Origin
+from tuner.experiment.protocol import Protocol
+from tuner.store.journal import Journal
+from tuner.store.record import Header, Record, Result
+from tuner.store.workspace import Workspace
+
+__all__ = ["Search", "SearchHeader", "Trial", "all_searches", "open_search"]
+
+_NOTES = "search"
+_STATES = {TrialState.COMPLETE: "complete", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
+
+
+class SearchHeader(Header):
+    """The data, and what is searched.
+
+    Attributes:
+        asked: The shipped space, models and fixed values that gave `space`. The first release did not note them.
+        plugins: The files of the families that are the user's, as they were found.
+    """
+
+    dataset: Dataset
+    protocol: Protocol
+    space: dict[str, dict[str, Any]]
+    left_out: list[str]
+    asked: dict[str, Any] | None = None
+    plugins: list[str] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One config and what it has reported.
+
+    Attributes:
+        number: Its place in its family's study; 0 is the default config.
+        state: running, complete, pruned or failed. A trial that was interrupted stays running.
+        params: All of its parameters. `frozen.params` has only the searched ones.
+        seeds: One result for each seed so far, in order.
+        scores: The objective's value in each of them.
+    """
+
+    family: str
+    number: int
+    state: str
+    params: dict[str, Any]
+    seeds: list[dict[str, Any]]
+    scores: list[float]
+    reason: str | None
+    frozen: FrozenTrial
+
+    @property
+    def name(self) -> str:
+        """A readable name that is unique in the search."""
+        return f"{self.family}-{self.number:03d}"
+
+    @property
+    def views(self) -> dict[str, str]:
+        """The key of each of its views."""
+        return dict(self.frozen.user_attrs["views"])
+
+    @property
+    def mean(self) -> float:
+        """The mean validation score."""
+        return statistics.fmean(self.scores)
+
+    @property
+    def std(self) -> float:
+        """The sample deviation of the validation score over seeds."""
+        return statistics.stdev(self.scores) if len(self.scores) > 1 else 0.0
+
+
+class _Backend(BaseJournalBackend):
+    """Optuna's file backend leaves a stale lock and a torn line behind a killed driver. This does not."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def read_logs(self, log_number_from: int) -> list[dict[str, Any]]:
+        return self._journal.read()[log_number_from:]
+
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        self._journal.append(logs)
+
+
+class Search(Record[SearchHeader]):
+    """A search. Its results go by the names of its trials."""
+
+    _header_kind = SearchHeader
+    _arrays_folder = "predictions"
+
+    @cached_property
+    def _storage(self) -> JournalStorage:
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        return JournalStorage(_Backend(self.journal))
+
+    @property
+    def families(self) -> list[str]:
+        """Those that it searches."""
+        return list(self.header.space)
+
+    @property
+    def metric(self) -> str:
+        """Its objective."""
+        return self.header.protocol.metric
+
+    @property
+    def budget(self) -> int:
+        """The number of complete and pruned trials that was last asked for."""
+        return int(self._notes().get("budget", 0))
+
+    def trials(self, family: str | None = None) -> list[Trial]:
+        """The trials of one family, or of all."""
+        return [
+            self._trial(name, frozen)
+            for name in ([family] if family else self.families)
+            for frozen in self._storage.get_all_trials(self._storage.get_study_id_from_name(name), deepcopy=False)
+        ]
+
+    def trial(self, name: str) -> Trial:
+        """The trial of this name."""
+        return self._trial(name.rpartition("-")[0], self._storage.get_trial(self._id(name)))
+
+    def results(self, name: str) -> list[Result]:
+        return self.trial(name).seeds
+
+    def begin(self, header: SearchHeader) -> None:
+        direction = StudyDirection.MAXIMIZE if sign(header.protocol.metric) > 0 else StudyDirection.MINIMIZE
+        for name in (_NOTES, *header.space):
+            optuna.create_study(storage=self._storage, study_name=name, direction=direction, load_if_exists=True)
+        self.note("spec", header.model_dump(mode="json"))  # last, as it marks the search as begun
+
+    def note(self, name: str, value: Any) -> None:
+        """Record something about the whole search."""
+        self._storage.set_study_user_attr(self._storage.get_study_id_from_name(_NOTES), name, value)
+
+    def start(self, family: str, trial: FrozenTrial) -> Trial:
+        """Record a new trial."""
+        created = self._storage.create_new_trial(self._storage.get_study_id_from_name(family), trial)
+        return self._trial(family, self._storage.get_trial(created))
+
+    def end(self, trial: Trial, state: TrialState, reason: str | None = None) -> None:
+        """Record how a trial ended."""
+        if reason:
+            self._storage.set_trial_user_attr(self._id(trial.name), "reason", reason)
+        values = [trial.mean] if state == TrialState.COMPLETE else None
+        self._storage.set_trial_state_values(self._id(trial.name), state, values)
+
+    def ranked(self, trials: Iterable[Trial]) -> list[Trial]:
+        """The complete ones among `trials`, best first. Only they have run every seed."""
+        complete = (trial for trial in trials if trial.state == "complete")
+        return sorted(complete, key=lambda trial: (-sign(self.metric) * round(trial.mean, 12), trial.number))
+
+    def bests(self) -> list[Trial]:
+        """Each family's best trial, the winner first."""
+        return self.ranked(best for family in self.families for best in self.ranked(self.trials(family))[:1])
+
+    def check_family(self, family: str | None) -> None:
+        """Refuse a family that was not searched."""
+        if family and family not in self.families:
+            raise InputError(f"In the search {self.name!r}: {unknown_name('model', family, self.families)}")
+
+    def leaders(self, family: str | None = None) -> list[Trial]:
+        """The complete trials of one family or of all, best first. There is at least one."""
+        self.check_family(family)
+        if ranked := self.ranked(self.trials(family)):
+            return ranked
+        raise InputError(f"No trial of {family or self.name} has run all its seeds yet. Let the search go on.")
+
+    def config(self, trial: Trial) -> Config:
+        """What `export` writes for a trial."""
+        default = self.trials(trial.family)[0].params
+        origin = Origin(
+            search=self.name,
+            search_id=self.header.id,
+            trial=trial.number,
+            default={name: value for name, value in default.items() if value != trial.params[name]},
+            validation={"metric": self.metric, "mean": trial.mean, "std": trial.std, "seeds": trial.scores},
+            artifacts=views_digest(trial.views.values()),
+            versions=self.header.versions,
+        )
+        return Config(
+            dataset=self.header.dataset,
+            protocol=self.header.protocol,
+            model=trial.family,
+            params=trial.params,
+            origin=origin,
+        )
+
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        return [*self.header.dataset.files(), self.journal.path]
+
+    def config_path(self, family: str) -> Path:
+        """Where the driver keeps a family's best config."""
+        return self.folder / "configs" / f"{family}.yaml"
+
+    def summary(self) -> dict[str, Any]:
+        """The JSON of `search` and `status`."""
+        trials, bests = self.trials(), self.bests()
+        return {
+            "name": self.name,
+            "dataset": self.header.corpus,
+            "metric": self.metric,
+            "running": self.journal.has_driver(),
+            "budget": self.budget,
+            "trials": _counts(trials),
+            "unfinished": sum(trial.state == "running" for trial in trials),
+            "seed_runs": sum(len(trial.seeds) for trial in trials),
+            "winner": bests[0].family if bests else None,
+            "best": {best.family: self._describe(best, self.trials(best.family)) for best in bests},
+            "seeds": self.header.protocol.seeds,
+            "families": {family: _counts(self.trials(family)) for family in self.families},
+            "plugins": self.header.plugins,
+        }
+
+    def _describe(self, best: Trial, family: Sequence[Trial]) -> dict[str, Any]:
+        default = family[0]
+        return {
+            "trial": best.number,
+            "params": best.params,
+            "validation": {"mean": best.mean, "std": best.std},
+            "default": {"mean": default.mean, "std": default.std} if default.state == "complete" else None,
+            "changed": {name: value for name, value in default.params.items() if value != best.params[name]},
+            "config": str(self.config_path(best.family)),
+        }
+
+    def _notes(self) -> dict[str, Any]:
+        if not self.journal.read() or "kind" in self.journal.read()[0]:  # an evaluation's
+            return {}
+        return next((study.user_attrs for study in self._storage.get_all_studies() if study.study_name == _NOTES), {})
+
+    def _stored_header(self) -> Any:
+        return self._notes().get("spec")
+
+    def _append(self, name: str, result: Result) -> None:
+        self._storage.set_trial_user_attr(self._id(name), f"seed {result['seed']}", result)
+
+    def _id(self, name: str) -> int:
+        family, _, number = name.rpartition("-")
+        study = self._storage.get_study_id_from_name(family)
+        return self._storage.get_trial_id_from_study_id_trial_number(study, int(number))
+
+    def _trial(self, family: str, frozen: FrozenTrial) -> Trial:
+        notes = frozen.user_attrs
+        seeds = [notes[key] for seed in range(self.header.protocol.seeds) if (key := f"seed {seed}") in notes]
+        scores = [seed[self.metric] for seed in seeds]
+        state = _STATES.get(frozen.state, "running")
+        return Trial(family, frozen.number, state, notes["params"], seeds, scores, notes.get("reason"), frozen)
+
+
+def _counts(trials: Sequence[Trial]) -> dict[str, int]:
+    return {state: sum(trial.state == state for trial in trials) for state in _STATES.values()}
+
+
+def all_searches(workspace: Workspace) -> list[Search]:
+    """Every search in the workdir that has begun."""
+    return [search for name in workspace.searches() if (search := Search(workspace.workdir / name)).begun]
+
+
+def open_search(workspace: Workspace, name: str) -> Search:
+    """The search of this name, or an error that lists those that exist."""
+    names = workspace.searches()
+    if not names:
+        raise InputError(f"There is no search in {workspace.workdir}. Check --workdir, or run `shorttune search`.")
+    alike = [found for found in names if found.lower() == name.lower()]
+    if name not in names and len(alike) != 1:
+        raise InputError(unknown_name("search", name, names))
+    return Search(workspace.workdir / (name if name in names else alike[0]))

@@ -1,0 +1,1 @@
+"""MLflow's record, which is derived from the journals and can always be rebuilt from them."""

@@ -1,0 +1,181 @@
+"""Bring MLflow into line with a journal. Doing it twice, or after being killed halfway, is harmless."""
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from graphs.support import digest, first_line, say
+from tuner.internals import move_mlflow_files
+from tuner.store.evaluations import Evaluation
+from tuner.store.journal import JOURNAL, Journal
+from tuner.store.searches import Search
+from tuner.store.tracking.runs import Run, evaluation_runs, search_runs
+from tuner.store.workspace import Workspace
+
+__all__ = ["QUIET_MLFLOW", "Tracker", "despite_outage"]
+
+QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_CONFIGURE_LOGGING": "false"}
+# A server that is down is tried again later, which beats waiting for it now.
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+_KEY, _RECORD, _CONTENT = "shorttune.key", "shorttune.record", "shorttune.content"
+_SQLITE = "sqlite:///"
+_BATCH = 800  # MLflow takes 1,000 entries per call
+
+
+class Tracker:
+    """Writes the records of one workspace to its MLflow."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._uri, self._served = workspace.mlflow_uri, workspace.mlflow_is_served
+        self._files, self._workdir = workspace.mlflow_files, workspace.workdir
+        self._known: dict[str, dict[str, tuple[str, str | None]]] = {}
+
+    @cached_property
+    def client(self) -> Any:
+        """An `MlflowClient` that calls nothing but the tracking URI."""
+        os.environ.update(QUIET_MLFLOW | {name: os.environ.get(name, value) for name, value in _IMPATIENT.items()})
+        from mlflow import MlflowClient
+
+        with self._lock():  # the first use creates the database
+            if self._uri.startswith(_SQLITE):
+                _create_database(Path(self._uri.removeprefix(_SQLITE)))
+            return MlflowClient(self._uri)
+
+    def sync(self, folder: Path, running: bool) -> str | None:
+        """Update the runs of the record in `folder`. Returns its top run's id, or None if it has not begun."""
+        if (evaluation := Evaluation(folder)).begun:
+            dataset, (parent, children) = evaluation.header.corpus, evaluation_runs(evaluation, running)
+        elif (search := Search(folder)).begun:
+            dataset, (parent, children) = search.header.corpus, search_runs(search, running)
+        else:
+            return None
+        _ = self.client
+        with self._lock():
+            try:
+                return self._write_all(self._experiment(dataset), parent, children)
+            except BaseException:
+                self._known.pop(parent.key, None)  # a run may exist whose creation was not confirmed
+                raise
+
+    def sync_all(self) -> None:
+        """Update MLflow from every journal in the workdir that no driver is looking after."""
+        self._follow_workdir()
+        # Searches come first, so that finals can link to them.
+        for path in [*sorted(self._workdir.glob(f"*/{JOURNAL}")), *sorted(self._workdir.glob(f"*/*/*/{JOURNAL}"))]:
+            if not Journal(path.parent).has_driver():
+                self.sync(path.parent, running=False)
+
+    def attach(self, search: Search, name: str, text: str) -> str:
+        """Attach a file to the search's parent run, and return that run's id."""
+        self._follow_workdir()
+        # A driver remembers which runs it has made, so a second writer would cause doubles.
+        if not search.journal.has_driver():
+            self.sync(search.folder, running=False)
+        experiment = self.client.get_experiment_by_name(search.header.corpus)
+        for run in self._find(experiment.experiment_id, _KEY, search.header.id) if experiment else ():
+            self.client.log_text(run.info.run_id, text, name)
+            return str(run.info.run_id)
+        raise LookupError("it has no run for this search yet")
+
+    def _follow_workdir(self) -> None:
+        """A moved or copied workdir's database still names the old place of its files."""
+        database = self._workdir.resolve() / "mlflow.db"
+        if self._uri == f"{_SQLITE}{database}" and database.exists():
+            move_mlflow_files(database, self._files)
+
+    def _write_all(self, experiment: str, parent: Run, children: Sequence[Run]) -> str:
+        if parent.key not in self._known:
+            found = self._find(experiment, _RECORD, parent.key)
+            self._known[parent.key] = {
+                run.data.tags[_KEY]: (run.info.run_id, run.data.tags.get(_CONTENT)) for run in found
+            }
+        links = {}
+        if "search_id" in parent.tags:
+            for search in self._find(experiment, _KEY, parent.tags["search_id"]):
+                links["search_run_id"] = search.info.run_id
+        parent_id = self._write(experiment, parent.key, parent, links)
+        for child in children:
+            self._write(experiment, parent.key, child, {"mlflow.parentRunId": parent_id})
+        return parent_id
+
+    def _write(self, experiment: str, record: str, run: Run, links: dict[str, str]) -> str:
+        from mlflow.entities import Metric, Param, RunTag
+
+        known, content = self._known[record], digest(vars(run), links)
+        if run.key not in known:
+            tags = {_KEY: run.key, _RECORD: record} | links
+            created = self.client.create_run(experiment, int(1000 * run.started), tags, run.name)
+            known[run.key] = created.info.run_id, None
+        run_id, written = known[run.key]
+        if written == content:
+            return run_id
+        # A metric that is logged again with the same timestamp is merged, not repeated.
+        moment = int(1000 * run.ended)
+        metrics = [
+            Metric(name, value, moment if not isinstance(values, Sequence) else int(1000 * run.started), step)
+            for name, values in run.metrics.items()
+            for step, value in enumerate(values if isinstance(values, Sequence) else [values])
+        ]
+        params = [Param(name, str(value)) for name, value in run.params.items()]
+        self.client.log_batch(
+            run_id, params=params, tags=[RunTag(*map(str, tag)) for tag in {**run.tags, **links}.items()]
+        )
+        for start in range(0, len(metrics), _BATCH):
+            self.client.log_batch(run_id, metrics=metrics[start : start + _BATCH])
+        if run.status == "RUNNING":
+            self.client.update_run(run_id, status=run.status)
+        else:
+            self.client.set_terminated(run_id, run.status, moment)
+        self.client.set_tag(run_id, _CONTENT, content)  # last: it says that all of the above arrived
+        known[run.key] = run_id, content
+        return run_id
+
+    def _experiment(self, dataset: str) -> str:
+        found = self.client.get_experiment_by_name(dataset)
+        if found is None:
+            files = None if self._served else self._files
+            kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not on traces
+            return str(self.client.create_experiment(dataset, artifact_location=files, tags=kind))
+        if found.lifecycle_stage == "deleted":
+            self.client.restore_experiment(found.experiment_id)
+        return str(found.experiment_id)
+
+    def _find(self, experiment: str, tag: str, value: str) -> Iterator[Any]:
+        token = None
+        while True:
+            page = self.client.search_runs([experiment], f"tags.`{tag}` = '{value}'", page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _lock(self) -> AbstractContextManager[Any]:
+        return nullcontext() if self._served else FileLock(self._workdir / "mlflow.lock")
+
+
+def _create_database(path: Path) -> None:
+    """Create it under another name: MLflow can never open a database whose creation was cut short."""
+    from mlflow import MlflowClient
+
+    if path.exists() or "?" in path.name:  # with options, the URI is more than a path
+        return
+    scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
+    try:
+        MlflowClient(f"{_SQLITE}{scratch}")
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def despite_outage(what: str, remedy: str) -> Iterator[None]:
+    """Say that MLflow failed, and go on: the results themselves are safe."""
+    try:
+        yield
+    except Exception as error:  # its servers, buckets and databases raise many unrelated types
+        say(f"{what} ({first_line(error)}). {remedy}")

@@ -1,0 +1,78 @@
+"""Where records are kept."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphs.support import InputError
+from tuner.store.backup import Backup
+from tuner.store.journal import JOURNAL, Journal
+
+__all__ = ["Workspace", "check_name", "name_for"]
+
+_NAME = re.compile(r"\w[\w.+-]{0,99}")
+
+
+def check_name(name: str) -> str:
+    """Refuse a name that could not be a folder, or would need quoting in a shell."""
+    if not _NAME.fullmatch(name) or name.startswith("mlflow"):
+        raise InputError(
+            f"--name cannot be {name!r}. Use up to 100 letters, digits and '_.+-', starting with a letter or "
+            "digit and not with 'mlflow'."
+        )
+    return name
+
+
+def name_for(dataset: str) -> str:
+    """The default name of a dataset's search."""
+    return re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-")[:100] or "dataset"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The workdir, and the places that follow its journals.
+
+    Attributes:
+        tracking_uri: MLflow's address; by default MLFLOW_TRACKING_URI, or a database in the workdir.
+        storage: A folder or URI that keeps a copy of each journal.
+    """
+
+    workdir: Path = Path("runs")
+    tracking_uri: str | None = None
+    storage: str | None = None
+
+    @property
+    def mlflow_uri(self) -> str:
+        """Where MLflow's record goes."""
+        chosen = self.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
+        if chosen and not re.match(r"(https?|sqlite|postgresql|mysql|mssql)(\+\w+)?://|databricks", chosen):
+            raise InputError(
+                f"The tracking URI {chosen!r} is not a server or a database. Use http(s)://HOST:PORT or sqlite:///FILE."
+            )
+        return chosen or f"sqlite:///{self.workdir.resolve() / 'mlflow.db'}"
+
+    @property
+    def mlflow_is_served(self) -> bool:
+        """Whether MLflow is someone's server, rather than a database that is opened here."""
+        return self.mlflow_uri.startswith(("http", "databricks"))
+
+    @property
+    def mlflow_files(self) -> str:
+        """Where a local MLflow keeps files. Left to itself, it would make `mlruns` in the current folder."""
+        return (self.workdir.resolve() / "mlflow-artifacts").as_uri()
+
+    def searches(self) -> list[str]:
+        """The names of the searches in the workdir."""
+        return sorted(path.parent.name for path in self.workdir.glob(f"*/{JOURNAL}"))
+
+    @contextmanager
+    def open(self, record: str) -> Iterator[Path]:
+        """Become the only driver of the record at this path in the workdir, restoring it from `storage`."""
+        journal = Journal(self.workdir / record)
+        with journal.writing():
+            if self.storage:
+                Backup(self.storage, record, journal.folder).restore()
+            yield journal.folder
