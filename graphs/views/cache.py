@@ -62,7 +62,7 @@ def save_table(table: "pa.Table", stem: Path) -> None:
     import pyarrow.parquet as pq
 
     with atomic_path(stem.with_suffix(".parquet")) as scratch:
-        pq.save_table(table, scratch, write_page_checksum=True)
+        pq.write_table(table, scratch, write_page_checksum=True)
 
 
 def load_table(stem: Path) -> "pa.Table":

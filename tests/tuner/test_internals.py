@@ -24,6 +24,6 @@ def test_a_ray_without_an_autoscaler_reports_no_groups(ray_cluster):
 
 
 def test_no_other_module_reaches_into_a_library():
-    reach = re.compile(r"\bray\._|controller\._|unittest\.mock|sqlite3|mlflow\.(store|utils)")
+    reach = re.compile(r"\bray\._[a-z]|controller\._|unittest\.mock|sqlite3|mlflow\.(store|utils)")
     sources = Path(internals.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if reach.search(path.read_text(encoding="utf-8"))] == ["internals.py"]

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.networks import train
-from model.families import shine
+from model.families.shine import network as shine
 from model.families.shine.document_graph import DocumentGraph
 from tests.model.support import CLASSES, random_artifacts, small, split_of
 
