@@ -20,7 +20,7 @@ _SECTIONS = {
     "labels": scale.label_rows,
     "texts": scale.text_rows,
     "approximations": approximations.rows,
-    "search": searches.default_search_rows,
+    "search": searches.search_rows,
     "slots": searches.slot_rows,
     "memory": searches.memory_rows,
     "efficiency": efficiency.rows,

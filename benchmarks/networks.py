@@ -13,7 +13,7 @@ from model.registry import loaded_families
 from model.settings import Settings
 from model.task import Fit, Labelled, Split, Task, Weights
 
-__all__ = ["Run", "build_network", "family_of", "refit", "train"]
+__all__ = ["Run", "build_network", "family_of", "network_families", "refit", "train"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,14 @@ class Run:
     network: Network[Any]
 
 
+def network_families() -> dict[str, NetworkFamily[Any]]:
+    """Those that are trained by gradients, by name."""
+    return {name: each for name, each in loaded_families().items() if isinstance(each, NetworkFamily)}
+
+
 def family_of(settings: Settings) -> NetworkFamily[Any]:
     """The family that has settings of this class."""
-    return next(
-        each
-        for each in loaded_families().values()
-        if isinstance(each, NetworkFamily) and each.settings is type(settings)
-    )
+    return next(each for each in network_families().values() if each.settings is type(settings))
 
 
 def build_network(artifacts: Artifacts, settings: Any, classes: int, weights: Weights | None = None) -> Network[Any]:

@@ -11,11 +11,10 @@ from typing import Any
 import psutil
 import torch
 
-from benchmarks.measuring import Row, command, isolated, run_seeds
+from benchmarks.measuring import ONE_ENCODER, Row, command, isolated, run_seeds
 from graphs.data.datasets import load_dataset
 from model.registry import make_settings
 from tuner.runtime.session import KEEP_MEMORY, environment
-from tuner.searching.space import space_file
 from tuner.store.searches import Search
 
 Seeds = Sequence[dict[str, Any]]
@@ -26,22 +25,23 @@ _EQUAL_TRIALS = "mi-delight: {max_steps: %d, patience: 1000, weight_decay: {low:
 _THRESHOLDS = "shine: {max_steps: 20, text_view: true, edge_threshold: [0.0, 2.0, 2.95]}"
 
 
-def default_search_rows() -> Iterator[Row]:
-    """The default TagMyNews search, whose record is kept, and the light commands on it."""
-    command("prepare", "--dataset", "tagmynews")
+def search_rows() -> Iterator[Row]:
+    """A TagMyNews search of 90 trials, whose record is kept, and the light commands on it."""
+    flags = ("--dataset", "tagmynews", "--space", ONE_ENCODER)
+    command("prepare", *flags)
     _KEPT.mkdir(parents=True, exist_ok=True)
     workdir = Path(tempfile.mkdtemp(prefix="search-", dir=_KEPT))
-    seconds = command("search", "--dataset", "tagmynews", "--workdir", workdir, "--local").seconds
+    seconds = command("search", *flags, "--workdir", workdir, "--local").seconds
     search = Search(workdir / "tagmynews")
     seeds, slots = _seeds(search), psutil.cpu_count()
     share = sum(seed["seconds"] for seed in seeds) / (slots * seconds)
-    what = f"The default TagMyNews search ({search.budget} trials)"
+    what = f"A TagMyNews search ({search.budget} trials)"
     yield Row(what, f"{seconds / 60:.1f} min, {len(seeds)} seed runs")
     yield Row("Its slots' time spent training, start-up included", f"{share:.1%}")
     saved = search.budget * search.header.protocol.seeds / len(seeds)
     yield Row("Its seed runs saved by pruning", f"{saved:.2f}×")
     for words in (
-        ("prepare", "--dataset", "tagmynews"),
+        ("prepare", *flags),
         ("search", "--help"),
         ("status", "--name", "tagmynews", "--workdir", workdir),
     ):
@@ -66,10 +66,10 @@ def memory_rows() -> Iterator[Row]:
     what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, less the shared artifacts"
     yield Row(what, f"{peak:,.0f} MB")
     short = ("--set", "max_steps=30", "--seeds", 1, "--max-concurrent", 1)
-    seeds = _search(space_file("default").read_text(), "--trials", 100, *short)
+    seeds = _search(Path(ONE_ENCODER).read_text(), "--trials", 100, *short)
     peaks = [seed["peak_memory_mb"] for seed in seeds]
     early, late, actors = max(peaks[:25]), max(peaks[-25:]), len({seed["pid"] for seed in seeds})
-    what = "Peak memory over 100 trials of the default space, at 30 steps each"
+    what = "Peak memory over 100 trials of three families, at 30 steps each"
     measured = f"{early:,.0f} MB in the first 25, {late:,.0f} MB in the last 25, in {actors} actor"
     yield Row(what, measured)
     yield Row("The largest of them, with the shared artifacts", f"{max(peaks):,.0f} MB")

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.networks import family_of, refit, train
+from benchmarks.networks import family_of, network_families, refit, train
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import load_dataset
 from graphs.views.artifacts import Artifacts
@@ -28,7 +28,7 @@ from graphs.views.builder import ArtifactBuilder
 from graphs.views.unseen import without_copies
 from model.metrics import Labels, Probabilities
 from model.nn.network import Network
-from model.registry import all_families, make_settings
+from model.registry import make_settings
 from model.settings import Settings
 from model.task import Labelled, Rows, Split
 from tuner.classifying.calibration import fit_temperature
@@ -133,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--dataset", default="tagmynews")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--model", action="append", choices=all_families())
+    parser.add_argument("--model", action="append", choices=network_families())
     parser.add_argument("--kept-out", type=int, default=5000)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -143,7 +143,7 @@ def main() -> None:
     header = ["Family", "In the graphs", "Kept out", "Difference (by seed)", "Control"]
     header += ["Refit's accuracy", "Mean confidence", "Calibration error", "Texts per CPU second"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for family in args.model or all_families():
+    for family in args.model or network_families():
         row = measure(make_settings(family, {}), corpus, finals, kept_out)
         print("|", " | ".join(row), "|", flush=True)
 

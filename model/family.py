@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from graphs.support import InputError, unknown_name
+from graphs.views.options import with_changes
 from graphs.views.requirements import without
 from model.metrics import Probabilities
 from model.settings import NetworkSettings, Settings
@@ -46,6 +47,7 @@ class Family(ABC, Generic[S]):
         settings: Its parameters, with their defaults and valid ranges.
         space: What a search varies unless it is given another space, in the syntax of a space's file.
         starts: Configs that a search tries after the default one, as values of searched parameters.
+        least_trials: How many trials it gets in a search without --trials, whatever they add to the blend.
         symbols: What a reader of its paper might type, and the parameter that is meant.
         published: Its paper's scores, and `published_variants` those of its variants, from `variants_source`.
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
@@ -55,6 +57,7 @@ class Family(ABC, Generic[S]):
     settings: type[S]
     space: Mapping[str, Any] = {}
     starts: Sequence[Mapping[str, Any]] = ()
+    least_trials = 4
     symbols: Mapping[str, str] = {}
     published: Published = {}
     published_variants: Mapping[str, Published] = {}
@@ -74,6 +77,15 @@ class Family(ABC, Generic[S]):
         weights = self.fit(task, settings)
         return Fit(weights, self.predict(task, settings, weights, validation.rows))
 
+    def screen(self, texts: int, classes: int) -> Sequence[Mapping[str, Any]]:
+        """A family that fits in moments can give values to try with every encoder before any other family starts."""
+        return ()
+
+    @property
+    def screens(self) -> bool:
+        """Whether it defines `screen`."""
+        return type(self).screen is not Family.screen
+
     def variants(self, settings: S) -> Iterator[Variant]:
         """The rows of this config's ablation table."""
         return iter(())
@@ -86,7 +98,7 @@ class Family(ABC, Generic[S]):
         except ValidationError as error:
             raise InputError(f"{self.name}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
         changes = without(settings, missing)
-        return self.configure(checked | changes) if changes else settings
+        return self.configure(with_changes(checked, changes)) if changes else settings
 
     def check(self, name: str, value: Any) -> Any:
         """The value in its parameter's type, or an error that names the parameter and its rule."""

@@ -73,8 +73,8 @@ class Plugin:
         if kind.name in _ours() or (earlier.path != self.path and earlier.source != self.source):
             return "has the name of another family. Rename it"
         # It becomes a part of file names, a key of spaces, and the name of a study beside `search`.
-        if not re.fullmatch(r"(?!(search|format|all|blend)$)[a-z][a-z0-9_-]*", str(kind.name)):
-            return "needs a name of lower-case letters, digits, '-' and '_', other than search, format, all and blend"
+        if not re.fullmatch(r"(?!(search|format|all|blend|encoders|multilingual)$)[a-z][a-z0-9_-]*", str(kind.name)):
+            return "needs a name of lower-case letters, digits, '-' and '_': not search, nor a key of a space's file"
         if lacking := sorted(kind.__abstractmethods__):
             return f"lacks {' and '.join(lacking)}. Define them"
         settings: Any = getattr(kind, "settings", None)

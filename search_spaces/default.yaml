@@ -1,5 +1,16 @@
 # Every family, those of plugins too, over the space that it brings. `search --dry-run` prints them.
 # papers.yaml is a file to start your own from, and docs/search-spaces.md explains the syntax.
-format: 1
+format: 2
+
+encoders:
+  - name: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  - name: intfloat/e5-small-v2
+    prompt: "query: "
+    revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+multilingual:
+  - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+blend: true
 
 all: default

@@ -16,6 +16,7 @@ from tuner.classifying.predicting import TextRows, label_file, unlabelled_rows
 from tuner.evaluating.ablation_scores import execute_ablation
 from tuner.evaluating.arms import EvaluationPlan
 from tuner.evaluating.final_scores import execute_final
+from tuner.experiment.members import BLEND
 from tuner.options import AblationOptions, FinalOptions, Options, SearchOptions, StrPath
 from tuner.reporting.ablation_table import output_format, render
 from tuner.reporting.search_progress import live_progress
@@ -81,7 +82,7 @@ def export(
     for path in filter(None, (None if top else output, trials)):
         check_output(Path(path), found.inputs())
     if trials:
-        rows = write_trials(found.trials(model), Path(trials))
+        rows = write_trials(found.trials(None if model == BLEND else model), Path(trials))
         say(f"Wrote {rows:,} rows of validation scores to {trials}.")
         if not (output or top):
             return {"trials": str(Path(trials)), "rows": rows}
@@ -223,7 +224,7 @@ def _deliver(
     trained = fit_classifier(plan, evaluation, arm, plan.splits[arm.name][0], given.compute())
     if folder:
         write_folder(trained, folder)
-        plugins = flags_for(Path("runs"), [plugin.typed for plugin in plugins_of([arm.model]) if plugin.typed])
+        plugins = flags_for(Path("runs"), [plugin.typed for plugin in plugins_of(plan.families()) if plugin.typed])
         use = command_line("predict", "--classifier", folder, *plugins, "--input", "FILE")
         say(f"Saved the classifier in {folder}. To label new texts:\n  {use}")
         with despite_outage("The classifier is not in MLflow", "Run this command again to log it."):

@@ -6,20 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from graphs.data.class_names import ClassNames, name_classes
+from graphs.data.corpus import Corpus
 from graphs.support import InputError, say, user_file, validated
 from graphs.views.requirements import ENGLISH_RESOURCES
-from model.registry import find_family, plugins_of
+from model.registry import plugins_of
+from model.settings import Settings
 from tuner.evaluating.ablation_plan import AblationPlan, Sweep, plan_ablation
 from tuner.evaluating.arms import EvaluationPlan
 from tuner.evaluating.final_scores import plan_final
 from tuner.experiment.config import Config, Dataset
+from tuner.experiment.members import BLEND, configured, members_of
 from tuner.experiment.protocol import Protocol
 from tuner.runtime.plan import Plan
 from tuner.runtime.remote.discovery import find_cluster, on_head
 from tuner.runtime.remote.launch import run_remotely
 from tuner.runtime.slots import Compute
 from tuner.searching.search_plan import SearchPlan
-from tuner.searching.space import SHIPPED, load_space, space_file
+from tuner.searching.space import SHIPPED, load_space, load_strategy, space_file
 from tuner.store.frames import keep_frame
 from tuner.store.workspace import Workspace, check_name, name_for
 
@@ -35,6 +39,7 @@ class Options:
 
     Attributes:
         dataset: A path or a built-in name; for a search, also a pandas DataFrame.
+        class_names: A map of label to name, or its file; False for none.
         params: Fixed parameters, as with --set.
         local: False looks for a cluster as the commands do: in RAY_ADDRESS, on this machine, and in this
             checkout. None uses only an `address` or `cluster` that is given.
@@ -45,6 +50,7 @@ class Options:
     text_column: str | None = None
     label_column: str | None = None
     unlabelled: Sequence[StrPath] = ()
+    class_names: ClassNames = None
 
     encoder: StrPath | None = None
     word_vectors: StrPath | None = None
@@ -110,6 +116,8 @@ class Options:
         arguments = self.given(*vars(self).keys() - _PLACES)
         if hasattr(self.dataset, "itertuples"):  # a DataFrame travels as the file that it is kept in
             arguments |= {"dataset": plan.dataset.source, "name": plan.name}
+        if self.class_names:  # so that its file need not travel
+            arguments["class_names"] = plan.dataset.class_names or False
         plugins = [plugin.path for plugin in plugins_of(plan.families())]
         call = {"function": function, "arguments": arguments, "plugins": [path.name for path in plugins]}
         sent = [*plan.files(), *plugins, *([user_file(Path(file), "file")] if file else [])]
@@ -118,6 +126,14 @@ class Options:
     def _data(self, source: StrPath) -> Dataset:
         more = [self.unlabelled] if isinstance(self.unlabelled, str) else [os.fspath(path) for path in self.unlabelled]
         return Dataset(source=os.fspath(source), unlabelled=more, **self.given("text_column", "label_column"))
+
+    def _named(self, data: Dataset, corpus: Corpus, configs: Sequence[Settings]) -> Dataset:
+        """With the names of its classes, if any of the configs reads them."""
+        if any(config.name_view for config in configs):
+            return data.model_copy(update={"class_names": name_classes(corpus, self.class_names)})
+        if self.class_names:
+            raise InputError("None of these models reads class names. Drop --class-names, or use the default models.")
+        return data
 
     def _address(self) -> str | None:
         address = self.address or (os.environ.get("RAY_ADDRESS") if self.local is False else None)
@@ -140,6 +156,7 @@ class SearchOptions(Options):
         """Read the space and the data."""
         families = sorted({model.lower() for model in ([self.models] if isinstance(self.models, str) else self.models)})
         spaces = load_space(space := os.fspath(self.space), families, self.fixed)
+        strategy = load_strategy(space, spaces)
         protocol, file = validated(Protocol, self.given(*Protocol.model_fields)), space_file(space)
         if self.time_budget is not None and not self.time_budget > 0:
             raise InputError(f"time_budget cannot be {self.time_budget!r}: it should be a positive number of seconds.")
@@ -150,7 +167,7 @@ class SearchOptions(Options):
         corpus = (data := self._data(source)).load(offline=self.offline)
         return SearchPlan(
             name=name_for(corpus.name) if name is None else name,
-            dataset=data,
+            dataset=self._named(data, corpus, [each.default() for each in spaces]),
             corpus=corpus,
             offline=self.offline,
             spaces=[replace(each, left_out=self.unwanted) for each in spaces],
@@ -159,6 +176,7 @@ class SearchOptions(Options):
             trials=self.trials,
             seconds=self.time_budget,
             prune=self.prune,
+            strategy=strategy.for_texts(corpus.texts),
         )
 
 
@@ -167,8 +185,8 @@ class _EvaluationOptions(Options):
     config: StrPath | None = None
     model: str | None = None
 
-    def chosen(self) -> Config:
-        """The stored config, or the default one of `model` on `dataset`. Other options override either."""
+    def chosen(self) -> tuple[Config, Corpus]:
+        """The stored config, or the default one of `model` on `dataset`, and its data. Other options override either."""
         path, source, model = self.config, self.dataset, self.model
         if path:
             config = Config.read(user_file(Path(path), "config file"))
@@ -177,15 +195,22 @@ class _EvaluationOptions(Options):
             if not source and (self.text_column or self.label_column or self.unlabelled):
                 raise InputError("--text-column, --label-column and --unlabelled go with --dataset. Name the file too.")
         elif source and model:
+            if model.lower() == BLEND:
+                raise InputError("A blend has no default config. Run `search` and `export`, and give --config FILE.")
             config = Config(dataset=self._data(source), model=model.lower())
         else:
             raise InputError("Give --config FILE, or --dataset D with --model M for a family's default config.")
-        settings = find_family(config.model).configure(config.params | self.fixed, self.unwanted)
+        params = configured(config.model, config.params, self.fixed, self.unwanted)
         protocol = validated(Protocol, config.protocol.model_dump() | self.given("labels_per_class", "test_size"))
         if config.origin and protocol != config.protocol:
             say("This split differs from the search's, so some test texts may have been used in tuning.")
         dataset = self._data(source) if source else config.dataset
-        return config.model_copy(update={"dataset": dataset, "protocol": protocol, "params": settings.model_dump()})
+        corpus = dataset.load(offline=self.offline)
+        if path and self.class_names is None:
+            dataset = dataset.model_copy(update={"class_names": config.dataset.class_names})
+        else:
+            dataset = self._named(dataset, corpus, [member.settings for member in members_of(config.model, params)])
+        return config.model_copy(update={"dataset": dataset, "protocol": protocol, "params": params}), corpus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +221,7 @@ class FinalOptions(_EvaluationOptions):
 
     def plan(self) -> EvaluationPlan:
         """Read the config and the data."""
-        return plan_final(self.chosen(), with_default=not self.skip_default, **self.given("name", "seeds", "offline"))
+        return plan_final(*self.chosen(), with_default=not self.skip_default, **self.given("name", "seeds", "offline"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,6 +235,6 @@ class AblationOptions(_EvaluationOptions):
         """Read the config and the data."""
         if len(swept := self.sweep or {}) > 1:
             raise InputError("--sweep takes one parameter. Run the command once for each.")
-        config, how = self.chosen(), self.given("name", "seeds", "offline", "skip")
-        sweep = next((Sweep.checked(name, values, config.model) for name, values in swept.items()), None)
-        return plan_ablation(config, sweep=sweep, unwanted=self.unwanted, **how)
+        (config, corpus), how = self.chosen(), self.given("name", "seeds", "offline", "skip")
+        sweep = next((Sweep.checked(name, values, config) for name, values in swept.items()), None)
+        return plan_ablation(config, corpus=corpus, sweep=sweep, unwanted=self.unwanted, **how)

@@ -46,7 +46,7 @@ def _headline() -> Rows:
 def _families() -> Rows:
     yield ["Dataset", "Family", "Default", "Tuned", "Tuned less default", "Published", "Tuned F1", "Published F1"]
     for name, study in _measured("default").items():
-        for family in loaded_families():
+        for family in filter(study["families"].__contains__, loaded_families()):
             best = study["families"][family]
             default = best["default"]  # None where no trial beat the default config
             yield [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import command, isolated, processor, run_seeds
+from benchmarks.measuring import ONE_ENCODER, command, isolated, processor, run_seeds
 from benchmarks.results import encoders, gaps, overtuning
 from tuner.experiment.config import Config
 from tuner.experiment.provenance import versions
@@ -36,7 +36,8 @@ class Study:
     @property
     def flags(self) -> list[str]:
         """Those of `search` that decide the result."""
-        flags = ["--dataset", self.dataset, "--space", self.space, "--trials", str(self.trials)]
+        space = ONE_ENCODER if self.space == "default" else self.space
+        flags = ["--dataset", self.dataset, "--space", space, "--trials", str(self.trials)]
         return [*flags, "--encoder", self.encoder] if self.encoder else flags
 
     def run(self) -> dict[str, Any]:
@@ -44,7 +45,9 @@ class Study:
         found = _json_of("search", *self.flags, "--name", self.name)
         seeds = [seed for trial in Search(_WORKDIR / self.name).trials() for seed in trial.seeds]
         winner = Config.read(Path(found["best"][found["winner"]]["config"]))
-        unused = isolated(run_seeds, winner.dataset.load(), winner.settings(), winner.protocol.seeds).accuracies
+        unused = isolated(
+            run_seeds, winner.dataset.load(), winner.members()[0].settings, winner.protocol.seeds
+        ).accuracies
         if self.space == "default":
             _json_of("export", "--name", self.name, "-o", str(TUNED / f"{self.dataset}.yaml"))
         return {

@@ -1,4 +1,7 @@
-"""Pretrained models from Hugging Face or a folder: the sentence encoder and the masked language model."""
+"""Pretrained models from Hugging Face or a folder: the sentence encoder and the masked language model.
+
+A model on the hub is named NAME or NAME@REVISION.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -29,15 +32,17 @@ def is_on_this_machine(name: str) -> bool:
         return True
     from huggingface_hub import try_to_load_from_cache
 
+    name, _, revision = name.partition("@")
+    names = {name, _hub_name(name)}  # old models such as bert-base-uncased have no owner
+    files = ("modules.json", "config.json")
     try:
-        names = {name, _hub_name(name)}  # old models such as bert-base-uncased have no owner
-        found = [try_to_load_from_cache(each, file) for each in names for file in ("modules.json", "config.json")]
+        found = [try_to_load_from_cache(each, file, revision=revision or None) for each in names for file in files]
     except ValueError:  # not a hub name at all
         return False
     return any(isinstance(path, str) for path in found)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)  # a blend predicts with several
 def load_encoder(name: str) -> Any:
     """A sentence-transformers model, on the GPU if there is one."""
     with _loading(name, "encoder", "--encoder none does without one"):
@@ -64,14 +69,14 @@ def reduced_precision() -> AbstractContextManager[Any]:
     return torch.autocast("cpu", torch.bfloat16) if native else nullcontext()
 
 
-def encode(name: str, texts: Sequence[str], what: str) -> NDArray[np.float32]:
+def encode(name: str, texts: Sequence[str], what: str, prompt: str = "") -> NDArray[np.float32]:
     """Unit vectors for many texts, with progress. Shape [texts, dimensions]."""
     encoder = load_encoder(name)
     distinct = sorted(set(texts), key=lambda text: (len(text), text))  # like lengths need little padding
     chunks = []
     with stage(f"Encoding {what}", len(distinct)) as advance, reduced_precision():
         for start in range(0, len(distinct), _CHUNK):
-            chunk = distinct[start : start + _CHUNK]
+            chunk = [prompt + text for text in distinct[start : start + _CHUNK]]
             chunks.append(encoder.encode(chunk, batch_size=_BATCH, normalize_embeddings=True))
             advance(len(chunk))
     row = {text: index for index, text in enumerate(distinct)}
@@ -105,8 +110,8 @@ def _load(loader: Callable[..., Any], name: str) -> Any:
 
     logging.disable_progress_bar()
     logging.set_verbosity_error()
-    source = str(find_user_file(name) or name)
+    source, _, revision = (str(folder), "", "") if (folder := find_user_file(name)) else name.partition("@")
     if is_on_this_machine(name):
         with suppress(OSError):  # an interrupted download, which is resumed below
-            return loader(source, local_files_only=True)
-    return loader(source)
+            return loader(source, revision=revision or None, local_files_only=True)
+    return loader(source, revision=revision or None)

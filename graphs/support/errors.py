@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -51,6 +51,7 @@ def validated(kind: type[Model], values: Mapping[str, Any], source: object = Non
         name = f"{source}: {'.'.join([*parents, key])}" if source else f"--{key.replace('_', '-')}"
         if first["type"] == "extra_forbidden":
             owner: Any = kind.model_fields[parents[0]].annotation if parents else kind
+            owner = next(iter(get_args(owner)), owner) if get_origin(owner) is list else owner
             message = f"{source}: {unknown_name('key', key, getattr(owner, 'model_fields', ()))}"
         elif first["type"] == "missing":
             message = f"{name} is missing. Add it."

@@ -29,6 +29,10 @@ class _Constructor(SafeConstructor):
         return self.construct_yaml_int(node) if _DECIMAL.fullmatch(node.value) else node.value
 
 
+class _TextConstructor(_Constructor):
+    pass
+
+
 class _Representer(SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -41,16 +45,18 @@ _Representer.add_representer(str, _Representer.represent_text)
 # A column may be named 010 or 2024-01-02.
 for _kind in ("int", "timestamp", "value"):
     _Constructor.add_constructor(f"tag:yaml.org,2002:{_kind}", _Constructor.construct_decimal)
+for _kind in ("int", "float", "bool", "null"):
+    _TextConstructor.add_constructor(f"tag:yaml.org,2002:{_kind}", _Constructor.construct_scalar)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """Read a file whose top level is a mapping of names."""
+def read_yaml(path: Path, *, as_text: bool = False) -> dict[str, Any]:
+    """Read a file whose top level is a mapping of names. `as_text` leaves numbers and the like as they are written."""
     with open_bytes(path) as stream:
         if len(peek(stream, _MAX_SIZE + 1)) > _MAX_SIZE:
             raise InputError(f"{path} is over {_MAX_SIZE:,} bytes, too large for settings. Check the path.")
         text = decode(stream, path, []).read()
     try:
-        data = _load(text)
+        data = _load(text, _TextConstructor if as_text else _Constructor)
     except RecursionError:
         raise InputError(f"{path} is nested more than {_MAX_DEPTH} levels deep. Mend the YAML.") from None
     except (YAMLError, ValueError, TypeError) as error:
@@ -77,9 +83,9 @@ def dump_yaml(data: Any) -> str:
     return text.getvalue().removeprefix("%YAML 1.1\n").removeprefix("---").lstrip()
 
 
-def _load(text: str) -> Any:
+def _load(text: str, constructor: type = _Constructor) -> Any:
     loader = YAML(typ="safe", pure=True)
-    loader.Constructor = _Constructor
+    loader.Constructor = constructor
     return loader.load(text)
 
 

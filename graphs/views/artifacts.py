@@ -1,7 +1,7 @@
 """The arrays that models train on, and their files.
 
 A corpus is seen through up to four views. Each is built, cached and shared on its own, so configs
-that differ in one view still share the others. Nothing here knows a label.
+that differ in one view still share the others. Nothing here knows a text's label.
 """
 
 from collections.abc import Iterable, Mapping
@@ -16,9 +16,9 @@ from scipy.sparse import csr_array
 from graphs.support import atomic_path, digest
 from graphs.views.cache import load_table, save_table
 
-__all__ = ["ENTITY", "TAG", "TEXT", "WORD", "Artifacts", "GraphView", "TextView", "View", "views_digest"]
+__all__ = ["ENTITY", "NAMES", "TAG", "TEXT", "WORD", "Artifacts", "GraphView", "TextView", "View", "views_digest"]
 
-WORD, TAG, ENTITY, TEXT = "word", "tag", "entity", "text"
+WORD, TAG, ENTITY, TEXT, NAMES = "word", "tag", "entity", "text", "names"
 _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -131,6 +131,12 @@ class Artifacts:
     def text(self) -> TextView | None:
         """The whole-text view, if present."""
         view = self.views.get(TEXT)
+        return view if isinstance(view, TextView) else None
+
+    @property
+    def names(self) -> TextView | None:
+        """Each class's name as a text, with its neighbours in the corpus. A class without one has a zero vector."""
+        view = self.views.get(NAMES)
         return view if isinstance(view, TextView) else None
 
 

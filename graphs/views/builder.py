@@ -7,7 +7,7 @@ from functools import cache
 from graphs.resources.pretrained import model_identity
 from graphs.support import digest, path_digest, user_file
 from graphs.views import from_tokens
-from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView, View
+from graphs.views.artifacts import ENTITY, NAMES, TAG, TEXT, WORD, Artifacts, GraphView, TextView, View
 from graphs.views.cache import cached, stage_key
 from graphs.views.options import NONE, WORDNET, GraphOptions
 from graphs.views.stages import joined, tag_stage, token_stages
@@ -25,8 +25,8 @@ class _Recipe:
 class ArtifactBuilder:
     """Builds artifacts for one corpus. A view that several configs need is loaded once."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = texts
+    def __init__(self, texts: Sequence[str], class_names: Sequence[str] = ()) -> None:
+        self._texts, self._class_names = texts, class_names
         self._digest = digest(texts)
         # Reading a large vector file or model folder once per config would be slow.
         self._content, self._identity = cache(_content), cache(model_identity)
@@ -54,7 +54,9 @@ class ArtifactBuilder:
         corpus = [stage.key for stage in tokens]
         filters = [options.min_count, options.drop_stop_words]
         thinning = [options.graph_neighbours, options.feature_size]
-        encoder = filters if options.encoder == NONE else self._identity(options.encoder)
+        encoder = (
+            filters if options.encoder == NONE else self._identity(options.pinned_encoder) + options.encoder_prompt
+        )
         recipes = {}
         if options.word_graph:
             vectors = self._content(options.word_vectors, "word vector file") if options.word_vectors else encoder
@@ -84,7 +86,24 @@ class ArtifactBuilder:
                 TextView,
                 lambda key: from_tokens.text_view(key, self._texts, tokens[0].column(), options),
             )
+        if options.text_view and options.name_view and any(self._class_names):
+            recipes[NAMES] = _Recipe(
+                stage_key(NAMES, recipes[TEXT].key, self._class_names),
+                TextView,
+                lambda key: self._names(key, self._view(recipes[TEXT]), options),
+            )
         return recipes
+
+    def _names(self, key: str, text: View, options: GraphOptions) -> TextView:
+        from graphs.views.unseen import with_unseen
+
+        count = len(self._texts)
+        both, known = with_unseen(
+            Artifacts(count, False, {TEXT: text}), self._class_names, options.pinned_encoder, options.encoder_prompt
+        )
+        assert both.text is not None
+        vectors, neighbours = both.text.vectors[count:] * known[:, None], both.text.neighbours[count:]
+        return TextView(key=key, terms=[], vectors=vectors, centre=both.text.centre, neighbours=neighbours)
 
 
 def _content(typed: str, what: str) -> str:

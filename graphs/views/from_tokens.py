@@ -1,6 +1,7 @@
 """Build each view from tokens, as in Wang et al. (2021, §3.1.2)."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -40,7 +41,7 @@ def word_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -> 
     elif options.encoder == NONE:
         vectors = _mean_context(pooling, pooling)
     else:
-        vectors = encode(options.encoder, words, "words")
+        vectors = encode(options.pinned_encoder, words, "words", options.encoder_prompt)
     with stage("Building the word graph"):
         adjacency = pmi_graph(sequences, options.pmi_window, options.graph_neighbours)
     features = reduce_features(vectors, options.feature_size)
@@ -81,7 +82,7 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
         words = Sequences.encode(tokens, _vocabulary(tokens, texts, options))
         vectors = _mean_context(pooling, _tf_idf(words)[1])
     else:
-        vectors = _noun_vectors(names, options.encoder)
+        vectors = _noun_vectors(names, options.pinned_encoder, options.encoder_prompt)
     features = reduce_features(vectors, options.feature_size)
     with stage("Building the entity graph"):
         adjacency = cosine_graph(features, options.graph_neighbours)
@@ -105,7 +106,9 @@ def text_view(key: str, texts: Sequence[str], tokens: pa.Array, options: GraphOp
         directions = latent_directions(pooling)
         vectors = unit_rows(pooling @ directions)
     else:
-        vectors = encode(options.encoder, texts, "texts")
+        vectors = encode(
+            options.pinned_encoder, texts, f"texts with {Path(options.encoder).name}", options.encoder_prompt
+        )
     centre = vectors.mean(axis=0)
     vectors = unit_rows(vectors - centre)
     with stage("Finding each text's neighbours"):
@@ -115,14 +118,14 @@ def text_view(key: str, texts: Sequence[str], tokens: pa.Array, options: GraphOp
     )
 
 
-def _noun_vectors(names: list[str], encoder: str) -> Vectors:
+def _noun_vectors(names: list[str], encoder: str, prompt: str) -> Vectors:
     """A stage of its own, because every augmentation has the same entities."""
 
     def build() -> pa.Table:
-        vectors = encode(encoder, [describe_noun(name) for name in names], "entities")
+        vectors = encode(encoder, [describe_noun(name) for name in names], "entities", prompt)
         return pa.table({"value": vectors.ravel()})
 
-    table = cached_table(stage_key("nouns", names, model_identity(encoder)), build)
+    table = cached_table(stage_key("nouns", names, model_identity(encoder) + prompt), build)
     return np.asarray(table["value"].to_numpy()).reshape(len(names), -1)
 
 

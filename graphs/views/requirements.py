@@ -11,7 +11,15 @@ from graphs.resources.vector_files import check_entities, check_word_vectors
 from graphs.support import MissingResourceError, user_file
 from graphs.views.options import DEFAULT_ENCODER, NONE, WORDNET, GraphOptions
 
-__all__ = ["ENGLISH_RESOURCES", "check_user_resources", "language_notice", "missing_resources", "without"]
+__all__ = [
+    "ENGLISH_RESOURCES",
+    "check_user_resources",
+    "language_notice",
+    "looks_foreign",
+    "missing_resources",
+    "require_english",
+    "without",
+]
 
 _TAGGER, _WORDNET = "NLTK's tagger", "WordNet"
 _NLTK_DATA = {_TAGGER: TAGGER_DATA, _WORDNET: WORDNET_DATA}
@@ -56,6 +64,14 @@ def missing_resources(all_options: Iterable[GraphOptions], *, download: bool) ->
     return missing
 
 
+def require_english(all_options: Iterable[GraphOptions]) -> None:
+    """Fetch the tagger and WordNet now if they will be needed, or raise."""
+    for resource in sorted(
+        {resource for options in all_options for resource, _ in _needs(options)} & _NLTK_DATA.keys()
+    ):
+        find_nltk_data(_NLTK_DATA[resource])
+
+
 def check_user_resources(options: GraphOptions) -> None:
     """Look at the start of the user's vector and entity files, before any slow work."""
     if options.word_vectors:
@@ -64,14 +80,21 @@ def check_user_resources(options: GraphOptions) -> None:
         check_entities(user_file(options.entities, "entity folder"))
 
 
+def looks_foreign(texts: Sequence[str]) -> bool:
+    """Whether a corpus is plainly not English."""
+    sample = [text.lower() for text in texts[:: max(1, len(texts) // _SAMPLE)]]
+    foreign, english = (sum(bool(pattern.search(text)) for text in sample) for pattern in (_FOREIGN, _ENGLISH))
+    return foreign > max(english, len(sample) / 4)
+
+
 def language_notice(texts: Sequence[str], all_options: Iterable[GraphOptions]) -> str | None:
     """Advice for a corpus that is plainly not English, if English resources are about to be used on it."""
     english_only = (*_NLTK_DATA, DEFAULT_ENCODER)
-    if not any(resource in english_only for options in all_options for resource, _ in _needs(options)):
+    if not any(
+        resource.partition("@")[0] in english_only for options in all_options for resource, _ in _needs(options)
+    ):
         return None
-    sample = [text.lower() for text in texts[:: max(1, len(texts) // _SAMPLE)]]
-    foreign, english = (sum(bool(pattern.search(text)) for text in sample) for pattern in (_FOREIGN, _ENGLISH))
-    if foreign <= max(english, len(sample) / 4):
+    if not looks_foreign(texts):
         return None
     return (
         "These texts do not look English, but the POS tagger, WordNet and the default encoder are. Use "
@@ -93,5 +116,5 @@ def _needs(options: GraphOptions) -> list[tuple[str, dict[str, Any]]]:
         needs.append((options.context_model, {"augmentation": "deletion"}))
     encodes_words = options.word_graph and not options.word_vectors
     if options.encoder != NONE and (encodes_words or links_wordnet or options.text_view):
-        needs.append((options.encoder, {"encoder": NONE}))
+        needs.append((options.pinned_encoder, {"encoder": NONE}))
     return needs

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,16 +18,17 @@ from graphs.resources.english import load_tagger
 from graphs.resources.pretrained import load_encoder
 from graphs.text.entities import Linker
 from graphs.text.tokens import tokenise
-from graphs.views.artifacts import ENTITY, TAG, TEXT, Artifacts, TextView, View
+from graphs.views.artifacts import ENTITY, NAMES, TAG, TEXT, Artifacts, TextView, View
 from graphs.views.from_tokens import entity_pooling
 
 __all__ = ["encode_exactly", "needs_encoder", "with_unseen", "without_copies"]
 
 
 def without_copies(artifacts: Artifacts) -> Artifacts:
-    """The same graphs, with pooling rows for the corpus alone."""
+    """What predicting needs: the same views, with rows for the corpus alone and no class names."""
     graphs = {name: replace(view, pooling=view.pooling[: artifacts.texts]) for name, view in artifacts.graphs.items()}
-    return Artifacts(artifacts.texts, False, {**artifacts.views, **graphs})
+    kept = {name: graphs.get(name, view) for name, view in artifacts.views.items() if name != NAMES}
+    return Artifacts(artifacts.texts, False, kept)
 
 
 def needs_encoder(artifacts: Artifacts) -> bool:
@@ -34,12 +36,15 @@ def needs_encoder(artifacts: Artifacts) -> bool:
     return artifacts.text is not None and artifacts.text.directions is None
 
 
-def encode_exactly(encoder: str, texts: Sequence[str]) -> Vectors:
+@lru_cache(maxsize=4)  # several members of a blend may ask for the same
+def encode_exactly(encoder: str, texts: tuple[str, ...]) -> Vectors:
     """Unit vectors in full precision: in bfloat16, a vector would depend on the padding of its batch."""
     return np.asarray(load_encoder(encoder).encode(list(texts), normalize_embeddings=True), np.float32)
 
 
-def with_unseen(artifacts: Artifacts, texts: Sequence[str], encoder: str) -> tuple[Artifacts, NDArray[np.bool_]]:
+def with_unseen(
+    artifacts: Artifacts, texts: Sequence[str], encoder: str, prompt: str = ""
+) -> tuple[Artifacts, NDArray[np.bool_]]:
     """Append a row for each text to every view of a corpus without copies.
 
     Also returns whether each text holds anything that the views know. Any word has a part of speech,
@@ -60,7 +65,7 @@ def with_unseen(artifacts: Artifacts, texts: Sequence[str], encoder: str) -> tup
             known |= pooling.sum(axis=1) > 0
     if (whole := artifacts.text) is not None:
         if whole.directions is None:
-            vectors = encode_exactly(encoder, texts)
+            vectors = encode_exactly(encoder, tuple(prompt + text for text in texts))
             known |= np.array([bool(text) for text in texts])
         else:
             pooling = _term_pooling(whole, list_column(tokens))

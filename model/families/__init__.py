@@ -2,8 +2,9 @@
 
 from model.families.mi_delight import MiDelightFamily
 from model.families.propagate import PropagateFamily
+from model.families.ridge import RidgeFamily
 from model.families.shine import ShineFamily
 
 __all__ = ["FAMILIES"]
 
-FAMILIES = (MiDelightFamily(), ShineFamily(), PropagateFamily())
+FAMILIES = (MiDelightFamily(), ShineFamily(), PropagateFamily(), RidgeFamily())

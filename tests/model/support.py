@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, random_array, triu
 
-from benchmarks.networks import build_network, train
+from benchmarks.networks import build_network, network_families, train
 from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView
-from model.registry import find_family, loaded_families, make_settings
+from model.registry import find_family, make_settings
 from model.task import Labelled, Split
 
 CPU = torch.device("cpu")
@@ -24,7 +24,7 @@ def small(family, **params):
 def every_variant():
     """Settings by name: each family, with the text view too, and each row of its ablation table."""
     found = {}
-    for family in loaded_families():
+    for family in network_families():
         base = small(family)
         found |= {family: base, f"{family}-text-view": small(family, text_view=True)}
         found |= {

@@ -12,7 +12,7 @@ from tests.support import EXAMPLE_PLUGIN
 
 SOURCE = EXAMPLE_PLUGIN.read_text(encoding="utf-8")
 ROOT = EXAMPLE_PLUGIN.parents[1]
-OURS = ["mi-delight", "shine", "propagate"]
+OURS = ["mi-delight", "shine", "propagate", "ridge"]
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_an_edited_plugin_replaces_itself_and_has_another_revision(plugin):
         ("x = 1", "no subclass of model.family.Family"),
         (SOURCE.replace('"nearest-centroid"', '"shine"'), "name of another family"),
         (SOURCE.replace('"nearest-centroid"', '"My Model/2"'), "lower-case letters"),
-        (SOURCE.replace('"nearest-centroid"', '"search"'), "other than search"),
+        (SOURCE.replace('"nearest-centroid"', '"search"'), "not search"),
         (SOURCE.replace("def predict", "def guess"), "lacks predict"),
         (SOURCE.replace("    settings = CentroidSettings\n", ""), "needs `settings`"),
         (SOURCE.replace("default=0.1, ", ""), "no default for shrinkage"),

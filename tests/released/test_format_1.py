@@ -43,14 +43,16 @@ def shaped_like(released, found):
 
 def test_each_command_gives_its_released_answer_and_trains_nothing_again(copy, cli):
     before = journals()
-    found = {name: cli(*words, "--json").json for name, words in surface.JSON_COMMANDS.items() if name != "predict"}
+    commands = {name: words for name, words in surface.JSON_COMMANDS.items() if name != "predict"}
+    commands["prepare"] = [*commands["prepare"], "--no-class-names"]  # or it would list their view as well
+    found = {name: cli(*words, "--json").json for name, words in commands.items()}
     assert len(found["report"]["mlflow_run"]) == 32
     found["report"]["mlflow_run"] = ANSWERS["report"]["mlflow_run"]
     for name, answer in found.items():
         assert shaped_like(ANSWERS[name], answer) == ANSWERS[name], name
     assert all(content.startswith(before[path]) for path, content in journals().items())
-    assert [content.count(b'"seconds"') for content in journals().values()] == [
-        content.count(b'"seconds"') for content in before.values()
+    assert [content.count(b'"started"') for content in journals().values()] == [
+        content.count(b'"started"') for content in before.values()
     ]
     assert "Test scores of shine" in Path("runs/news/report.html").read_text(encoding="utf-8")
     assert cli("export", "--name", "news", "--model", "shine").out == Path("best.yaml").read_text()

@@ -74,7 +74,7 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     assert cli("export", "--name", "news", "--model", family, "--workdir", finished.workdir, "-o", path).code == 0
     assert path.read_text() == Path(finished.search["best"][family]["config"]).read_text()
     config = Config.read(path)
-    corpus, settings = config.dataset.load(), config.settings()
+    corpus, settings = config.dataset.load(), config.members()[0].settings
     artifacts = ArtifactBuilder(corpus.texts).build(settings)
     assert views_digest(view.key for view in artifacts.views.values()) == config.origin.artifacts
     torch.set_num_threads(1)

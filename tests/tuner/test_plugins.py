@@ -58,7 +58,7 @@ def test_a_classifier_says_when_its_family_has_been_edited(tmp_path, capsys, mon
 
 def test_the_default_space_takes_it_in_and_other_spaces_can_name_it(tmp_path):
     tuner.load_plugin(EXAMPLE_PLUGIN)
-    assert [space.family for space in load_space("default")] == ["mi-delight", "shine", "propagate", FAMILY]
+    assert [space.family for space in load_space("default")] == ["mi-delight", "shine", "propagate", "ridge", FAMILY]
     (tmp_path / "space.yaml").write_text(f"{{{FAMILY}: default, shine: {{dropout: 0.1}}}}")
     own, _ = load_space(str(tmp_path / "space.yaml"))
     assert list(own.parameters) == ["shrinkage", "sharpness"]

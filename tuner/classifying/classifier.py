@@ -12,10 +12,11 @@ from graphs.data.reading.cells import clean_text
 from graphs.data.reading.columns import Columns
 from graphs.support import InputError, say
 from graphs.views.unseen import with_unseen
-from model.registry import find_family
+from model.blending import mix
 from model.task import Task
 from tuner.classifying.calibration import calibrated
 from tuner.classifying.folder import Trained, read_folder
+from tuner.experiment.members import members_of
 
 __all__ = ["BATCH", "Classifier", "load_classifier"]
 
@@ -33,16 +34,18 @@ class Classifier:
 
     def __init__(self, trained: Trained) -> None:
         self._trained, manifest = trained, trained.manifest
-        self._family = find_family(manifest.model)
-        self._settings = self._family.configure(manifest.params)
-        if manifest.origin.get("revision", self._family.revision) != self._family.revision:
-            say(f"The family {manifest.model!r} has changed since this classifier was saved, so its answers may too.")
+        self._parts = trained.members or [trained]
+        self._members = [members_of(part.manifest.model, part.manifest.params)[0] for part in self._parts]
+        for part, member in zip(self._parts, self._members, strict=True):
+            if part.manifest.origin.get("revision", member.family.revision) != member.family.revision:
+                name = member.family.name
+                say(f"The family {name!r} has changed since this classifier was saved, so its answers may too.")
         counts = np.array(list(manifest.classes.values()))
         self._shares = counts / counts.sum()
         self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
 
     def __repr__(self) -> str:
-        return f"<Classifier {self._family.name}, {len(self.classes_)} classes>"
+        return f"<Classifier {self._trained.manifest.model}, {len(self.classes_)} classes>"
 
     def predict(self, texts: Iterable[str | None]) -> NDArray[np.object_]:
         """The likeliest label of each text in a list, array or Series, or in a DataFrame's text column."""
@@ -63,11 +66,16 @@ class Classifier:
         return probabilities[rows]
 
     def _probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        trained = self._trained
-        artifacts, known = with_unseen(trained.artifacts, texts, trained.encoder)
-        task, rows = Task(artifacts, len(self.classes_)), artifacts.texts + np.arange(len(texts))
-        probabilities = self._family.predict(task, self._settings, trained.weights, rows)
-        return np.where(known[:, None], calibrated(probabilities, trained.manifest.temperature), self._shares)
+        manifest, answers, known = self._trained.manifest, [], np.zeros(len(texts), bool)
+        for part, member in zip(self._parts, self._members, strict=True):
+            artifacts, knows = with_unseen(part.artifacts, texts, part.encoder, member.settings.encoder_prompt)
+            task, rows = Task(artifacts, len(self.classes_)), artifacts.texts + np.arange(len(texts))
+            answers.append(member.family.predict(task, member.settings, part.weights, rows))
+            known |= knows
+        if self._trained.members:
+            weights = [part["weight"] for part in manifest.params["members"]]
+            answers = [mix(answers, weights, manifest.params["sharpness"])]
+        return np.where(known[:, None], calibrated(answers[0], manifest.temperature), self._shares)
 
 
 def load_classifier(folder: str | os.PathLike[str]) -> Classifier:

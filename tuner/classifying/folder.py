@@ -1,6 +1,7 @@
 """A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from graphs.resources.english import load_tagger
 from graphs.resources.pretrained import load_encoder
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line, path_digest, write_text
 from graphs.views.artifacts import TAG, TEXT, Artifacts, GraphView, TextView
+from graphs.views.options import NONE
 from graphs.views.unseen import encode_exactly, needs_encoder
+from model.registry import make_settings
 from model.task import Weights
-from tuner.classifying.manifest import MANIFEST, Manifest, check_classifier_folder, read_manifest
+from tuner.classifying.manifest import MANIFEST, Manifest, check_classifier_folder, member_folders, read_manifest
 
 __all__ = ["Trained", "read_folder", "write_folder"]
 
@@ -30,12 +33,14 @@ class Trained:
     Attributes:
         artifacts: The views of the training corpus, without augmented copies.
         encoder: Where this process finds the encoder: a folder, or a name on the hub.
+        members: Those of a blend, which has no arrays of its own.
     """
 
     manifest: Manifest
     artifacts: Artifacts
     weights: Weights
     encoder: str
+    members: Sequence["Trained"] = ()
 
 
 def write_folder(trained: Trained, folder: Path) -> None:
@@ -59,12 +64,15 @@ def write_folder(trained: Trained, folder: Path) -> None:
 def read_folder(folder: Path) -> Trained:
     """Read a classifier, and make sure that what it needs from outside is there."""
     manifest = read_manifest(folder)
+    parts = member_folders(folder, manifest)  # each checks its own files, and may have been given an encoder
     for name, expected in manifest.files.items():
-        if not (folder / name).exists() or path_digest(folder / name) != expected:
+        if not (path := folder / name).exists() or (path not in parts and path_digest(path) != expected):
             raise InputError(f"{folder / name} is missing or damaged. Copy the folder again, or repeat `final --save`.")
+    if members := [read_folder(member) for member in parts]:
+        return Trained(manifest, Artifacts(manifest.texts, False, {}), {}, NONE, members)
     views = {name: (TextView if name == TEXT else GraphView).load(folder / name) for name in manifest.views}
     inside = (folder / _ENCODER).resolve()
-    encoder = str(inside) if inside.is_dir() else manifest.params["encoder"]
+    encoder = str(inside) if inside.is_dir() else make_settings(manifest.model, manifest.params).pinned_encoder
     if TAG in views:
         _require_tagger(folder)
     if manifest.encoder_probe:
@@ -75,9 +83,12 @@ def read_folder(folder: Path) -> Trained:
 def _fill(folder: Path, trained: Trained) -> None:
     for name, view in trained.artifacts.views.items():
         view.save(folder / name)
-    (folder / _WEIGHTS).write_bytes(
-        save({name: np.asarray(array, order="C") for name, array in trained.weights.items()})
-    )
+    for place, member in zip(member_folders(folder, trained.manifest), trained.members, strict=True):
+        place.mkdir()
+        _fill(place, member)
+    if not trained.members:
+        arrays = {name: np.asarray(array, order="C") for name, array in trained.weights.items()}
+        (folder / _WEIGHTS).write_bytes(save(arrays))
     probe = None
     if needs_encoder(trained.artifacts):
         probe = _probe(trained.encoder)
@@ -90,7 +101,7 @@ def _fill(folder: Path, trained: Trained) -> None:
 
 
 def _probe(encoder: str) -> list[float]:
-    return [round(float(value), 4) for value in encode_exactly(encoder, [_PROBE])[0, :_PROBE_SIZE]]
+    return [round(float(value), 4) for value in encode_exactly(encoder, (_PROBE,))[0, :_PROBE_SIZE]]
 
 
 def _require_tagger(folder: Path) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import BaseModel, Field, PositiveInt
 
 from graphs.support import InputError, check_format, check_output, validated
+from tuner.experiment.members import BLEND
+from tuner.version import FORMAT
 
-__all__ = ["MANIFEST", "Manifest", "check_classifier_folder", "read_manifest"]
+__all__ = ["MANIFEST", "Manifest", "check_classifier_folder", "families_in", "member_folders", "read_manifest"]
 
-CLASSIFIER_FORMAT = 1
 MANIFEST = "classifier.json"
 _LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
 
@@ -19,7 +20,7 @@ _LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
 class Manifest(BaseModel):
     """Everything about a classifier but its arrays. docs/predicting.md explains each key."""
 
-    format: int = CLASSIFIER_FORMAT
+    format: int = FORMAT
     model: str
     params: dict[str, Any]
     classes: dict[str, PositiveInt]
@@ -42,8 +43,19 @@ def read_manifest(folder: Path) -> Manifest:
         stored = json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). Copy it again, or repeat `final --save`.") from error
-    check_format(stored, CLASSIFIER_FORMAT, path)
+    check_format(stored, FORMAT, path)
     return validated(Manifest, stored, path)
+
+
+def member_folders(folder: Path, manifest: Manifest) -> list[Path]:
+    """Each member of a blend is a classifier in a folder of its own. Any other classifier has none."""
+    count = len(manifest.params["members"]) if manifest.model == BLEND else 0
+    return [folder / f"member-{place}" for place in range(1, count + 1)]
+
+
+def families_in(manifest: Manifest) -> list[str]:
+    """Those that a classifier needs."""
+    return [part["model"] for part in manifest.params["members"]] if manifest.model == BLEND else [manifest.model]
 
 
 def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:

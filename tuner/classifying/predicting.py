@@ -15,7 +15,7 @@ from graphs.data.reading.tables import open_table
 from graphs.data.writing import check_table_format, write_table
 from graphs.support import InputError, check_output, say, stage
 from model.registry import find_family
-from tuner.classifying.manifest import read_manifest
+from tuner.classifying.manifest import families_in, read_manifest
 from tuner.experiment.config import Dataset
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ def answers(classifier: "Classifier", texts: Iterable[str | None]) -> list[tuple
 def label_file(folder: Path, source: Path | None, output: Path | None, text_column: str | None) -> Counter[str]:
     """Label a file, or standard input for None. Everything is checked before the classifier is loaded."""
     manifest = read_manifest(folder)
-    find_family(manifest.model)
+    for family in families_in(manifest):
+        find_family(family)
     wanted = Columns(text_column) if text_column else Columns(manifest.text_column, or_usual=True)
     with open_table(source, wanted) as table:
         rows = TextRows(table.columns, ((row, table.text(row)) for row in table.rows))

@@ -7,14 +7,14 @@ from typing import Any
 from graphs.support import path_digest
 from model.registry import load_plugin, plugins_of
 from tuner.classifying.classifier import load_classifier
-from tuner.classifying.manifest import read_manifest
+from tuner.classifying.manifest import families_in, read_manifest
 from tuner.classifying.predicting import ADDED, answers
 from tuner.version import __version__
 
 __all__ = ["log_classifier"]
 
 _NAME, _CONTENT = "classifier", "shorttune.content"
-_PLUGIN = "shorttune_family.py"  # a logged model carries the file of a family that is not ours
+_PLUGIN = "shorttune_family_*.py"  # a logged model carries the file of a family that is not ours
 
 
 def log_classifier(client: Any, run_id: str, folder: Path) -> str:
@@ -31,13 +31,13 @@ def log_classifier(client: Any, run_id: str, folder: Path) -> str:
     # The client, unlike `mlflow.pyfunc.log_model`, leaves a notebook's own tracking URI and run alone.
     logged = client.create_logged_model(experiment, _NAME, run_id, {_CONTENT: content})
     with tempfile.TemporaryDirectory() as scratch:
-        model, code = Path(scratch, "model"), None
-        for plugin in plugins_of([read_manifest(folder).model]):
-            Path(scratch, _PLUGIN).write_bytes(plugin.source)
-            code = [str(Path(scratch, _PLUGIN))]
+        model, code = Path(scratch, "model"), []
+        for plugin in plugins_of(families_in(read_manifest(folder))):
+            (copy := Path(scratch, _PLUGIN.replace("*", plugin.digest))).write_bytes(plugin.source)
+            code.append(str(copy))
         save_model(
             str(model),
-            code_paths=code,
+            code_paths=code or None,
             loader_module=__name__,
             data_path=str(folder.resolve()),
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
@@ -64,6 +64,6 @@ class _Model:
 
 def _load_pyfunc(data_path: str) -> _Model:
     """MLflow calls this by name."""
-    if (plugin := Path(data_path).parents[1] / "code" / _PLUGIN).exists():
+    for plugin in (Path(data_path).parents[1] / "code").glob(_PLUGIN):
         load_plugin(plugin)
     return _Model(data_path)

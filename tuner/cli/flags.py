@@ -50,12 +50,14 @@ _FILES = [
     _TEXT_COLUMN,
     _flag("--label-column NAME", "a file's label column, likewise"),
     _flag("--unlabelled FILE", "more texts for the graphs", action="append"),
+    _flag("--class-names FILE", "a JSON or YAML map of label to name or description"),
+    _flag("--no-class-names", "do not read labels as words", dest="class_names", action="store_false"),
 ]
 _SEARCHED = [
     _flag(*_DATASET, required=True),
     *_FILES,
     _flag("--model M", "a family of models (all); repeatable", dest="models", action="append"),
-    _flag("--space NAME|FILE", "default, papers, demo or a YAML file"),
+    _flag("--space NAME|FILE", "default, large, papers, demo or a YAML file"),
 ]
 _SCORED = [
     _flag("--config FILE", "a config that `export` wrote"),
@@ -66,7 +68,7 @@ _SCORED = [
 ]
 _PREPARED = {
     "resources and fixed parameters": [
-        _flag("--encoder ID|DIR|none", "a sentence-transformers model (all-MiniLM-L6-v2)"),
+        _flag("--encoder ID|DIR|none", "a sentence-transformers model (the best of the space's)"),
         _flag("--word-vectors FILE", "GloVe or word2vec text, instead of the encoder's"),
         _flag("--entities DIR", "NELL's two files, instead of WordNet's nouns"),
         _flag("--no-english-resources", "use no POS tagger or WordNet", dest="english_resources", action="store_false"),
@@ -108,7 +110,7 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
         [
             *_SEARCHED,
             _flag("--name N", "the search's name (the dataset's)"),
-            _flag("--trials N", "complete and pruned trials in all (30 per family)", type=int),
+            _flag("--trials N", "complete and pruned trials in all (as many as help)", type=int),
             _flag("--time-budget 20m", "start no trial after this long", type=_seconds),
             _flag("--no-prune", "run every seed of every trial", dest="prune", action="store_false"),
             _flag("--metric accuracy|macro_f1|log_loss", "the validation objective (accuracy)"),
@@ -125,7 +127,7 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
         "Write a search's best configs as YAML, or its trials as a table.",
         [
             _SEARCH,
-            _flag("--model M", "only this family"),
+            _flag("--model M", "only this family, or blend"),
             _flag("-o --output FILE", "where to write the config (stdout)"),
             _flag("--top K", "the K best configs; -o best.yaml gives best-1.yaml, …", type=int),
             _flag("--trials FILE", "a .csv or .parquet with a row per trial and seed"),

@@ -56,9 +56,21 @@ def _show_search(summary: Mapping[str, Any], workdir: Path) -> None:
         leaders_table(summary),
     )
     for family, best in summary["best"].items():
-        rows = [(key, brief(default), brief(best["params"][key])) for key, default in best["changed"].items()]
+        if "members" in best:
+            parts = [(part["trial"], part["encoder"], f"{part['weight']:.2f}") for part in best["members"]]
+            show("", table((family, "encoder", "weight"), parts))
+            continue
+        rows = [
+            (key, brief(default), brief(best["params"].get(key, "")))
+            for key, default in best["changed"].items()
+            if key != "encoder_revision"
+        ]
         header = (f"{family}-{best['trial']:03d}", "default", "best")
-        show("", table(header, rows) if rows else f"{family}: the default config is the best.")
+        show(
+            "",
+            table(header, rows) if rows else f"{family}: the default config is the best.",
+            f"Encoder: {best['encoder']}",
+        )
     if winner := summary["winner"]:
         show(
             "",
@@ -87,6 +99,8 @@ def _show_search_plan(plan: dict[str, Any]) -> None:
     _show_statistics(plan["artifacts"])
     for family, parameters in plan["space"].items():
         show("", table((family, "values"), [(name, _domain(domain)) for name, domain in parameters.items()]))
+    if plan["encoders"]:
+        show("", f"It would first screen {', '.join(encoder['name'] for encoder in plan['encoders'])}.")
     show(
         "",
         f"Search {plan['name']} would run {plan['budget']} trials of up to {plan['protocol']['seeds']} seeds, each "

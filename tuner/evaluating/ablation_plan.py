@@ -10,9 +10,9 @@ from graphs.data.corpus import Corpus
 from graphs.support import InputError, unknown_name
 from graphs.views.requirements import without
 from model.family import Variant
-from model.registry import find_family, make_settings
 from tuner.evaluating.arms import EvaluationPlan, plan_evaluation
 from tuner.experiment.config import Config
+from tuner.experiment.members import Member, configured, variants_of
 from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter
 from tuner.store.evaluations import Arm
 
@@ -30,10 +30,10 @@ class Sweep:
     values: Sequence[Any]
 
     @classmethod
-    def checked(cls, name: str, values: Sequence[Any], family: str) -> "Sweep":
-        """Refuse a name or a value that the family does not have."""
+    def checked(cls, name: str, values: Sequence[Any], config: Config) -> "Sweep":
+        """Refuse a name or a value that the config's family does not have."""
         if name != LABELS:
-            values = [find_family(family).check(name, value) for value in values]
+            values = [_having(config, name).family.check(name, value) for value in values]
         elif wrong := [value for value in values if type(value) is not int or value < 1]:
             raise InputError(f"{LABELS} cannot be {wrong[0]!r}: it should be a whole number, 1 or more.")
         return cls(name, list(dict.fromkeys(values)))
@@ -74,9 +74,10 @@ class AblationPlan:
         missing = plan.missing(plan.configs(), quietly=True)
         if not missing:
             return self
-        settings = find_family(self.config.model).configure(plan.arms[0].params, plan.missing(plan.configs()[:1]))
+        own = [member.settings for member in plan.arms[0].members()]
+        params = configured(self.config.model, plan.arms[0].params, missing=plan.missing(own))
         return plan_ablation(
-            self.config.model_copy(update={"params": settings.model_dump()}),
+            self.config.model_copy(update={"params": params}),
             sweep=self.sweep,
             skip=self.skip,
             unwanted=[*self.unwanted, *missing],
@@ -102,7 +103,7 @@ def plan_ablation(
     """The config beside its family's variants or, with `sweep`, beside other values of one parameter."""
     if sweep and skip:
         raise InputError("--skip cannot go with --sweep. List only the values that you want.")
-    candidates = _except(list(find_family(config.model).variants(config.settings())), skip)
+    candidates = _except(list(variants_of(config.model, config.params)), skip)
     corpus = how.pop("corpus", None) or config.dataset.load(offline=how.get("offline", False))
     first, reference, notices = FULL, config, []
     if sweep:
@@ -116,7 +117,7 @@ def plan_ablation(
             )
         first = sweep.variant(own)
         candidates = [sweep.variant(value) for value in sweep.values if value != own]
-    variants, arms = [first], [Arm(name=first.name, model=config.model, params=config.settings().model_dump())]
+    variants, arms = [first], [Arm(name=first.name, model=config.model, params=configured(config.model, config.params))]
     for variant in candidates:
         try:
             arms.append(_arm(variant, arms, unwanted))
@@ -138,9 +139,15 @@ def _except(variants: Sequence[Variant], skip: Collection[str]) -> list[Variant]
     return [variant for variant in variants if variant.key not in skip]
 
 
+def _having(config: Config, parameter: str) -> Member:
+    """The first member with this parameter, or else the first, which will refuse it."""
+    members = config.members()
+    return next((member for member in members if parameter in member.family.settings.model_fields), members[0])
+
+
 def _own_value(config: Config, corpus: Corpus, parameter: str) -> Any:
     if parameter != LABELS:
-        return getattr(config.settings(), parameter)
+        return getattr(_having(config, parameter).settings, parameter)
     return config.protocol.labels_per_class or (PAPERS_LABELS_PER_CLASS if corpus.draw else None)
 
 
@@ -150,11 +157,11 @@ def _arm(variant: Variant, earlier: Sequence[Arm], unwanted: Collection[str]) ->
         raise InputError(f"{variant.obstacle}.")
     base, changes = earlier[0], dict(variant.changes)
     labels = changes.pop(LABELS, None)
-    settings = make_settings(base.model, base.params | changes)
+    params = configured(base.model, base.params, changes)
+    arm = Arm(name=variant.name, model=base.model, params=params, labels_per_class=labels)
     for resource in unwanted:
-        if without(settings, [resource]):
+        if any(without(member.settings, [resource]) for member in arm.members()):
             raise InputError(f"it needs {resource}.")
-    arm = Arm(name=variant.name, model=base.model, params=settings.model_dump(), labels_per_class=labels)
     for other in earlier:
         if (other.params, other.labels_per_class) == (arm.params, labels):
             raise InputError(f"it is the same as {'the config' if other is base else repr(other.name)}.")

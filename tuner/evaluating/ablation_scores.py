@@ -12,6 +12,7 @@ from model.registry import find_family
 from tuner.evaluating.ablation_plan import AblationPlan
 from tuner.evaluating.arms import evaluating, published, seed_rows, sizes
 from tuner.evaluating.intervals import bootstrap, difference, holm, p_value, summarise
+from tuner.experiment.members import BLEND
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Evaluation
 from tuner.store.record import Predictions
@@ -50,7 +51,11 @@ def compare(seeds: Seeds, reference: Seeds, corpus: Corpus) -> dict[str, dict[st
 
 def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
     corpus, config = plan.evaluation.corpus, plan.evaluation.config
-    papers = {} if plan.sweep else published(corpus, config, find_family(config.model).published_variants)
+    papers = (
+        {}
+        if plan.sweep or config.model == BLEND
+        else published(corpus, config, find_family(config.model).published_variants)
+    )
     reference = evaluation.predictions(plan.variants[0].name)
     rows: list[dict[str, Any]] = []
     notices = [*plan.notices]
@@ -83,7 +88,7 @@ def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
         "metric": config.protocol.metric if config.protocol.metric in TEST_METRICS else "accuracy",
         "sweep": plan.sweep.parameter if plan.sweep else None,
         "variants": rows,
-        "notices": [*notices, *corpus.notices],
+        "notices": [*notices, *plan.evaluation.remarks()],
     }
 
 

@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, RunError, digest, stage
-from graphs.views.artifacts import views_digest
+from graphs.views.artifacts import NAMES, views_digest
 from model.family import Published
 from model.metrics import METRICS, TEST_METRICS, class_scores
-from model.registry import find_family
 from model.settings import Settings
 from model.task import Split
 from tuner.experiment.config import FILE_PARAMETERS, Config
+from tuner.experiment.members import BLEND, configured
 from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter
 from tuner.runtime.agenda import Agenda, Job
 from tuner.runtime.executor import executing
@@ -37,6 +37,7 @@ __all__ = [
 ]
 
 FINAL_SEEDS = 10
+_NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,25 +66,42 @@ class EvaluationPlan(Plan[Evaluation]):
         """Its folder in the workdir. The same data, arms and revision give the same one, which then resumes."""
         arms = [
             (arm.name, arm.labels_per_class, self.builder.keys(each), each.model_dump(exclude=set(FILE_PARAMETERS)))
-            for arm, each in zip(self.arms, self.configs(), strict=True)
+            + ((member.weight, arm.params["sharpness"]) if arm.model == BLEND else ())
+            for arm in self.arms
+            for member in arm.members()
+            for each in [member.settings]
         ]
-        search, revision = self.config.origin and self.config.origin.search_id, find_family(self.config.model).revision
+        search = self.config.origin and self.config.origin.search_id
+        revision = "".join(member.family.revision for member in self.arms[0].members())
         key = digest(self.corpus.fingerprint, self.config.protocol.model_dump(), arms, self.seeds, search, revision)
         return f"{self.name}/{self.kind}s/{self.config.model}-{key[:10]}"
 
     def families(self) -> list[str]:
-        return [arm.model for arm in self.arms]
+        return [member.family.name for arm in self.arms for member in arm.members()]
 
     def configs(self) -> list[Settings]:
-        return [arm.settings() for arm in self.arms]
+        return [member.settings for arm in self.arms for member in arm.members()]
+
+    def keys(self, arm: Arm) -> list[dict[str, str]]:
+        """For each of an arm's members, the key of each view."""
+        return [self.builder.keys(member.settings) for member in arm.members()]
+
+    def fingerprint(self) -> str:
+        """That of the config's own views."""
+        return views_digest(key for views in self.keys(self.arms[0]) for key in views.values())
+
+    def remarks(self) -> list[str]:
+        """What a reader of its scores should know."""
+        named = any(NAMES in views for views in self.keys(self.arms[0]))
+        return [*([_NAMED] if named else []), *self.corpus.notices]
 
     def agenda(self, folder: Path) -> Agenda[Evaluation]:
         if not (evaluation := Evaluation(folder)).begun:
             evaluation.begin(
                 EvaluationHeader(
                     corpus=self.corpus.name,
-                    artifacts=views_digest(self.builder.keys(self.configs()[0]).values()),
-                    notices=list(self.corpus.notices),
+                    artifacts=self.fingerprint(),
+                    notices=self.remarks(),
                     kind=self.kind,
                     classes=self.corpus.classes,
                     config=self.config,
@@ -109,8 +127,7 @@ class EvaluationPlan(Plan[Evaluation]):
         if not (missing := self.missing(self.configs())):
             return self
         arms = [
-            arm.model_copy(update={"params": find_family(arm.model).configure(arm.params, missing).model_dump()})
-            for arm in self.arms
+            arm.model_copy(update={"params": configured(arm.model, arm.params, missing=missing)}) for arm in self.arms
         ]
         return replace(self, arms=arms, config=self.config.model_copy(update={"params": arms[0].params}))
 
@@ -122,7 +139,7 @@ class _AllSeeds(Agenda[Evaluation]):
         super().__init__(evaluation, [split for arm in plan.arms for split in plan.splits[arm.name]])
         self._corpus = plan.corpus
         self._jobs = [
-            Job(arm.name, arm.model, arm.params, plan.builder.keys(arm.settings()), range(place, place + 1))
+            Job(arm.name, arm.model, arm.params, plan.keys(arm), range(place, place + 1))
             for index, arm in enumerate(plan.arms)
             for place in range(index * plan.seeds, (index + 1) * plan.seeds)
         ]

@@ -3,16 +3,17 @@
 import time
 from typing import Any
 
+from graphs.data.corpus import Corpus
 from graphs.support import say, stage
-from graphs.views.artifacts import views_digest
 from graphs.views.requirements import without
 from model.metrics import TEST_METRICS
-from model.registry import loaded_families, make_settings
+from model.registry import loaded_families
 from model.settings import Settings
 from tuner.evaluating.arms import EvaluationPlan, evaluating, plan_evaluation, published, scored, seed_rows, sizes
 from tuner.evaluating.baselines import baselines
 from tuner.evaluating.intervals import bootstrap, difference, summarise
 from tuner.experiment.config import Config
+from tuner.experiment.members import BLEND, configured
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation
 from tuner.store.record import Predictions
@@ -24,21 +25,22 @@ CONFIG, DEFAULT = "config", "default"
 _UNTUNED = "Tuning did not beat the default config: this one was exported from its search's default trial."
 
 
-def plan_final(config: Config, *, with_default: bool = True, **how: Any) -> EvaluationPlan:
+def plan_final(
+    config: Config, corpus: Corpus | None = None, *, with_default: bool = True, **how: Any
+) -> EvaluationPlan:
     """The config's arm and, if it was tuned, that of its search's default config."""
-    params = config.settings().model_dump()
+    params = configured(config.model, config.params)
     arms = [Arm(name=CONFIG, model=config.model, params=params)]
     if with_default and config.origin and config.origin.default:
-        default = make_settings(config.model, params | config.origin.default)
-        arms.append(Arm(name=DEFAULT, model=config.model, params=default.model_dump()))
-    return plan_evaluation(config, kind="final", arms=arms, **how)
+        default = configured(config.model, params, config.origin.default)
+        arms.append(Arm(name=DEFAULT, model=config.model, params=default))
+    return plan_evaluation(config, corpus, kind="final", arms=arms, **how)
 
 
 def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) -> dict[str, Any]:
     """Run what is missing of a final, and return the JSON of `final`."""
     plan = plan.on_this_machine()
-    settings, origin = plan.configs()[0], plan.config.origin
-    if origin and origin.artifacts != views_digest(plan.builder.keys(settings).values()):
+    if plan.config.origin and plan.config.origin.artifacts != plan.fingerprint():
         say("The texts, resources or graph options differ from those that this config was tuned with.")
     with evaluating(plan, workspace, compute) as evaluation:
         rivals = [arm.name for arm in plan.arms[1:]] + _run_baselines(plan, evaluation)
@@ -47,9 +49,8 @@ def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) 
 
 def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
-    text_only = Settings(
-        word_graph=False, pos_graph=False, entity_graph=False, text_view=True, encoder=plan.configs()[0].encoder
-    )
+    encoder = plan.configs()[0].model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
+    text_only = Settings(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, **encoder)
     text_only = text_only.model_copy(update=without(text_only, plan.missing([text_only])))
     rivals = baselines(plan.corpus.texts, plan.builder, text_only)
     for baseline in rivals:
@@ -67,7 +68,7 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
 
 def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) -> dict[str, Any]:
     corpus, first, origin = plan.corpus, plan.splits[CONFIG][0], plan.config.origin
-    names = [CONFIG, *rivals]
+    names, untuned = [CONFIG, *rivals], origin and origin.trial == 0 and plan.config.model != BLEND
     draws = {name: bootstrap(evaluation.predictions(name), len(corpus.texts), len(corpus.classes)) for name in names}
 
     def scores(name: str, metric: str) -> list[float]:
@@ -87,6 +88,7 @@ def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) 
         "name": plan.name,
         "dataset": corpus.name,
         "model": plan.config.model,
+        "encoders": list(dict.fromkeys(member.settings.encoder for member in plan.arms[0].members())),
         "record": plan.record,
         "sizes": sizes(first),
         "seeds": seed_rows(evaluation.results(CONFIG)),
@@ -94,5 +96,5 @@ def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) 
         "default": compared.pop(DEFAULT, None),
         "baselines": compared,
         "published": published(corpus, plan.config, {name: each.published for name, each in loaded_families().items()}),
-        "notices": [*([_UNTUNED] if origin and origin.trial == 0 else []), *corpus.notices],
+        "notices": [*([_UNTUNED] if untuned else []), *plan.remarks()],
     }

@@ -1,5 +1,6 @@
 """A config: everything needed to train one model on one dataset again, as YAML."""
 
+import operator
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,12 @@ from graphs.data.corpus import Corpus
 from graphs.data.datasets import is_built_in, load_dataset
 from graphs.support import InputError, check_format, find_user_file, validated
 from graphs.support.yaml_files import dump_yaml, read_yaml
-from model.registry import make_settings
-from model.settings import Settings
+from tuner.experiment.members import BLEND, Member, members_of
 from tuner.experiment.protocol import Protocol
+from tuner.version import FORMAT
 
 __all__ = ["FILE_PARAMETERS", "Config", "Dataset", "Origin"]
 
-CONFIG_FORMAT = 1
 FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")  # these may name a file or folder
 
 
@@ -31,6 +31,7 @@ class Dataset(_Stored):
     label_column: str | None = None
     unlabelled: list[str] = Field(default_factory=list)
     fingerprint: str | None = None
+    class_names: dict[str, str] = Field(default_factory=dict, exclude_if=operator.not_)
 
     def load(self, *, offline: bool = False) -> Corpus:
         """Read the corpus, and refuse it if it has changed."""
@@ -73,9 +74,9 @@ class Origin(_Stored):
 
 
 class Config(_Stored):
-    """A dataset, a protocol, a family and all of its parameters."""
+    """A dataset, a protocol, a family or a blend, and all of its parameters."""
 
-    format: int = CONFIG_FORMAT
+    format: int = FORMAT
     dataset: Dataset
     protocol: Protocol = Field(default_factory=Protocol)
     model: str
@@ -86,10 +87,10 @@ class Config(_Stored):
     def read(cls, path: Path) -> "Config":
         """Read and check a config. Files that are not where it says are looked for beside it."""
         stored = read_yaml(path)
-        check_format(stored, CONFIG_FORMAT, path)
+        check_format(stored, FORMAT, path)
         config = validated(cls, stored, path)
         try:
-            config.settings()
+            config.members()
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 
@@ -100,12 +101,14 @@ class Config(_Stored):
         source = config.dataset.source
         moved = {"source": source if is_built_in(source) else near(source)}
         dataset = config.dataset.model_copy(update=moved | {"unlabelled": list(map(near, config.dataset.unlabelled))})
-        files = {name: near(config.params[name]) for name in FILE_PARAMETERS if config.params.get(name)}
-        return config.model_copy(update={"dataset": dataset, "params": config.params | files})
+        blend = config.model == BLEND
+        for params in [part.get("params", {}) for part in config.params["members"]] if blend else [config.params]:
+            params |= {name: near(params[name]) for name in FILE_PARAMETERS if params.get(name)}
+        return config.model_copy(update={"dataset": dataset})
 
-    def settings(self) -> Settings:
-        """The parameters, checked."""
-        return make_settings(self.model, self.params)
+    def members(self) -> list[Member]:
+        """What it trains, checked."""
+        return members_of(self.model, self.params)
 
     def to_yaml(self) -> str:
         """The text that `read` reads."""

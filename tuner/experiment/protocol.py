@@ -15,7 +15,7 @@ from graphs.data.corpus import UNLABELLED, Corpus
 from graphs.support import InputError
 from model.task import Labelled, Rows, Split
 
-__all__ = ["PAPERS_LABELS_PER_CLASS", "Protocol", "Splitter"]
+__all__ = ["PAPERS_LABELS_PER_CLASS", "Protocol", "Splitter", "first_rows"]
 
 PAPERS_LABELS_PER_CLASS = 20
 _DEVELOPMENT_SHARE = 0.2
@@ -44,7 +44,7 @@ class Splitter:
 
     def __init__(self, corpus: Corpus, protocol: Protocol) -> None:
         self._corpus, self._protocol = corpus, protocol
-        self._first = _first_rows(corpus)
+        self._first = first_rows(corpus)
         distinct = np.flatnonzero(self._first == np.arange(len(self._first)))
         by_class = [distinct[corpus.labels[distinct] == label] for label in range(len(corpus.classes))]
         self._quotas: NDArray[np.int64] | None = None
@@ -143,7 +143,7 @@ class Splitter:
         return np.flatnonzero(np.isin(self._first, np.concatenate(part)))
 
 
-def _first_rows(corpus: Corpus) -> Rows:
+def first_rows(corpus: Corpus) -> Rows:
     """For each labelled row, the first with the same text up to case and spacing; -1 for the unlabelled."""
     seen: dict[str, int] = {}
     return np.array(

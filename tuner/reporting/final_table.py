@@ -30,6 +30,8 @@ def final_rows(summary: Mapping[str, Any]) -> list[tuple[str, str, str, str, str
 def final_notes(summary: Mapping[str, Any]) -> list[str]:
     """What to keep in mind when reading `final_rows`."""
     notes = ["Intervals cover seeds and texts. A lead whose interval holds 0 is a tie."]
+    if encoders := summary.get("encoders"):  # format 1 did not note them
+        notes.append(f"Encoder: {', '.join(encoders)}.")
     if summary["default"] and summary["default"]["difference"]["accuracy"]["verdict"] != "better":
         notes.append("Tuning did not beat the default config.")
     if summary["published"]:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphs.support import say
@@ -44,6 +45,8 @@ class _Progress:
         trials = self._search.trials()
         self._ended = {trial.name for trial in trials if trial.state != "running"}
         self._seed_runs = self._seed_runs_before = sum(len(trial.seeds) for trial in trials)
+        blends = self._search.blends()
+        self._members = sorted(blends[-1].frozen.user_attrs["members"]) if blends else []
         self._started = self._drawn = self._heard = time.monotonic()
 
     def update(self) -> None:
@@ -62,6 +65,11 @@ class _Progress:
                 self._ended.add(trial.name)
                 if not self._live or trial.state == "failed":
                     say(f"{self._describe(trial)} [{self._headline(trials)}]")
+        for blend in self._search.blends()[-1:]:
+            if self._members != (members := sorted(blend.frozen.user_attrs["members"])):
+                self._members, metric = members, self._search.metric
+                scores = spread(blend.mean, blend.std, metric)
+                say(f"The winner so far is the blend of {' + '.join(members)}: validation {metric} {scores}")
         if self._live:
             from rich.console import Group
 
@@ -86,24 +94,25 @@ class _Progress:
         if trial.state == "complete":
             best = self._search.ranked(self._search.trials(trial.family))[0]
             leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
-            return f"{trial.name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
+            name = f"{trial.name} ({Path(trial.params['encoder']).name})" if trial.screened else trial.name
+            return f"{name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
         return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
 
 
 def seed_runs_ahead(trials: list["Trial"], budget: int) -> float | None:
     """A forecast, once there is a basis for one. Default configs are none: unlike the rest, they are never pruned."""
-    lengths = [len(trial.seeds) for trial in trials if trial.number > 0 and trial.state in _SPENT]
+    lengths = [len(trial.seeds) for trial in trials if trial.number > 0 and _spent([trial])]
     return statistics.fmean(lengths) * max(0, budget - _spent(trials)) if len(lengths) >= _FORECAST_AFTER else None
 
 
 def leaders_table(summary: Mapping[str, Any]) -> "Table":
     """Each family's trials, and its best score beside its default's, from the JSON of `search`."""
     rows = []
-    for family, counts in summary["families"].items():
-        scores = (summary["best"].get(family, {}).get(config) for config in ("default", "validation"))
-        rows.append(
-            (family, *counts.values(), *(spread(**each, metric=summary["metric"]) if each else "-" for each in scores))
-        )
+    for family in summary["families"] | summary["best"]:
+        best, counts = summary["best"].get(family, {}), summary["families"].get(family, {}).values() or ["", "", ""]
+        scores = (best.get(config) for config in ("default", "validation"))
+        shown = (spread(**each, metric=summary["metric"]) if each else "-" for each in scores)
+        rows.append((family, *counts, *shown))
     header = ("family", "complete", "pruned", "failed", "default", "best")
     return table(header, rows, f"Validation {summary['metric']} over {summary['seeds']} seeds")
 
@@ -113,4 +122,4 @@ def _seeds(trial: "Trial") -> str:
 
 
 def _spent(trials: list["Trial"]) -> int:
-    return sum(trial.state in _SPENT for trial in trials)
+    return sum(trial.state in _SPENT and not trial.screened for trial in trials)

@@ -27,14 +27,14 @@ class Job:
 
     Attributes:
         name: The config's name in its record.
-        views: The key of each of its views.
+        views: For each of its members, the key of each view.
         splits: Places in the agenda's `splits`.
     """
 
     name: str
     family: str
     params: Mapping[str, Any]
-    views: Mapping[str, str]
+    views: Sequence[Mapping[str, str]]
     splits: range
 
     @property

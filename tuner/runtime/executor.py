@@ -32,19 +32,23 @@ def executing(
     """
     with workspace.open(plan.record) as folder:
         plan = plan.resumed(folder)  # refuses before the slow building
-        built = plan.build()
-        agenda = plan.agenda(folder)
-        if agenda.record.header.versions["code"] != training_code():
-            say(f"The training code has changed since {folder} began, so new seeds may differ a little.")
-        with recording(workspace, agenda.record.journal):
-            if agenda.has_work():
-                from tuner.runtime.tune_driver import run_jobs
-                from tuner.runtime.worker import share
+        for notice in plan.notices():
+            say(notice)
+        for stage, last in plan.stages(folder):
+            built = stage.build()  # it forks, so Ray and MLflow's thread start anew for each stage
+            agenda = stage.agenda(folder)
+            if last and agenda.record.header.versions["code"] != training_code():
+                say(f"The training code has changed since {folder} began, so new seeds may differ a little.")
+            with recording(workspace, agenda.record.journal, goes_on=not last):
+                if agenda.has_work():
+                    from tuner.runtime.tune_driver import run_jobs
+                    from tuner.runtime.worker import share
 
-                largest = max(sum(view.nbytes for view in artifacts.views.values()) for artifacts in built)
-                with ray_session(compute.address):
-                    slot = choose_slot(compute, largest)
-                    shared = share(built, len(plan.corpus.classes), slot, plugins_of(plan.families()))
-                    with watch(agenda) as tick:
-                        run_jobs(agenda, shared, compute.max_concurrent, tick)
-            yield agenda.record
+                    largest = max(sum(view.nbytes for view in artifacts.views.values()) for artifacts in built)
+                    with ray_session(compute.address):
+                        slot = choose_slot(compute, largest)
+                        shared = share(built, len(plan.corpus.classes), slot, plugins_of(plan.families()))
+                        with watch(agenda) as tick:
+                            run_jobs(agenda, shared, compute.max_concurrent, tick)
+                if last:
+                    yield agenda.record

@@ -1,7 +1,7 @@
 """What a search, a final and an ablation all settle before any slow work: their data, configs and views."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,10 +56,20 @@ class Plan(ABC, Generic[R]):
         """The plan that goes on with whatever `folder` holds, or an error if it cannot."""
         return self
 
+    def stages(self, folder: Path) -> Iterator[tuple[Self, bool]]:
+        """The plans to run one after another, and whether each is the last. One may depend on the results before it."""
+        yield self, True
+
+    def notices(self) -> list[str]:
+        """What to say before any slow work."""
+        return list(filter(None, (*self.corpus.notices, language_notice(self.corpus.texts, self.configs()))))
+
     @cached_property
     def builder(self) -> ArtifactBuilder:
         """Builds and keeps the corpus's views."""
-        return ArtifactBuilder(self.corpus.texts)
+        return ArtifactBuilder(
+            self.corpus.texts, [self.dataset.class_names.get(each, "") for each in self.corpus.classes]
+        )
 
     def files(self) -> list[Path]:
         """Check and list the user's data and resource files."""
@@ -90,12 +100,12 @@ class Plan(ABC, Generic[R]):
             raise InputError(
                 f"These graph options need {count} distinct views, and the limit is {_MOST_VIEWS}. Give fewer choices."
             )
-        for notice in filter(None, (*self.corpus.notices, language_notice(self.corpus.texts, self.configs()))):
-            say(notice)
         return [self.builder.build(config) for config in self.configs()]
 
     def statistics(self) -> dict[str, Any]:
         """Build, and return the JSON of `prepare`. Nodes are counted without augmented copies where possible."""
+        for notice in self.notices():
+            say(notice)
         corpus, built = self.corpus, self.build()
         views = {view.key: view for artifacts in built for view in artifacts.views.values()}
         by_preference = sorted(built, key=lambda artifacts: artifacts.augmented)

@@ -12,9 +12,11 @@ import ray
 
 from graphs.support import InputError, first_line
 from graphs.views.artifacts import Artifacts, View
-from model.metrics import as_probabilities, measure
-from model.registry import Plugin, find_family
+from model.blending import mix
+from model.metrics import Probabilities, as_probabilities, measure
+from model.registry import Plugin
 from model.task import Split, Task
+from tuner.experiment.members import BLEND, members_of
 from tuner.experiment.provenance import training_code
 from tuner.runtime.agenda import Job
 from tuner.runtime.memory import begin_run, peak_bytes
@@ -77,7 +79,7 @@ def run_seed(shared: Shared, job: Job, split: Split) -> Outcome:
             plugin.load()
     except InputError as error:
         return Outcome(fatal=f"On {node}: {error} Whatever a plugin imports must be installed on every node.")
-    for key in job.views.values():
+    for key in _keys(job):
         if key not in _views:
             _views[key] = ray.get(shared.views[key])
     try:
@@ -89,6 +91,10 @@ def run_seed(shared: Shared, job: Job, split: Split) -> Outcome:
     gc.collect()
     torch.cuda.empty_cache()
     return Outcome(failure=failure)
+
+
+def _keys(job: Job) -> set[str]:
+    return {key for views in job.views for key in views.values()}
 
 
 def _reason(error: Exception, slot: Slot) -> str:
@@ -113,31 +119,38 @@ def _train(shared: Shared, job: Job, split: Split) -> tuple[Result, Predictions]
         torch.cuda.reset_peak_memory_stats(device)
     begin_run()
     started = time.time()
-    family = find_family(job.family)
-    settings = family.configure(job.params)
-    views = {name: _views[key] for name, key in job.views.items()}
-    artifacts = Artifacts(shared.texts, settings.augmentation != "none", views)
-    task = Task(artifacts, shared.classes, split.train, split.seed, device=str(device))
-    fit = family.validate(task, settings, split.validation, split.second_fold)
-    cross_fitted = as_probabilities(fit.cross_fitted, len(split.validation), task.classes)
+    members, fits, tested = members_of(job.family, job.params), [], []
+    for member, keys in zip(members, job.views, strict=True):
+        views = {name: _views[key] for name, key in keys.items()}
+        artifacts = Artifacts(shared.texts, member.settings.augmentation != "none", views)
+        task = Task(artifacts, shared.classes, split.train, split.seed, device=str(device))
+        fits.append(member.family.validate(task, member.settings, split.validation, split.second_fold))
+        if len(split.test):
+            tested.append(member.family.predict(task, member.settings, fits[-1].weights, split.test))
+
+    def mixed(answers: Sequence[Probabilities], texts: int) -> Probabilities:
+        checked = [as_probabilities(answer, texts, shared.classes) for answer in answers]
+        weights = [member.weight for member in members]
+        return mix(checked, weights, job.params["sharpness"]) if job.family == BLEND else checked[0]
+
+    cross_fitted = mixed([fit.cross_fitted for fit in fits], len(split.validation))
     predictions = Predictions(validation=cross_fitted.astype(np.float32), validation_labels=split.validation.labels)
-    if len(split.test):
-        tested = as_probabilities(
-            family.predict(task, settings, fit.weights, split.test), len(split.test), task.classes
-        )
-        predictions = replace(predictions, rows=split.test, predicted=tested.argmax(axis=1))
+    if tested:
+        predictions = replace(predictions, rows=split.test, predicted=mixed(tested, len(split.test)).argmax(axis=1))
     result = {
         "seed": split.seed,
         **measure(cross_fitted, split.validation.labels),
-        "steps": fit.steps,
-        "steps_run": fit.steps_run,
+        "steps": sum(fit.steps for fit in fits),
+        "steps_run": sum(fit.steps_run for fit in fits),
         "started": started,
         "seconds": time.time() - started,
         "peak_memory_mb": peak_bytes() / 2**20,
-        "shared_memory_mb": sum(view.nbytes for view in views.values()) / 2**20,
+        "shared_memory_mb": sum(_views[key].nbytes for key in _keys(job)) / 2**20,
         "device": device.type,
-        "statistics": {name: float(value) for name, value in fit.statistics.items()},
+        "statistics": {name: float(value) for name, value in fits[0].statistics.items()},
     }
+    if job.family == BLEND:
+        result["member_steps"] = [fit.steps for fit in fits]
     if device.type == "cuda":
         result["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
     return result, predictions

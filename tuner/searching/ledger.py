@@ -5,17 +5,21 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from graphs.support import RunError, digest, say, write_text
-from model.metrics import sign
-from model.registry import find_family, make_settings
+from model.metrics import Labels, sign
+from model.registry import make_settings
 from model.settings import Settings
 from model.task import Split
 from tuner.runtime.agenda import Agenda, Job
 from tuner.searching import pruning
-from tuner.searching.sampling import start_suggestion, suggest
+from tuner.searching.blend_choice import gains, update_blend
+from tuner.searching.budget import by_gain, in_turn
+from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.searching.space import FamilySpace
 from tuner.store.searches import Search, Trial
 
@@ -25,7 +29,10 @@ _FAILURES_AT_START, _FAILURES_LATER = 4, 20  # in a row, in one family
 
 
 class Ledger(Agenda[Search]):
-    """Each job is the seeds that one trial has yet to run."""
+    """Each job is the seeds that one trial has yet to run.
+
+    It tunes `spaces` within the budget. Or else it runs the configs of a `screen`, which cost none of it.
+    """
 
     def __init__(
         self,
@@ -34,19 +41,23 @@ class Ledger(Agenda[Search]):
         splits: Sequence[Split],
         view_keys: Callable[[Settings], dict[str, str]],
         *,
+        screen: Sequence[tuple[str, Suggestion]] = (),
+        texts: Labels | None = None,
         prune: bool = True,
         seconds: float | None = None,
     ) -> None:
         super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
         self._view_keys, self._prune = view_keys, prune
+        self._screen = screen
+        self._texts = np.arange(1 + max(split.validation.rows.max() for split in splits)) if texts is None else texts
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
         for trial in search.trials():
             if trial.state == "running" and len(trial.seeds) == len(splits):
                 search.end(trial, TrialState.COMPLETE)  # the last driver died just before saying so
-        self._write_configs()
+        self._take_stock()
 
     @property
     def seconds_left(self) -> float:
@@ -54,16 +65,18 @@ class Ledger(Agenda[Search]):
         return self._deadline - time.monotonic()
 
     def has_work(self) -> bool:
-        return super().has_work() or self._next_family(self.record.trials()) is not None
+        return super().has_work() or bool(self._unscreened()) or self._next_family() is not None
 
     def unfinished(self) -> list[Job]:
         return [self._job(trial) for trial in self.record.trials() if trial.state == "running"]
 
     def _job(self, trial: Trial) -> Job:
-        return Job(trial.name, trial.family, trial.params, trial.views, range(len(trial.seeds), len(self.splits)))
+        return Job(trial.name, trial.family, trial.params, [trial.views], range(len(trial.seeds), len(self.splits)))
 
     def _new_job(self) -> Job | None:
-        while family := self._next_family(self.record.trials()):
+        if waiting := self._unscreened():
+            return self._job(self._start(*waiting[0], screened=True))
+        while family := self._next_family():
             if trial := self._create(family):
                 return self._job(trial)
         return None
@@ -72,7 +85,7 @@ class Ledger(Agenda[Search]):
         trial = self.record.trial(job.name)
         if len(trial.seeds) == len(self.splits):
             self.record.end(trial, TrialState.COMPLETE)
-            self._write_configs()
+            self._take_stock()
         elif reason := self._reason_to_prune(trial):
             self.record.end(trial, TrialState.PRUNED, reason)
         else:
@@ -83,37 +96,49 @@ class Ledger(Agenda[Search]):
     def _failed(self, job: Job, reason: str) -> None:
         """Another trial takes its place, unless its family does nothing but fail."""
         self.record.end(self.record.trial(job.name), TrialState.FAIL, reason)
+        self._take_stock()
         self._failures[job.family] += 1
         has_worked = any(trial.seeds for trial in self.record.trials(job.family))
         if (count := self._failures[job.family]) >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
             raise RunError(f"{count} {job.family} trials in a row failed. The last reason: {reason}")
 
-    def _next_family(self, trials: Sequence[Trial]) -> str | None:
-        """The family that is furthest from its equal share. Defaults run whatever the clock says."""
-        spent = Counter(trial.family for trial in trials if trial.state != "failed")
-        if spent.total() >= self.record.budget:
-            return None
-        started = {trial.family for trial in trials}
+    def _unscreened(self) -> list[tuple[str, Suggestion]]:
+        tried = [(trial.family, trial.params) for trial in self.record.trials()] if self._screen else []
+        return [(family, each) for family, each in self._screen if (family, each.settings.model_dump()) not in tried]
+
+    def _spent(self) -> list[Trial]:
+        return [trial for trial in self.record.trials() if trial.state != "failed" and not trial.screened]
+
+    def _next_family(self) -> str | None:
+        """Defaults run whatever the clock says."""
+        started, spent = {trial.family for trial in self.record.trials()}, self._spent()
         allowed = [
             family
             for family in self._spaces
             if family not in self._exhausted and (self.seconds_left > 0 or family not in started)
         ]
-        return min(allowed, key=lambda family: spent[family], default=None)
+        if self.record.open_ended:
+            return by_gain(allowed, spent, gains(self.record))
+        return in_turn(allowed, spent) if len(spent) < self.record.budget else None
 
     def _create(self, family: str) -> Trial | None:
         trials, space = self.record.trials(family), self._spaces[family]
         # The seed moves with the trial count, or a resumed search would replay its first configs.
         seed = int(digest(family, self.record.header.protocol.split_seed, len(trials))[:8], 16)
         tried = {make_settings(family, trial.params) for trial in trials}
-        starts = (start_suggestion(space, start) for start in ({}, *find_family(family).starts))
+        starts = (start_suggestion(space, start) for start in ({}, *space.starts))
         untried = (start for start in starts if start.settings not in tried)
         suggestion = next(untried, None) or suggest(space, self._history(trials), tried, seed)
         if suggestion is None:
             self._exhausted.add(family)
             say(f"The {family} space holds no config beyond the {len(trials)} already tried.")
             return None
-        notes = {"params": suggestion.settings.model_dump(), "views": self._view_keys(suggestion.settings)}
+        if (count := len(self._spent())) >= self.record.budget:
+            self.record.note("budget", count + 1)
+        return self._start(family, suggestion)
+
+    def _start(self, family: str, suggestion: Suggestion, **notes: Any) -> Trial:
+        notes |= {"params": suggestion.settings.model_dump(), "views": self._view_keys(suggestion.settings)}
         return self.record.start(
             family,
             create_trial(
@@ -141,7 +166,7 @@ class Ledger(Agenda[Search]):
         return pruning.yardstick(complete) if complete else self._signed(trials[0])
 
     def _reason_to_prune(self, trial: Trial) -> str | None:
-        if trial.number == 0:
+        if trial.number == 0 or trial.screened:
             return None
         if self.seconds_left <= 0:
             return "the time budget ran out"
@@ -157,6 +182,12 @@ class Ledger(Agenda[Search]):
     def _signed(self, trial: Trial) -> list[float]:
         return [sign(self.record.metric) * score for score in trial.scores]
 
-    def _write_configs(self) -> None:
+    def _take_stock(self) -> None:
+        """Bring the blend and the files of the best configs up to date. A screen is blended once, when it is whole."""
+        screening = self._unscreened() or any(
+            each.screened and each.state == "running" for each in self.record.trials()
+        )
+        if self.record.header.strategy.blend and not screening:
+            update_blend(self.record, self.splits, self._texts)
         for best in self.record.bests():
             write_text(self.record.config_path(best.family), self.record.config(best).to_yaml())

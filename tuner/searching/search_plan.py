@@ -1,28 +1,33 @@
 """Check everything about a search that can be checked before any slow work, and begin or resume it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from graphs.data.class_names import name_classes
 from graphs.support import InputError, say
 from graphs.views.artifacts import views_digest
-from model.registry import plugins_of
+from graphs.views.requirements import ENGLISH_RESOURCES, require_english
+from model.registry import find_family, make_settings, plugins_of
 from model.settings import Settings
 from model.task import Split
-from tuner.experiment.protocol import Protocol, Splitter
+from tuner.experiment.protocol import Protocol, Splitter, first_rows
+from tuner.experiment.strategy import Strategy
 from tuner.runtime.plan import Plan
 from tuner.searching.space import SHIPPED, FamilySpace, Parameter, load_space, space_record
 from tuner.store.journal import Journal
 
 if TYPE_CHECKING:
     from tuner.searching.ledger import Ledger
-    from tuner.store.searches import Search
+    from tuner.searching.sampling import Suggestion
+    from tuner.store.searches import Search, Trial
 
 __all__ = ["TRIALS_PER_FAMILY", "SearchPlan"]
 
 TRIALS_PER_FAMILY = 30
+_PASSED_ON = ("encoder", "encoder_prompt", "encoder_revision", "text_neighbours", "text_smoothing")
 _SMALL_POOL = 100  # below this, the standard error of an accuracy can pass five points
 
 
@@ -34,6 +39,8 @@ class SearchPlan(Plan["Search"]):
         asked: The `space`, `models` and `fixed` values that gave `spaces`, if that space is a shipped one.
         trials: Complete and pruned trials over all families. None keeps a resumed search's budget.
         seconds: After this long no trial starts, and running ones other than defaults are pruned.
+        whole: If this is a stage of a search, the plan of all of it.
+        screen: If this stage screens an encoder, its configs with their families.
     """
 
     spaces: Sequence[FamilySpace]
@@ -42,6 +49,9 @@ class SearchPlan(Plan["Search"]):
     trials: int | None = None
     seconds: float | None = None
     prune: bool = True
+    strategy: Strategy = field(default_factory=Strategy)
+    whole: "SearchPlan | None" = None
+    screen: Sequence[tuple[str, "Suggestion"]] = ()
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -52,13 +62,41 @@ class SearchPlan(Plan["Search"]):
         return [space.family for space in self.spaces]
 
     def configs(self) -> list[Settings]:
-        return [config for space in self.spaces for config in space.graph_variants()]
+        if self.screen:
+            return [suggestion.settings for _, suggestion in self.screen]
+        spaces = [space.starting_from(encoder) for encoder in self._encoders() for space in self.spaces]
+        return [config for space in spaces for config in space.graph_variants()]
+
+    def stages(self, folder: Path) -> Iterator[tuple[Self, bool]]:
+        """A screen of each encoder, and then the tuning, which starts from the best config of the screens."""
+        from tuner.searching.sampling import start_suggestion
+
+        require_english(self.configs())  # or its lack would show only after the screens
+        corpus, screening = self.corpus, [space for space in self.spaces if find_family(space.family).screens]
+        for encoder in self._encoders() if screening else ():
+            screen = [
+                (space.family, start_suggestion(space.starting_from(encoder), start))
+                for space in screening
+                for start in find_family(space.family).screen(len(corpus.texts), len(corpus.classes))
+            ]
+            ended = [trial.params for trial in _screened(folder) if trial.state != "running"]
+            if any(suggestion.settings.model_dump() not in ended for _, suggestion in screen):
+                yield replace(self, whole=self, screen=screen), False
+        spaces = self._tuned()
+        if (search := _begun(folder)) and (leaders := search.ranked(_screened(folder))):
+            best = make_settings(leaders[0].family, leaders[0].params)
+            found = {name: getattr(best, name) for name in _PASSED_ON if hasattr(best, name)}
+            spaces = [space.starting_from(found) for space in spaces]
+        yield replace(self, whole=self, spaces=spaces, strategy=Strategy()), True
+
+    def notices(self) -> list[str]:
+        return [*super().notices(), *self._cautions()]
 
     def checked(self) -> Self:
         """Refuse what could not run."""
-        if self.trials is not None and self.trials < len(self.spaces):
+        if self.trials is not None and self.trials < len(self._tuned()):
             raise InputError(
-                f"--trials is {self.trials}, but each of the {len(self.spaces)} families needs one for its default "
+                f"--trials is {self.trials}, but each of the {len(self._tuned())} families needs one for its default "
                 "config. Raise it, or choose families with --model."
             )
         _ = self.splits, self.files()  # both raise on what they cannot use
@@ -66,8 +104,8 @@ class SearchPlan(Plan["Search"]):
 
     def on_this_machine(self) -> Self:
         """The plan without the resources that --offline, or the demo, has to do without here."""
-        missing = self.missing(self.configs())
-        return replace(self, spaces=[replace(space, left_out=[*space.left_out, *missing]) for space in self.spaces])
+        plan = self._without(ENGLISH_RESOURCES if self.strategy.foreign else ())
+        return plan._without(self.missing(plan.configs()))
 
     def as_stored(self, folder: Path) -> Self:
         """If the same words began the search in `folder`, the plan with the spaces and defaults that it stored."""
@@ -83,10 +121,15 @@ class SearchPlan(Plan["Search"]):
                 for name, value in first.params.items()
                 if name not in fixed
             }
-            spaces.append(FamilySpace(family, parameters, self.spaces[0].left_out, defaults))
-        if space_record(spaces) != space_record(self.spaces):
+            spaces.append(
+                FamilySpace(family, parameters, self.spaces[0].left_out, defaults, search.header.starts.get(family, ()))
+            )
+        if (space_record(spaces), search.header.strategy) != (space_record(self.spaces), self.strategy):
             say(f"The search {self.name!r} keeps the space that it began with. For the present one, use --name.")
-        return replace(self, spaces=spaces)
+        dataset = self.dataset
+        if search.header.format == 1 and dataset.class_names == name_classes(self.corpus):
+            dataset = dataset.model_copy(update={"class_names": {}})  # labels were not read as names then
+        return replace(self, spaces=spaces, strategy=search.header.strategy, dataset=dataset)
 
     def resumed(self, folder: Path) -> Self:
         plan = self.as_stored(folder).on_this_machine()
@@ -99,10 +142,37 @@ class SearchPlan(Plan["Search"]):
 
     def agenda(self, folder: Path) -> "Ledger":
         from tuner.searching.ledger import Ledger
+
+        ledger = Ledger(
+            (self.whole or self)._open(folder),
+            [] if self.screen else self._tuned(),
+            self.splits,
+            self.builder.keys,
+            screen=self.screen,
+            texts=first_rows(self.corpus),
+            prune=self.prune,
+            seconds=self.seconds,
+        )
+        if not ledger.has_work():
+            say("This search has spent its budget. A larger --trials extends it.")
+        return ledger
+
+    def rehearse(self) -> dict[str, Any]:
+        """Build every view and train nothing: the JSON of --dry-run."""
+        return {
+            "name": self.name,
+            "budget": self.trials or self._usual_budget(),
+            "protocol": self.protocol.model_dump(),
+            "sizes": {"train": len(self.splits[0].train), "validation": len(self.splits[0].validation)},
+            "space": space_record(self.spaces),
+            "encoders": [encoder.model_dump() for encoder in self.strategy.encoders],
+            "artifacts": self.statistics(),
+        }
+
+    def _open(self, folder: Path) -> "Search":
+        """The record, begun and with its budget."""
         from tuner.store.searches import Search, SearchHeader
 
-        for caution in self._cautions():
-            say(caution)
         if not (search := Search(folder)).begun:
             search.begin(
                 SearchHeader(
@@ -115,33 +185,47 @@ class SearchPlan(Plan["Search"]):
                     left_out=self._left_out(),
                     asked=self.asked,
                     plugins=[plugin.typed for plugin in plugins_of(self.families()) if plugin.typed],
+                    strategy=self.strategy,
+                    starts={space.family: list(map(dict, space.starts)) for space in self.spaces},
                 )
             )
-        if (budget := self.trials or search.budget or TRIALS_PER_FAMILY * len(self.spaces)) != search.budget:
+        open_ended = self.strategy.blend and not self.trials and (search.open_ended or not search.budget)
+        if open_ended != search.open_ended:
+            search.note("open_ended", open_ended)
+        if (budget := self.trials or search.budget or self._usual_budget()) != search.budget:
             search.note("budget", budget)
-        ledger = Ledger(search, self.spaces, self.splits, self.builder.keys, prune=self.prune, seconds=self.seconds)
-        if not ledger.has_work():
-            say("This search has spent its budget. A larger --trials extends it.")
-        return ledger
+        return search
 
-    def rehearse(self) -> dict[str, Any]:
-        """Build every view and train nothing: the JSON of --dry-run."""
-        return {
-            "name": self.name,
-            "budget": self.trials or TRIALS_PER_FAMILY * len(self.spaces),
-            "protocol": self.protocol.model_dump(),
-            "sizes": {"train": len(self.splits[0].train), "validation": len(self.splits[0].validation)},
-            "space": space_record(self.spaces),
-            "artifacts": self.statistics(),
-        }
+    def _encoders(self) -> list[dict[str, str]]:
+        return [encoder.params() for encoder in self.strategy.encoders] or [{}]
+
+    def _tuned(self) -> list[FamilySpace]:
+        """Those that share the budget. A family that screens is among them only if there is no other."""
+        return [space for space in self.spaces if not find_family(space.family).screens] or list(self.spaces)
+
+    def _usual_budget(self) -> int:
+        families = [find_family(space.family) for space in self._tuned()]
+        return sum(family.least_trials if self.strategy.blend else TRIALS_PER_FAMILY for family in families)
+
+    def _without(self, resources: Sequence[str]) -> Self:
+        return replace(self, spaces=[replace(space, left_out=[*space.left_out, *resources]) for space in self.spaces])
 
     def _cautions(self) -> list[str]:
-        if (pool := len(self.splits[0].train) + len(self.splits[0].validation)) >= _SMALL_POOL:
-            return []
-        return [
-            f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more if you "
-            "can, and check the winner against the baselines that `final` shows."
-        ]
+        cautions = []
+        if self.strategy.foreign:
+            cautions.append(
+                f"These texts do not look English, so this uses {self.strategy.encoders[0].name}, and no POS tagger "
+                "or WordNet. To choose otherwise, give --encoder."
+            )
+        if self.dataset.class_names and any(config.name_view for config in self.configs()):
+            example = next(iter(self.dataset.class_names.values()))
+            cautions.append(f"The classes' names, such as {example!r}, count as examples, unless --no-class-names.")
+        if (pool := len(self.splits[0].train) + len(self.splits[0].validation)) < _SMALL_POOL:
+            cautions.append(
+                f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more if "
+                "you can, and check the winner against the baselines that `final` shows."
+            )
+        return cautions
 
     def _left_out(self) -> list[str]:
         return sorted({resource for space in self.spaces for resource in space.left_out})
@@ -172,8 +256,16 @@ class SearchPlan(Plan["Search"]):
                     yield f"its space differs in {family}'s {name}"
         if stored.left_out != left_out:
             yield f"it left out {stored.left_out or 'nothing'}, and this run would leave out {left_out or 'nothing'}"
+        if stored.strategy != self.strategy:
+            yield "its space differs in its encoders or its blend"
+        if stored.dataset.class_names != self.dataset.class_names:
+            yield "it began with other class names"
         if stored.artifacts != views_digest(self.view_keys()):
             yield "the contents of its encoder, word vectors or entities have changed"
+
+
+def _screened(folder: Path) -> list["Trial"]:
+    return [trial for trial in search.trials() if trial.screened] if (search := _begun(folder)) else []
 
 
 def _begun(folder: Path) -> "Search | None":

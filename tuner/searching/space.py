@@ -7,15 +7,16 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from graphs.support import InputError, check_format, find_user_file, unknown_name
+from graphs.support import InputError, check_format, find_user_file, unknown_name, validated
 from graphs.support.yaml_files import read_yaml
-from graphs.views.options import GraphOptions
+from graphs.views.options import GraphOptions, with_changes
 from model.registry import all_families, find_family
 from model.settings import Settings
+from tuner.experiment.strategy import Strategy
+from tuner.version import FORMAT
 
-__all__ = ["SHIPPED", "FamilySpace", "Parameter", "load_space", "space_file", "space_record"]
+__all__ = ["SHIPPED", "FamilySpace", "Parameter", "load_space", "load_strategy", "space_file", "space_record"]
 
-SPACE_FORMAT = 1
 SHIPPED = Path(__file__).resolve().parents[2] / "search_spaces"
 _ALL, _OWN = "all", "default"  # `all: default` gives every family the space that it brings
 _KEYS = ("low", "high", "log", "choices", "value", "when")
@@ -54,13 +55,25 @@ class FamilySpace:
 
     Attributes:
         left_out: The resources that its configs must do without.
-        defaults: Those that a stored search began with, which take the place of the family's present ones.
+        defaults: Take the place of the family's own: those that a stored search began with, or a screen found.
+        starts: What a search tries after the default config.
     """
 
     family: str
     parameters: Mapping[str, Parameter]
     left_out: Collection[str] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    starts: Sequence[Mapping[str, Any]] = ()
+
+    def starting_from(self, values: Mapping[str, Any]) -> "FamilySpace":
+        """With these as defaults, as far as the family has them. One that names its own encoder keeps it."""
+        own = "encoder" in self.parameters
+        taken = {
+            name: value
+            for name, value in values.items()
+            if name in find_family(self.family).settings.model_fields and not (own and name.startswith("encoder"))
+        }
+        return replace(self, defaults=with_changes(self.defaults, taken))
 
     def resolve(self, pick: Callable[[str, Parameter], Any]) -> Settings:
         """The config in which `pick` chooses each searched parameter whose condition holds."""
@@ -116,9 +129,7 @@ def load_space(name: str, families: Sequence[str] = (), fixed: Mapping[str, Any]
     """Read a space, keep `families` (default: all that it has), and impose the `fixed` values."""
     for family in families:
         find_family(family)
-    path = space_file(name)
-    blocks = read_yaml(path)
-    check_format({"format": blocks.pop("format", SPACE_FORMAT)}, SPACE_FORMAT, path)
+    path, blocks, _ = _read(name)
     if blocks.get(_ALL) == _OWN:
         del blocks[_ALL]
         blocks |= {
@@ -138,9 +149,28 @@ def load_space(name: str, families: Sequence[str] = (), fixed: Mapping[str, Any]
     return spaces
 
 
+def load_strategy(name: str, spaces: Sequence[FamilySpace]) -> Strategy:
+    """The strategy of that space's file, for what `load_space` kept of it. It needs a family that screens."""
+    path, blocks, strategy = _read(name)
+    screening = [space for space in spaces if find_family(space.family).screens]
+    if (strategy.encoders or strategy.multilingual) and not screening:
+        if _ALL in blocks or any(find_family(family).screens for family in blocks):
+            return Strategy()  # --model has left it out
+        screener = next(name for name, family in all_families().items() if family.screens)
+        raise InputError(f"{path} lists encoders, but no model that screens them. Add `{screener}: default`.")
+    return Strategy(blend=strategy.blend) if any("encoder" in space.parameters for space in screening) else strategy
+
+
 def space_record(spaces: Sequence[FamilySpace]) -> dict[str, dict[str, Any]]:
     """The spaces as JSON values."""
     return {space.family: {name: asdict(each) for name, each in space.parameters.items()} for space in spaces}
+
+
+def _read(name: str) -> tuple[Path, dict[str, Any], Strategy]:
+    blocks = read_yaml(path := space_file(name))
+    check_format({"format": blocks.pop("format", FORMAT)}, FORMAT, path)
+    said: dict[str, Any] = {key: blocks.pop(key) for key in ("encoders", "multilingual", "blend") if key in blocks}
+    return path, blocks, validated(Strategy, said, path)
 
 
 def _impose(spaces: list[FamilySpace], fixed: Mapping[str, Any]) -> list[FamilySpace]:
@@ -160,8 +190,8 @@ def _impose(spaces: list[FamilySpace], fixed: Mapping[str, Any]) -> list[FamilyS
 
 
 def _parse_family(family: str, block: Any) -> FamilySpace:
-    own = find_family(family).space
-    block = dict(own) if block == _OWN else block
+    own = find_family(family)
+    block, starts = (dict(own.space), own.starts) if block == _OWN else (block, ())
     if not isinstance(block, dict | None):
         raise InputError(f"{family} must map parameters to values or ranges, not be {block!r}.")
     parameters = {name: _parse_parameter(family, name, entry) for name, entry in (block or {}).items()}
@@ -177,7 +207,7 @@ def _parse_family(family: str, block: Any) -> FamilySpace:
             )
             if possible is None or not any(value in possible for value in allowed):
                 raise InputError(f"{family}: {name} needs {other} in {allowed}, which is not among its choices.")
-    return FamilySpace(family, parameters)
+    return FamilySpace(family, parameters, starts=starts)
 
 
 def _parse_parameter(family: str, name: str, entry: Any) -> Parameter:

@@ -7,9 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from model.registry import make_settings
-from model.settings import Settings
 from tuner.experiment.config import Config
+from tuner.experiment.members import Member, members_of
 from tuner.store.record import Header, Record, Result
 
 __all__ = ["Arm", "Evaluation", "EvaluationHeader", "Kind"]
@@ -25,9 +24,9 @@ class Arm(BaseModel):
     params: dict[str, Any]
     labels_per_class: int | None = None
 
-    def settings(self) -> Settings:
-        """The parameters, checked."""
-        return make_settings(self.model, self.params)
+    def members(self) -> list[Member]:
+        """What it trains, checked."""
+        return members_of(self.model, self.params)
 
 
 class EvaluationHeader(Header):

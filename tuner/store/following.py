@@ -22,25 +22,30 @@ _log = logging.getLogger("shorttune")
 
 
 @contextmanager
-def recording(workspace: Workspace, journal: Journal) -> Iterator[None]:
-    """While this lasts, MLflow and the storage follow the journal, and libraries log to a file beside it."""
+def recording(workspace: Workspace, journal: Journal, goes_on: bool = False) -> Iterator[None]:
+    """While this lasts, MLflow and the storage follow the journal, and libraries log to a file beside it.
+
+    `goes_on` says that its run has not ended when this does, unless by an error.
+    """
     from tuner.store.tracking.tracker import Tracker
 
     with _logging_to(journal.folder / "driver.log"), ExitStack() as followers:
-        followers.enter_context(_following(journal.path, "MLflow", partial(Tracker(workspace).sync, journal.folder)))
+        followers.enter_context(
+            _following(journal.path, "MLflow", partial(Tracker(workspace).sync, journal.folder), goes_on)
+        )
         if workspace.storage:
             backup = Backup(workspace.storage, journal.folder.relative_to(workspace.workdir).as_posix(), journal.folder)
-            followers.enter_context(_following(journal.path, "The copy in --storage", backup.update))
+            followers.enter_context(_following(journal.path, "The copy in --storage", backup.update, goes_on))
         yield
 
 
 @contextmanager
-def _following(journal: Path, what: str, update: Callable[[bool], object]) -> Iterator[None]:
+def _following(journal: Path, what: str, update: Callable[[bool], object], goes_on: bool) -> Iterator[None]:
     """Call `update(running)` in a thread whenever the journal has grown, and once more at the end.
 
     A failure is reported once and tried again, so that `what` catches up when it can.
     """
-    ended = threading.Event()
+    ended, running = threading.Event(), False
 
     def follow() -> None:
         seen, failing = None, False
@@ -49,7 +54,7 @@ def _following(journal: Path, what: str, update: Callable[[bool], object]) -> It
             size = journal.stat().st_size
             if size != seen or last:
                 try:
-                    update(not last)
+                    update(running or not last)
                     if failing:
                         say(f"{what} has caught up.")
                     seen, failing = size, False
@@ -68,6 +73,7 @@ def _following(journal: Path, what: str, update: Callable[[bool], object]) -> It
     patience = None
     try:
         yield
+        running = goes_on
     except KeyboardInterrupt:
         patience = _INTERRUPTED_WAIT_SECONDS
         raise

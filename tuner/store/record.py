@@ -16,10 +16,10 @@ from pydantic import BaseModel, Field
 from graphs.support import InputError, atomic_path, check_format, digest
 from tuner.experiment.provenance import versions
 from tuner.store.journal import Journal
+from tuner.version import FORMAT
 
 __all__ = ["Header", "Predictions", "Record", "Result"]
 
-RECORD_FORMAT = 1
 Result = dict[str, Any]  # one seed's scores and costs, as JSON values
 _none: Callable[[], Any] = partial(np.empty, 0, np.int64)
 
@@ -27,7 +27,7 @@ _none: Callable[[], Any] = partial(np.empty, 0, np.int64)
 class Header(BaseModel):
     """What is fixed when a record begins. `artifacts` is the fingerprint of its views."""
 
-    format: int = RECORD_FORMAT
+    format: int = FORMAT
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     started: float = Field(default_factory=time.time)
     corpus: str
@@ -77,7 +77,7 @@ class Record(ABC, Generic[H]):
         """The header, or an error if there is none or it is from a later release."""
         if (stored := self._stored_header()) is None:
             raise InputError(f"{self.folder} has not begun yet. Run its command again.")
-        check_format(stored, RECORD_FORMAT, self.folder)
+        check_format(stored, FORMAT, self.folder)
         return self._header_kind.model_validate(stored)
 
     def add(self, name: str, result: Result, predictions: Predictions) -> None:

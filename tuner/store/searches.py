@@ -1,6 +1,7 @@
 """A search as its journal records it: an Optuna journal with one study per family.
 
-The study `search` holds no trials, only the search's header and budget.
+The study `search` holds no trials, only the search's header and budget. In the study `blend`, each trial
+is the blend as it was chosen at some moment, and the latest one counts.
 """
 
 import statistics
@@ -21,7 +22,9 @@ from graphs.support import InputError, unknown_name
 from graphs.views.artifacts import views_digest
 from model.metrics import sign
 from tuner.experiment.config import Config, Dataset, Origin
+from tuner.experiment.members import BLEND
 from tuner.experiment.protocol import Protocol
+from tuner.experiment.strategy import Strategy
 from tuner.store.journal import Journal
 from tuner.store.record import Header, Record, Result
 from tuner.store.workspace import Workspace
@@ -38,6 +41,7 @@ class SearchHeader(Header):
     Attributes:
         asked: The shipped space, models and fixed values that gave `space`. The first release did not note them.
         plugins: The files of the families that are the user's, as they were found.
+        starts: What each family tries after its default config.
     """
 
     dataset: Dataset
@@ -46,6 +50,8 @@ class SearchHeader(Header):
     left_out: list[str]
     asked: dict[str, Any] | None = None
     plugins: list[str] = Field(default_factory=list)
+    strategy: Strategy = Field(default_factory=Strategy)
+    starts: dict[str, list[dict[str, Any]]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,11 @@ class Trial:
     def views(self) -> dict[str, str]:
         """The key of each of its views."""
         return dict(self.frozen.user_attrs["views"])
+
+    @property
+    def screened(self) -> bool:
+        """Whether it is one of those that choose the encoder, which are outside the budget."""
+        return "screened" in self.frozen.user_attrs
 
     @property
     def mean(self) -> float:
@@ -129,6 +140,15 @@ class Search(Record[SearchHeader]):
         """The number of complete and pruned trials that was last asked for."""
         return int(self._notes().get("budget", 0))
 
+    @property
+    def open_ended(self) -> bool:
+        """Whether the budget grows for as long as trials improve the blend."""
+        return bool(self._notes().get("open_ended"))
+
+    def blends(self) -> list[Trial]:
+        """The blend at each moment at which it was chosen."""
+        return self.trials(BLEND) if self.header.strategy.blend else []
+
     def trials(self, family: str | None = None) -> list[Trial]:
         """The trials of one family, or of all."""
         return [
@@ -146,7 +166,7 @@ class Search(Record[SearchHeader]):
 
     def begin(self, header: SearchHeader) -> None:
         direction = StudyDirection.MAXIMIZE if sign(header.protocol.metric) > 0 else StudyDirection.MINIMIZE
-        for name in (_NOTES, *header.space):
+        for name in (_NOTES, *header.space, *([BLEND] if header.strategy.blend else [])):
             optuna.create_study(storage=self._storage, study_name=name, direction=direction, load_if_exists=True)
         self.note("spec", header.model_dump(mode="json"))  # last, as it marks the search as begun
 
@@ -172,34 +192,40 @@ class Search(Record[SearchHeader]):
         return sorted(complete, key=lambda trial: (-sign(self.metric) * round(trial.mean, 12), trial.number))
 
     def bests(self) -> list[Trial]:
-        """Each family's best trial, the winner first."""
-        return self.ranked(best for family in self.families for best in self.ranked(self.trials(family))[:1])
+        """The blend and each family's best trial, the winner first.
+
+        The blend wins whatever its score: a lead over it is mostly the luck of the best among many trials.
+        """
+        bests = self.ranked(best for family in self.families for best in self.ranked(self.trials(family))[:1])
+        return self.blends()[-1:] + bests
 
     def check_family(self, family: str | None) -> None:
         """Refuse a family that was not searched."""
-        if family and family not in self.families:
-            raise InputError(f"In the search {self.name!r}: {unknown_name('model', family, self.families)}")
+        known = [*self.families, *([BLEND] if self.header.strategy.blend else [])]
+        if family and family not in known:
+            raise InputError(f"In the search {self.name!r}: {unknown_name('model', family, known)}")
 
     def leaders(self, family: str | None = None) -> list[Trial]:
-        """The complete trials of one family or of all, best first. There is at least one."""
+        """The complete trials of one family or of all, the winner first. There is at least one."""
         self.check_family(family)
-        if ranked := self.ranked(self.trials(family)):
+        blend = self.blends()[-1:] if family in (None, BLEND) else []
+        if ranked := blend + ([] if family == BLEND else self.ranked(self.trials(family))):
             return ranked
         raise InputError(f"No trial of {family or self.name} has run all its seeds yet. Let the search go on.")
 
     def config(self, trial: Trial) -> Config:
         """What `export` writes for a trial."""
-        default = self.trials(trial.family)[0].params
         origin = Origin(
             search=self.name,
             search_id=self.header.id,
             trial=trial.number,
-            default={name: value for name, value in default.items() if value != trial.params[name]},
+            default=self._defaults(trial),
             validation={"metric": self.metric, "mean": trial.mean, "std": trial.std, "seeds": trial.scores},
             artifacts=views_digest(trial.views.values()),
             versions=self.header.versions,
         )
         return Config(
+            format=self.header.format,
             dataset=self.header.dataset,
             protocol=self.header.protocol,
             model=trial.family,
@@ -217,7 +243,7 @@ class Search(Record[SearchHeader]):
 
     def summary(self) -> dict[str, Any]:
         """The JSON of `search` and `status`."""
-        trials, bests = self.trials(), self.bests()
+        trials, bests = [trial for trial in self.trials() if not trial.screened], self.bests()
         return {
             "name": self.name,
             "dataset": self.header.corpus,
@@ -225,25 +251,40 @@ class Search(Record[SearchHeader]):
             "running": self.journal.has_driver(),
             "budget": self.budget,
             "trials": _counts(trials),
-            "unfinished": sum(trial.state == "running" for trial in trials),
+            "unfinished": sum(trial.state == "running" for trial in self.trials()),
             "seed_runs": sum(len(trial.seeds) for trial in trials),
             "winner": bests[0].family if bests else None,
-            "best": {best.family: self._describe(best, self.trials(best.family)) for best in bests},
+            "best": {best.family: self._describe(best) for best in bests},
             "seeds": self.header.protocol.seeds,
             "families": {family: _counts(self.trials(family)) for family in self.families},
             "plugins": self.header.plugins,
         }
 
-    def _describe(self, best: Trial, family: Sequence[Trial]) -> dict[str, Any]:
-        default = family[0]
-        return {
+    def _defaults(self, trial: Trial) -> dict[str, Any]:
+        """The parameters in which its family's default config differs from a trial."""
+        if trial.family == BLEND:
+            return {}
+        unset = {name: type(value)() for name, value in trial.params.items()}  # some are not written while empty
+        default = unset | self.trials(trial.family)[0].params
+        return {name: value for name, value in default.items() if value != trial.params.get(name)}
+
+    def _describe(self, best: Trial) -> dict[str, Any]:
+        default = self.trials(best.family)[0]
+        described = {
             "trial": best.number,
             "params": best.params,
             "validation": {"mean": best.mean, "std": best.std},
             "default": {"mean": default.mean, "std": default.std} if default.state == "complete" else None,
-            "changed": {name: value for name, value in default.params.items() if value != best.params[name]},
+            "changed": self._defaults(best),
             "config": str(self.config_path(best.family)),
         }
+        if best.family != BLEND:
+            return described | {"encoder": best.params["encoder"]}
+        members = [
+            {"model": part["model"], "encoder": part["params"]["encoder"], "weight": part["weight"], "trial": name}
+            for part, name in zip(best.params["members"], best.frozen.user_attrs["members"], strict=True)
+        ]
+        return described | {"default": None, "encoder": members[0]["encoder"], "members": members}
 
     def _notes(self) -> dict[str, Any]:
         if not self.journal.read() or "kind" in self.journal.read()[0]:  # an evaluation's

@@ -8,6 +8,8 @@ from model.settings import GRAPH_MODEL_SPACE
 
 __all__ = ["MiDelightFamily"]
 
+_STARTED = "temperature icl_weight ccl_weight hidden_size activation learning_rate dropout weight_decay text_weight"
+
 
 class MiDelightFamily(NetworkFamily[MiDelightSettings]):
     """The published scores are those of the paper's Table 2."""
@@ -24,6 +26,16 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
         "activation": ["relu", "none"],
         **GRAPH_MODEL_SPACE,
     }
+    least_trials = 10
+    # Rounded from the best on the development labels of TagMyNews, Ohsumed and MR.
+    starts = [
+        dict(zip(_STARTED.split(), values, strict=True), text_view=True)
+        for values in (
+            (0.4, 3.0, 1.5, 32, "none", 0.0016, 0.35, 1e-5, 1.5),
+            (0.25, 0.5, 1.4, 64, "relu", 0.0008, 0.25, 3e-5, 1.3),
+            (0.8, 0.2, 0.2, 32, "none", 0.007, 0.6, 2.5e-4, 2.9),
+        )
+    ]
     published = {
         "twitter": (75.11, 75.06),
         "mr": (66.49, 66.47),

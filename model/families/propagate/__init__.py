@@ -25,6 +25,11 @@ class PropagateFamily(NetworkFamily[PropagateSettings]):
         "learning_rate": {"low": 0.005, "high": 0.2, "log": True},
         **REGULARISERS,
     }
+    # Rounded from the best on the development labels of Ohsumed and TagMyNews.
+    starts = [
+        {"word_graph": True, "self_training": 0.8, "confidence": 0.5, "learning_rate": 0.012, "dropout": 0.3},
+        {"self_training": 0.9, "confidence": 0.35, "learning_rate": 0.008, "dropout": 0.0, "weight_decay": 0.003},
+    ]
 
     def network(self, settings: PropagateSettings) -> type:
         from model.families.propagate.network import Propagate

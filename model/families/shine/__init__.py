@@ -8,6 +8,7 @@ from model.settings import GRAPH_MODEL_SPACE
 
 __all__ = ["ShineFamily"]
 
+_STARTED = "edge_threshold hidden_size learning_rate dropout weight_decay text_weight"
 _DATASETS = ("ohsumed", "twitter", "mr", "snippets", "tagmynews")
 # Accuracy and macro-F1 in percent, on each dataset in turn.
 _TABLE_4 = {
@@ -32,6 +33,12 @@ class ShineFamily(NetworkFamily[ShineSettings]):
     revision = FIRST_REVISION
     symbols = {**NetworkFamily.symbols, "delta": "edge_threshold", "delta_s": "edge_threshold"}
     space = {"edge_threshold": {"low": 2.0, "high": 2.95}, "hidden_size": [50, 100, 200], **GRAPH_MODEL_SPACE}
+    least_trials = 10
+    # Rounded from the best on the development labels of TagMyNews, and of MR and Ohsumed.
+    starts = [
+        dict(zip(_STARTED.split(), values, strict=True), text_view=True)
+        for values in ((2.2, 50, 0.0016, 0.5, 9e-4, 2.1), (2.7, 200, 0.0045, 0.8, 1.3e-4, 1.3))
+    ]
     published_variants = {
         key: {name: (row[2 * at], row[2 * at + 1]) for at, name in enumerate(_DATASETS)}
         for key, row in _TABLE_4.items()

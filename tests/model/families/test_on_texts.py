@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.networks import train
+from benchmarks.networks import network_families, train
 from graphs.data.datasets import load_dataset
 from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD
 from graphs.views.builder import ArtifactBuilder
-from model.registry import loaded_families
-from model.task import Labelled
+from model.families.ridge.parameters import RidgeSettings
+from model.registry import find_family
+from model.task import Labelled, Task
 from tests.model.support import CLASSES, small, split_of, trained_probabilities
 from tests.support import FILLER, TOPICS, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
@@ -49,7 +50,16 @@ def builder():
 @pytest.fixture(scope="module")
 def outcome(builder):
     """The bytes of the predictions after training, worked out once for each settings."""
-    return cache(lambda settings: trained_probabilities(builder.build(settings), settings, SPLIT).tobytes())
+
+    @cache
+    def predictions(settings):
+        if not isinstance(settings, RidgeSettings):
+            return trained_probabilities(builder.build(settings), settings, SPLIT).tobytes()
+        uneven = SPLIT.train.take(np.arange(1, len(SPLIT.train)))  # or its balance would change nothing
+        task = Task(builder.build(settings), CLASSES, uneven)
+        return find_family("ridge").validate(task, settings, SPLIT.validation, SPLIT.second_fold).cross_fitted.tobytes()
+
+    return predictions
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +83,8 @@ def test_each_searched_parameter_changes_what_is_trained(outcome, space, name):
     context = {other: allowed[0] for other, allowed in (parameter.when or {}).items()}
     if name == "confidence":  # of self-training, which is searched from 0 and is off by default
         context["self_training"] = extremes(space.parameters["self_training"])[-1]
+    if name == "text_neighbours":
+        context["text_smoothing"] = 2
     values = extremes(parameter)
     assert len({outcome(without_downloads(space.family, **context, **{name: value})) for value in values}) == len(
         values
@@ -119,7 +131,7 @@ def test_an_augmentation_changes_the_copies_and_not_the_texts(request, builder, 
     assert outcome(deleting) != outcome(replacing)
 
 
-@pytest.mark.parametrize("family", loaded_families())
+@pytest.mark.parametrize("family", network_families())
 def test_labels_outside_a_seeds_draw_change_no_prediction(tmp_path, monkeypatch, family):
     settings = without_downloads(family, text_view=True)
     corpus = load_dataset(str(write_csv(tmp_path / "true.csv", ROWS)))

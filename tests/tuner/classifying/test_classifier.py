@@ -131,7 +131,7 @@ def test_a_damaged_file_is_named(tmp_path, parts, name):
 
 def test_a_later_format_is_refused(tmp_path, parts):
     write_folder(parts, tmp_path / "classifier")
-    edit_record(tmp_path / "classifier", format=2)
+    edit_record(tmp_path / "classifier", format=99)
     with pytest.raises(InputError, match="Upgrade"):
         tuner.load_classifier(tmp_path / "classifier")
 

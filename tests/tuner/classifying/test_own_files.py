@@ -9,10 +9,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import tuner
+from benchmarks.networks import network_families
 from graphs.data.reading.corpora import read_corpus
 from graphs.views.options import GraphOptions
 from graphs.views.requirements import language_notice
-from model.registry import loaded_families
 from tests.support import QUICK_SPACE, made_up_rows, write_csv
 
 DATA = Path(__file__).parents[2] / "data"
@@ -42,7 +42,7 @@ def test_the_readmes_commands_lead_from_a_workbook_to_a_labelled_file(cli, ray_c
     assert (labelled["predicted_label"] == labelled["truth"]).mean() > 0.7
 
 
-@pytest.mark.parametrize("model", loaded_families())
+@pytest.mark.parametrize("model", network_families())
 @pytest.mark.parametrize("sizes", [(20, 20, 20), (200, 30, 5)], ids=["60 rows", "imbalanced"])
 def test_small_and_imbalanced_files_give_a_classifier_that_knows_every_class(quick_final, tmp_path, model, sizes):
     rows = rows_with(sport=sizes[0], money=sizes[1], health=sizes[2])

@@ -23,7 +23,7 @@ def config_of(model, **params):
 
 def plan_of(config, sweep=None, corpus=CORPUS, **options):
     name, _, values = (sweep or "").partition("=")
-    sweep = sweep and Sweep.checked(name, json.loads(f"[{values}]"), config.model)
+    sweep = sweep and Sweep.checked(name, json.loads(f"[{values}]"), config)
     return plan_ablation(config, sweep=sweep, corpus=corpus, seeds=2, **options)
 
 

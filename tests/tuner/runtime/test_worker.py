@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 import ray
 
+from benchmarks.networks import network_families
 from graphs.data.datasets import load_dataset
 from graphs.views.builder import ArtifactBuilder
-from model.registry import loaded_families, make_settings
+from model.registry import make_settings
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.runtime.agenda import Job
@@ -44,7 +45,7 @@ def on(ray_cluster, tmp_path_factory):
             return call(
                 run_seed,
                 shared,
-                Job("one", family, settings.model_dump(), builder.keys(settings), range(1)),
+                Job("one", family, settings.model_dump(), [builder.keys(settings)], range(1)),
                 splits[seed],
             )
 
@@ -56,7 +57,7 @@ def on(ray_cluster, tmp_path_factory):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", loaded_families())
+@pytest.mark.parametrize("family", network_families())
 def test_each_family_learns(on, device, family):
     outcome = on(device).train(family, max_steps=40)
     assert outcome.failure is None

@@ -3,12 +3,13 @@ import pytest
 from graphs.support import InputError
 from model.registry import make_settings
 from tuner.searching.sampling import start_suggestion, suggest
-from tuner.searching.space import SHIPPED, load_space, space_record
+from tuner.searching.space import SHIPPED, load_space, load_strategy, space_record
 
 
 def space_of(tmp_path, text, **options):
     (path := tmp_path / "space.yaml").write_text(text)
-    return load_space(str(path), **options)
+    load_strategy(str(path), spaces := load_space(str(path), **options))
+    return spaces
 
 
 @pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
@@ -30,7 +31,7 @@ def test_the_first_trial_is_the_familys_own_default(name):
 
 def test_the_families_own_spaces_are_those_of_the_first_release():
     then, now = (space_record(load_space(name)) for name in (str(SHIPPED / "format-1/default.yaml"), "default"))
-    assert repr(now) == repr(then)  # the order decides what the sampler draws
+    assert repr({family: now[family] for family in then}) == repr(then)  # the order decides what the sampler draws
 
 
 def test_a_starting_config_keeps_to_the_space(tmp_path):
@@ -66,7 +67,10 @@ def test_the_papers_space_never_uses_the_text_view():
         ("shine: {pmi_window: {low: 2, high: 50}, min_count: {low: 1, high: 99}}", "combinations"),
         ("shine: [dropout]", "must map parameters"),
         ("format: 1", "no model"),
-        ("{format: 2, shine: {}}", "Upgrade shorttune"),
+        ("{encoders: [{name: none}], shine: {}}", "Add `ridge: default`"),
+        ("{encoders: [{nmae: none}], ridge: {}}", "Did you mean 'name'"),
+        ("{encoders: [none], ridge: {}}", "encoders.0 cannot be"),
+        ("{format: 99, shine: {}}", "Upgrade shorttune"),
     ],
 )
 def test_a_bad_space_is_refused_with_its_cause(tmp_path, text, message):
@@ -96,7 +100,7 @@ def test_samples_keep_to_ranges_types_and_conditions(tmp_path):
 def test_a_fixed_value_replaces_a_range_in_the_families_that_have_it():
     spaces = load_space("default", fixed={"hidden_size": 8, "encoder": "none"})
     samples = [suggest(space, [], (), 0).settings for space in spaces]
-    assert [getattr(sample, "hidden_size", None) for sample in samples] == [8, 8, None]
+    assert [getattr(sample, "hidden_size", None) for sample in samples] == [8, 8, None, None]
     assert {sample.encoder for sample in samples} == {"none"}
     with pytest.raises(InputError, match="Unknown propagate parameter 'hidden_size'"):
         load_space("default", ["propagate"], {"hidden_size": 8})

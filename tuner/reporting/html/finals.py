@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from model.metrics import confusion_matrix
+from tuner.experiment.members import BLEND
 from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.html.style import BLUES, as_json, literal
 from tuner.reporting.wording import score
@@ -44,7 +45,7 @@ def _title(header: EvaluationHeader, search: Search, trials: Sequence[Trial]) ->
     if trial is None:
         return f"{config.model}, not from this search"
     changed = {name: value for name, value in header.arms[0].params.items() if trial.params.get(name, value) != value}
-    changes = [f"{name}={value}" for name, value in changed.items()]
+    changes = ["other members" if name == "members" else f"{name}={value}" for name, value in changed.items()]
     changes += [
         f"{name}={value}"
         for name in ("labels_per_class", "test_size")
@@ -52,7 +53,7 @@ def _title(header: EvaluationHeader, search: Search, trials: Sequence[Trial]) ->
     ]
     if config.origin and config.dataset.fingerprint != search.header.dataset.fingerprint:
         changes.append(f"dataset={config.dataset.source}")
-    name = trial.name if number else f"{config.model} default"
+    name = trial.name if number or config.model == BLEND else f"{config.model} default"
     return f"{name}, with {', '.join(changes)}" if changes else name
 
 

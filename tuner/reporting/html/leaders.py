@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from scipy.special import stdtrit
 
 from model.metrics import sign
+from tuner.experiment.members import BLEND
 from tuner.reporting.html.style import COLOURS, as_json
 from tuner.reporting.wording import score, spread
 from tuner.store.searches import Search, Trial
@@ -43,6 +44,7 @@ def overview(search: Search, trials: Sequence[Trial]) -> dict[str, Any]:
     families = {family: [trial for trial in trials if trial.family == family] for family in search.families}
     colours = dict(zip(families, itertools.cycle(COLOURS)))
     rows = [_row(search, family, members) for family, members in families.items()]
+    rows += [[BLEND, "", "", "", "–", spread(each.mean, each.std, search.metric), "–"] for each in search.blends()[-1:]]
     if not search.ranked(trials):
         return {"rows": rows}
     shown = {

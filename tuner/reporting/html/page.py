@@ -19,9 +19,10 @@ __all__ = ["render_report"]
 def render_report(search: Search) -> str:
     """The page for the search as it stands."""
     trials = search.trials()  # read once, so that the parts agree while a search runs
-    states, ranked = Counter(trial.state for trial in trials), search.ranked(trials)
+    states, blend = Counter(trial.state for trial in trials if not trial.screened), search.blends()[-1:]
+    ranked = blend + search.ranked(trials)
     spent = states["complete"] + states["pruned"]
-    stopped = states["running"] or spent < search.budget
+    stopped = any(trial.state == "running" for trial in trials) or spent < search.budget
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
     return template.render(
@@ -31,9 +32,14 @@ def render_report(search: Search) -> str:
         seed_runs=sum(len(trial.seeds) for trial in trials),
         training=duration(sum(seed["seconds"] for trial in trials for seed in trial.seeds)),
         winner=ranked[0] if ranked else None,
+        members=[
+            (name, part["params"]["encoder"], f"{part['weight']:.2f}")
+            for each in blend
+            for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
+        ],
         metric=axis_title(search.metric),
         overview=overview(search, trials),
-        finals=final_sections(search, trials),
+        finals=final_sections(search, [*trials, *search.blends()]),
         next_commands=[
             command_line("export", "--name", search.name, "-o", "best.yaml"),
             command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.header.plugins)),

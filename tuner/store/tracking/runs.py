@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from model.metrics import METRICS, TEST_METRICS
+from tuner.experiment.members import BLEND
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search, Trial
 
@@ -37,6 +38,7 @@ def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
     spec, summary = search.header, search.summary()
     provenance = _provenance(spec.artifacts, spec.versions)
     children = [_trial_run(search, trial, provenance) for trial in search.trials() if trial.state != "running"]
+    children += [_blend_run(search, blend, provenance) for blend in search.blends()]
     parent = Run(
         spec.id,
         f"search {search.name}",
@@ -69,7 +71,7 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
         "RUNNING" if running else "FINISHED" if summary else "KILLED",
         header.started,
         max((_span(seeds)[1] for seeds in results.values() if seeds), default=header.started),
-        {"dataset": header.corpus, "model": first.model, "seeds": header.seeds, **first.params},
+        {"dataset": header.corpus, "model": first.model, "seeds": header.seeds, **_flat(first.model, first.params)},
         ended.get(first.name, {}) | (dict(_comparisons(summary)) if summary and header.kind == "final" else {}),
         provenance | link | {"kind": header.kind},
     )
@@ -79,7 +81,7 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
             arm.name,
             "FINISHED",
             *_span(results[arm.name]),
-            {"model": arm.model, "labels_per_class": arm.labels_per_class, **arm.params},
+            {"model": arm.model, "labels_per_class": arm.labels_per_class, **_flat(arm.model, arm.params)},
             ended[arm.name],
             provenance | {"kind": "variant"},
         )
@@ -130,6 +132,28 @@ def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> R
         metrics,
         {**provenance, **tags},
     )
+
+
+def _blend_run(search: Search, blend: Trial, provenance: Mapping[str, str]) -> Run:
+    chosen = blend.frozen.datetime_complete.timestamp() if blend.frozen.datetime_complete else search.header.started
+    metrics: dict[str, float | Sequence[float]] = {SCORE: blend.mean, "validation_std": blend.std}
+    metrics |= {f"seed/validation_{name}": [seed[name] for seed in blend.seeds] for name in METRICS}
+    members = ", ".join(blend.frozen.user_attrs["members"])
+    tags = {"kind": BLEND, "metric": search.metric, "search_id": search.header.id, "members": members}
+    params = {"model": BLEND, **_flat(BLEND, blend.params)}
+    key = f"{search.header.id}/{blend.name}"
+    return Run(key, blend.name, "FINISHED", chosen, chosen, params, metrics, {**provenance, **tags})
+
+
+def _flat(model: str, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A blend's parameters as `member_1/encoder` and so on, since MLflow's are short texts."""
+    if model != BLEND:
+        return params
+    return {"sharpness": params["sharpness"]} | {
+        f"member_{place}/{name}": value
+        for place, part in enumerate(params["members"], 1)
+        for name, value in ({"model": part["model"], "weight": part["weight"]} | part["params"]).items()
+    }
 
 
 def _test_metrics(results: Sequence[Mapping[str, Any]]) -> dict[str, float | Sequence[float]]:

@@ -1,0 +1,71 @@
+"""Kernel ridge regression on smoothed whole-text vectors. It fits in closed form, so it screens the encoders."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from graphs.algebra.vectors import Vectors, unit_rows
+from graphs.views.options import NONE
+from model.families.ridge.parameters import RidgeSettings
+from model.family import Family, Variant
+from model.metrics import Probabilities
+from model.task import Rows, Task, Weights
+
+__all__ = ["RidgeFamily"]
+
+
+class RidgeFamily(Family[RidgeSettings]):
+    """A class's name counts as one more of its texts."""
+
+    name = "ridge"
+    settings = RidgeSettings
+    revision = "1"
+    space = {
+        "text_neighbours": {"low": 2, "high": 40, "log": True},
+        "text_smoothing": {"low": 0, "high": 16},
+        "locality": {"low": 0.125, "high": 4.0, "log": True},
+        "balance": {"low": 0.0, "high": 1.0},
+    }
+
+    def screen(self, texts: int, classes: int) -> list[dict[str, Any]]:
+        # Neighbours beyond a fraction of a class would be of other classes, and smoothing would merge them.
+        neighbours = int(np.clip(texts // classes // 4, 2, 15))
+        return [{"text_neighbours": neighbours, "text_smoothing": depth} for depth in (0, 2, 8)]
+
+    def fit(self, task: Task, settings: RidgeSettings) -> Weights:
+        from model.families.ridge.solver import solve
+
+        assert task.artifacts.text is not None
+        # A text's copy would answer for it when it is left out.
+        keys = np.column_stack([task.artifacts.text.vectors[task.train.rows, :16], task.train.labels])
+        train = task.train.take(np.sort(np.unique(keys, axis=0, return_index=True)[1]))
+        corpus = _smoothed(task, settings)
+        vectors, labels = corpus[train.rows], train.labels
+        if (names := task.artifacts.names) is not None:
+            named = np.flatnonzero(names.vectors.any(axis=1))
+            around = unit_rows(corpus[names.neighbours[named, : settings.text_neighbours]].mean(axis=1))
+            own = 0.5**settings.text_smoothing  # what is left of a text's own vector after so many rounds
+            vectors = np.concatenate([vectors, unit_rows(own * names.vectors[named] + (1 - own) * around)])
+            labels = np.concatenate([labels, named])
+        return solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
+
+    def predict(self, task: Task, settings: RidgeSettings, weights: Weights, rows: Rows) -> Probabilities:
+        from model.families.ridge.solver import predict
+
+        return predict(weights, _smoothed(task, settings)[rows], settings.locality)
+
+    def variants(self, settings: RidgeSettings) -> Iterator[Variant]:
+        yield Variant("no-smoothing", "without smoothing", {"text_smoothing": 0})
+        yield Variant("no-encoder", "without the pretrained encoder", {"encoder": NONE})
+        yield Variant("no-balance", "without weights for rare classes", {"balance": 0.0})
+
+
+def _smoothed(task: Task, settings: RidgeSettings) -> Vectors:
+    import torch
+
+    from model.nn.view_tensors import smoothed_texts
+
+    view, texts = task.artifacts.text, task.artifacts.texts
+    assert view is not None
+    return smoothed_texts(view, texts, settings.text_neighbours, settings.text_smoothing, torch.device("cpu")).numpy()

@@ -1,0 +1,20 @@
+# The default space with two base-size encoders more, for a GPU or a small corpus.
+format: 2
+
+encoders:
+  - name: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  - name: intfloat/e5-small-v2
+    prompt: "query: "
+    revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+  - name: sentence-transformers/all-mpnet-base-v2
+    revision: e8c3b32edf5434bc2275fc9bab85f82640a19130
+  - name: intfloat/e5-base-v2
+    prompt: "query: "
+    revision: f52bf8ec8c7124536f0efb74aca902b2995e5bcd
+multilingual:
+  - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+blend: true
+
+all: default

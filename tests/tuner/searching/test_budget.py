@@ -1,0 +1,40 @@
+from types import SimpleNamespace
+
+from tuner.searching.blend_choice import gains
+from tuner.searching.budget import by_gain
+
+FAMILIES = ["mi-delight", "shine", "propagate"]
+
+
+def spent(*counts):
+    return [
+        SimpleNamespace(family=family, name=f"{family}-{number}", seeds=[{"seconds": seconds}])
+        for family, count, seconds in zip(FAMILIES, counts, (10, 10, 1), strict=True)
+        for number in range(count)
+    ]
+
+
+def test_the_papers_families_get_ten_trials_whatever_they_gain():
+    assert by_gain(FAMILIES, spent(10, 9, 4), {"propagate-3": 1.0}) == "shine"
+    assert by_gain(FAMILIES, spent(10, 10, 4), {}) is None
+
+
+def test_further_trials_go_to_the_most_gain_per_second():
+    assert by_gain(FAMILIES, spent(10, 10, 4), {"shine-9": 0.05, "propagate-1": 0.01}) == "propagate"
+    assert by_gain(FAMILIES, spent(10, 10, 4), {"shine-9": 0.5, "propagate-1": 0.01}) == "shine"
+
+
+def test_old_and_tiny_gains_buy_nothing_and_no_family_runs_for_ever():
+    assert by_gain(FAMILIES, spent(10, 10, 30), {"shine-5": 0.5, "mi-delight-9": 0.001, "propagate-29": 0.5}) is None
+
+
+def test_a_gain_belongs_to_the_newcomer_that_lowered_the_least_loss():
+    history = [(0.9, "a", "a"), (0.8, "ab", "ab"), (0.85, "ac", "abc"), (0.75, "ad", "abcd"), (0.7, "ad", "abcde")]
+    blends = [
+        SimpleNamespace(
+            seeds=[{"log_loss": loss}], frozen=SimpleNamespace(user_attrs={"members": kept, "candidates": of})
+        )
+        for loss, kept, of in history
+    ]
+    found = gains(SimpleNamespace(blends=lambda: blends))
+    assert {name: round(gain, 3) for name, gain in found.items()} == {"b": 0.1, "c": 0.0, "d": 0.05}

@@ -1,0 +1,168 @@
+"""A search that screens encoders and blends, through every command."""
+
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import tuner
+from graphs.resources.pretrained import load_encoder
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.options import DEFAULT_ENCODER
+from graphs.views.unseen import with_unseen
+from model.registry import make_settings
+from tests.support import made_up_rows, write_csv
+from tuner import api
+from tuner.experiment.config import Config
+from tuner.experiment.members import configured
+from tuner.options import SearchOptions
+from tuner.store.searches import Search
+
+SPACE = f"""
+encoders: [{{name: none}}, {{name: {DEFAULT_ENCODER}, prompt: "topic: "}}]
+blend: true
+ridge: default
+propagate: {{max_steps: 20, dropout: {{low: 0.0, high: 0.5}}}}
+"""
+SPANISH = Path(__file__).parents[1] / "data" / "spanish.csv"
+
+
+@pytest.fixture(scope="module")
+def blended(tmp_path_factory, cli, ray_cluster, pretrained):
+    pretrained(DEFAULT_ENCODER)
+    folder = tmp_path_factory.mktemp("blended")
+    dataset, space, workdir = write_csv(folder / "news.csv", made_up_rows(30)), folder / "space.yaml", folder / "runs"
+    space.write_text(SPACE)
+    flags = ("--dataset", dataset, "--space", space, "--seeds", 2, "--workdir", workdir, "--local")
+    ran = cli("search", *flags, "--json")
+    return SimpleNamespace(flags=flags, workdir=workdir, dataset=dataset, json=ran.json, err=ran.err)
+
+
+@pytest.fixture(scope="module")
+def pair(blended):
+    """The exported blend, given two members for certain: a network, and a ridge on the other encoder."""
+    config = Config.read(Path(blended.json["best"]["blend"]["config"]))
+    members = [
+        {"model": "propagate", "weight": 0.6, "params": {"encoder": "none", "max_steps": 20}},
+        {"model": "ridge", "weight": 0.4, "params": {"encoder_prompt": "topic: "}},
+    ]
+    path = blended.workdir.parent / "pair.yaml"
+    path.write_text(config.model_copy(update={"params": {"members": members, "sharpness": 1.5}}).to_yaml())
+    return path
+
+
+def test_each_encoder_is_screened_outside_the_budget_and_the_best_goes_on(blended):
+    search, summary = Search(blended.workdir / "news"), blended.json
+    assert [(trial.params["encoder"], trial.params["text_smoothing"]) for trial in search.trials("ridge")] == [
+        (encoder, depth) for encoder in ("none", DEFAULT_ENCODER) for depth in (0, 2, 8)
+    ]
+    assert sum(summary["trials"].values()) == summary["budget"] == len(search.trials("propagate")) >= 4
+    found, first = summary["best"]["ridge"]["params"], search.trials("propagate")[0].params
+    for name in ("encoder", "encoder_prompt", "text_smoothing", "text_neighbours"):
+        assert first.get(name) == found.get(name)
+    assert blended.err.index("The winner so far") < blended.err.index("ridge-003")
+
+
+def test_the_blend_wins_and_is_exported_and_reported(blended, cli):
+    blend, place = blended.json["best"]["blend"], ("--name", "news", "--workdir", blended.workdir)
+    assert blended.json["winner"] == "blend" and blend.keys() > blended.json["best"]["ridge"].keys()
+    assert sum(member["weight"] for member in blend["members"]) == pytest.approx(1, abs=1e-3)
+    assert blend["validation"]["mean"] > 0.7
+    assert (
+        cli("export", *place).out == cli("export", *place, "--model", "blend").out == Path(blend["config"]).read_text()
+    )
+    assert blend["members"][0]["encoder"] in cli("status", *place).out
+    page = Path(cli("report", *place, "--json").json["report"]).read_text(encoding="utf-8")
+    assert "The blend" in page and blend["members"][0]["trial"] in page
+
+
+def test_a_search_that_was_cut_off_in_its_screen_has_a_winner_and_resumes(blended, cli, tmp_path):
+    folder = shutil.copytree(blended.workdir / "news", tmp_path / "news")
+    lines = (folder / "journal.jsonl").read_text().splitlines(keepends=True)
+    cut = [number for number, line in enumerate(lines, 1) if '"screened"' in line][3]
+    (folder / "journal.jsonl").write_text("".join(lines[:cut]))
+    assert api.export("news", workdir=tmp_path)["model"] == "blend"
+    resumed = cli("search", *blended.flags, "--workdir", tmp_path, "--trials", 1, "--json").json
+    assert resumed["best"]["ridge"]["validation"] == blended.json["best"]["ridge"]["validation"]
+    assert (resumed["families"]["ridge"]["complete"], resumed["trials"]["complete"], resumed["budget"]) == (6, 1, 1)
+
+
+def test_an_ended_search_trains_nothing_again_and_refuses_other_names(blended, cli):
+    assert cli("search", *blended.flags, "--json").json == blended.json
+    refused = cli("search", *blended.flags, "--no-class-names")
+    assert refused.code == 2 and "other class names" in refused.err
+
+
+def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
+    import mlflow.pyfunc
+
+    flags = ("--config", pair, "--seeds", 2, "--workdir", tmp_path / "runs", "--local")
+    final = cli("final", *flags, "--save", tmp_path / "saved", "--json").json
+    assert (final["model"], final["encoders"], final["default"]) == ("blend", ["none", DEFAULT_ENCODER], None)
+    assert final["accuracy"]["mean"] > 0.7 and "classes' names" in final["notices"][0]
+    texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
+    folder = (tmp_path / "saved").rename(tmp_path / "moved")
+    found = (classifier := tuner.load_classifier(folder)).predict_proba(texts)
+    assert (classifier.predict(texts) == labels).mean() > 0.75
+    first, second = (tuner.load_classifier(folder / f"member-{place}").predict_proba(texts) for place in (1, 2))
+    assert (found.argmax(axis=1) == (first**0.6 * second**0.4).argmax(axis=1)).all()
+    (logged,) = (tmp_path / "runs").rglob("MLmodel")
+    answers = mlflow.pyfunc.load_model(str(logged.parent)).predict(list(texts))
+    assert answers["predicted_label"].tolist() == classifier.predict(texts).tolist()
+    (folder / "member-2" / "weights.safetensors").write_bytes(b"")
+    with pytest.raises(ValueError, match="member-2.*damaged"):
+        tuner.load_classifier(folder)
+
+
+def test_an_ablation_leaves_out_each_member(pair, ray_cluster, tmp_path):
+    table = api.ablate(
+        pair, seeds=1, skip=["no-encoder", "words", "self-training"], workdir=tmp_path, output=tmp_path / "t.md"
+    )
+    assert [row["key"] for row in table["variants"]] == ["full", "no-member-1", "no-member-2", "no-smoothing"]
+    assert "without member 2 (ridge)" in (tmp_path / "t.md").read_text()
+
+
+def test_a_change_goes_to_the_members_that_can_take_it(pair):
+    params = Config.read(pair).params
+    network, ridge = (
+        part["params"] for part in configured("blend", params, {"dropout": 0.1, "encoder": "x"})["members"]
+    )
+    assert (network["dropout"], network["encoder"], ridge["encoder"]) == (0.1, "x", "x")
+    assert not {"dropout", "encoder_prompt"} & ridge.keys()
+    with pytest.raises(ValueError, match="Did you mean 'dropout'"):
+        configured("blend", params, {"dropuot": 0.1})
+
+
+def test_old_and_new_texts_get_the_same_prompt(pretrained):
+    texts = [text for text, _ in made_up_rows(3)]
+    settings = make_settings("ridge", {"encoder": pretrained(DEFAULT_ENCODER), "encoder_prompt": "topic: "})
+    both, _ = with_unseen(ArtifactBuilder(texts).build(settings), texts, settings.encoder, settings.encoder_prompt)
+    prompted = load_encoder(DEFAULT_ENCODER).encode([f"topic: {text}" for text in texts], normalize_embeddings=True)
+    assert both.text.centre == pytest.approx(prompted.mean(axis=0), abs=0.01)
+    assert np.einsum("td,td->t", *np.split(both.text.vectors, 2)).min() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "encoders", "blend", "budget"),
+    [
+        ({}, {"all-MiniLM-L6-v2", "e5-small-v2"}, True, 24),
+        ({"space": "large"}, {"all-MiniLM-L6-v2", "e5-small-v2", "all-mpnet-base-v2", "e5-base-v2"}, True, 24),
+        ({"encoder": "none"}, {"none"}, True, 24),
+        ({"models": ["shine"]}, {"all-MiniLM-L6-v2"}, False, 30),
+        ({"space": "papers"}, {"all-MiniLM-L6-v2"}, False, 60),
+        ({"dataset": SPANISH}, {"paraphrase-multilingual-MiniLM-L12-v2"}, True, 24),
+    ],
+)
+def test_what_the_flags_leave_of_the_strategy(options, encoders, blend, budget):
+    plan = SearchOptions(**{"dataset": "demo"} | options).plan()
+    assert {Path(config.encoder).name for config in plan.configs()} == encoders
+    assert (plan.strategy.blend, plan._usual_budget()) == (blend, budget)
+    assert len(plan.view_keys()) <= 40
+
+
+def test_a_foreign_corpus_does_without_english_resources_and_says_so():
+    plan = SearchOptions(dataset=SPANISH).plan().on_this_machine()
+    assert not any(config.pos_graph or config.entity_graph for config in plan.configs())
+    assert sum("do not look English" in notice for notice in plan.notices()) == 1
