@@ -186,7 +186,7 @@ class _EvaluationOptions(Options):
     model: str | None = None
 
     def chosen(self) -> tuple[Config, Corpus]:
-        """The stored config, or the default one of `model` on `dataset`, and its data. Other options override either."""
+        """The stored config, or the default of `model` on `dataset`, with other options applied; and its data."""
         path, source, model = self.config, self.dataset, self.model
         if path:
             config = Config.read(user_file(Path(path), "config file"))

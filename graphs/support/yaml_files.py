@@ -28,6 +28,9 @@ class _Constructor(SafeConstructor):
     def construct_decimal(self, node: ScalarNode) -> Any:
         return self.construct_yaml_int(node) if _DECIMAL.fullmatch(node.value) else node.value
 
+    def construct_text(self, node: ScalarNode) -> str:  # JSON writes an emoji as the escapes of two surrogates
+        return str(self.construct_scalar(node)).encode("utf-16", "surrogatepass").decode("utf-16")
+
 
 class _TextConstructor(_Constructor):
     pass
@@ -42,10 +45,11 @@ class _Representer(SafeRepresenter):
 
 
 _Representer.add_representer(str, _Representer.represent_text)
+_Constructor.add_constructor("tag:yaml.org,2002:str", _Constructor.construct_text)
 # A column may be named 010 or 2024-01-02.
 for _kind in ("int", "timestamp", "value"):
     _Constructor.add_constructor(f"tag:yaml.org,2002:{_kind}", _Constructor.construct_decimal)
-for _kind in ("int", "float", "bool", "null"):
+for _kind in ("int", "float", "bool"):
     _TextConstructor.add_constructor(f"tag:yaml.org,2002:{_kind}", _Constructor.construct_scalar)
 
 

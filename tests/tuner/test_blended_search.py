@@ -112,7 +112,7 @@ def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
     answers = mlflow.pyfunc.load_model(str(logged.parent)).predict(list(texts))
     assert answers["predicted_label"].tolist() == classifier.predict(texts).tolist()
     (folder / "member-2" / "weights.safetensors").write_bytes(b"")
-    with pytest.raises(ValueError, match="member-2.*damaged"):
+    with pytest.raises(ValueError, match=r"member-2.*damaged"):
         tuner.load_classifier(folder)
 
 

@@ -248,12 +248,7 @@ class SearchPlan(Plan["Search"]):
         for name, value in stored.protocol:
             if value != getattr(self.protocol, name):
                 yield f"it began with --{name.replace('_', '-')} {value}, not {getattr(self.protocol, name)}"
-        if stored.space.keys() != space.keys():
-            yield f"it searches the models {', '.join(stored.space)}, not {', '.join(space)}"
-        for family, parameters in stored.space.items():
-            for name in sorted(parameters.keys() | space[family].keys()):
-                if parameters.get(name) != space[family].get(name):
-                    yield f"its space differs in {family}'s {name}"
+        yield from _space_differences(stored.space, space)
         if stored.left_out != left_out:
             yield f"it left out {stored.left_out or 'nothing'}, and this run would leave out {left_out or 'nothing'}"
         if stored.strategy != self.strategy:
@@ -262,6 +257,15 @@ class SearchPlan(Plan["Search"]):
             yield "it began with other class names"
         if stored.artifacts != views_digest(self.view_keys()):
             yield "the contents of its encoder, word vectors or entities have changed"
+
+
+def _space_differences(stored: dict[str, Any], space: dict[str, Any]) -> Iterator[str]:
+    if stored.keys() != space.keys():
+        yield f"it searches the models {', '.join(stored)}, not {', '.join(space)}"
+    for family, parameters in stored.items():
+        for name in sorted(parameters.keys() | space[family].keys()):
+            if parameters.get(name) != space[family].get(name):
+                yield f"its space differs in {family}'s {name}"
 
 
 def _screened(folder: Path) -> list["Trial"]:

@@ -1,7 +1,8 @@
 """Kernel ridge regression on one-hot labels, with k(x, y) = exp(locality · (x·y − 1)).
 
 Leave-one-out predictions come in closed form (Rifkin and Lippert, 2007), so the penalty and the temperature
-need no validation texts. Beyond 2,000 labels the kernel is spanned by that many of them (Nyström), which keeps the cost linear.
+need no validation texts. Beyond 2,000 labels the kernel is spanned by that many of them (Nyström),
+which keeps the cost linear.
 """
 
 import numpy as np

@@ -1,3 +1,4 @@
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -46,6 +47,7 @@ def test_a_file_gives_labels_and_names_as_they_are_written(tmp_path, text, encod
     [
         ("sprot: games", "Did you mean 'sport'"),
         ("sport:", "needs a name"),
+        ('{"sport": null}', "needs a name"),
         ("sport: [a]", "needs a name"),
         ("- a", "mapping"),
     ],
@@ -54,3 +56,8 @@ def test_a_bad_file_is_refused(tmp_path, text, message):
     (path := tmp_path / "names.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         name_classes(corpus("sport", "money"), path)
+
+
+def test_json_escapes_give_their_characters(tmp_path):
+    (path := tmp_path / "names.json").write_text(json.dumps(names := {"👍": "très bon 🎉", "👎": "bad"}))
+    assert name_classes(corpus(*names), path) == names
