@@ -14,10 +14,10 @@ from graphs.views.options import DEFAULT_ENCODER, NONE, WORDNET, GraphOptions
 __all__ = [
     "ENGLISH_RESOURCES",
     "check_user_resources",
+    "fetch_resources",
     "language_notice",
     "looks_foreign",
     "missing_resources",
-    "require_english",
     "without",
 ]
 
@@ -47,29 +47,18 @@ def without(options: GraphOptions, missing: Collection[str]) -> dict[str, Any]:
 def missing_resources(all_options: Iterable[GraphOptions], *, download: bool) -> list[str]:
     """The needed resources that are not on this machine and, if `download`, cannot be fetched either."""
     missing = []
-    needed = {resource: remedy for options in all_options for resource, remedy in _needs(options)}
-    for resource, remedy in sorted(needed.items()):
+    for resource, remedy in _needed(all_options):
         try:
-            if resource in _NLTK_DATA:
-                find_nltk_data(_NLTK_DATA[resource], offline=not download)
-            elif not pretrained.is_on_this_machine(resource):
-                if not download:
-                    missing.append(resource)
-                elif "encoder" in remedy:
-                    pretrained.load_encoder(resource)
-                else:
-                    pretrained.load_masked_model(resource)
+            _find(resource, remedy, download)
         except MissingResourceError:
             missing.append(resource)
     return missing
 
 
-def require_english(all_options: Iterable[GraphOptions]) -> None:
-    """Fetch the tagger and WordNet now if they will be needed, or raise."""
-    for resource in sorted(
-        {resource for options in all_options for resource, _ in _needs(options)} & _NLTK_DATA.keys()
-    ):
-        find_nltk_data(_NLTK_DATA[resource])
+def fetch_resources(all_options: Iterable[GraphOptions]) -> None:
+    """Fetch each needed resource that is not on this machine, or raise."""
+    for resource, remedy in _needed(all_options):
+        _find(resource, remedy, download=True)
 
 
 def check_user_resources(options: GraphOptions) -> None:
@@ -100,6 +89,19 @@ def language_notice(texts: Sequence[str], all_options: Iterable[GraphOptions]) -
         "These texts do not look English, but the POS tagger, WordNet and the default encoder are. Use "
         "--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --no-english-resources."
     )
+
+
+def _needed(all_options: Iterable[GraphOptions]) -> list[tuple[str, dict[str, Any]]]:
+    return sorted({resource: remedy for options in all_options for resource, remedy in _needs(options)}.items())
+
+
+def _find(resource: str, remedy: dict[str, Any], download: bool) -> None:
+    if resource in _NLTK_DATA:
+        find_nltk_data(_NLTK_DATA[resource], offline=not download)
+    elif not pretrained.is_on_this_machine(resource):
+        if not download:
+            raise MissingResourceError(f"{resource} is not on this machine.")
+        (pretrained.load_encoder if "encoder" in remedy else pretrained.load_masked_model)(resource)
 
 
 def _needs(options: GraphOptions) -> list[tuple[str, dict[str, Any]]]:

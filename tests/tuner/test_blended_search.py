@@ -1,5 +1,6 @@
 """A search that screens encoders and blends, through every command."""
 
+import os
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import DEFAULT_ENCODER
 from graphs.views.unseen import with_unseen
 from model.registry import make_settings
-from tests.support import made_up_rows, write_csv
+from tests.support import made_up_rows, run_module, write_csv
 from tuner import api
 from tuner.experiment.config import Config
 from tuner.experiment.members import configured
@@ -93,6 +94,14 @@ def test_an_ended_search_trains_nothing_again_and_refuses_other_names(blended, c
     assert cli("search", *blended.flags, "--json").json == blended.json
     refused = cli("search", *blended.flags, "--no-class-names")
     assert refused.code == 2 and "other class names" in refused.err
+
+
+def test_an_encoder_that_cannot_be_had_stops_a_search_before_it_begins(blended, tmp_path):
+    (space := tmp_path / "space.yaml").write_text("{encoders: [{name: none}, {name: nobody/nothing}], ridge: default}")
+    flags = ("--dataset", blended.dataset, "--space", space, "--workdir", tmp_path, "--local")
+    result = run_module("search", *flags, env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    assert result.code == 2 and "nobody/nothing" in result.err and "--offline" in result.err
+    assert not Search(tmp_path / "news").begun
 
 
 def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):

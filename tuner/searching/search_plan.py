@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from graphs.data.class_names import name_classes
 from graphs.support import InputError, say
 from graphs.views.artifacts import views_digest
-from graphs.views.requirements import ENGLISH_RESOURCES, require_english
+from graphs.views.requirements import ENGLISH_RESOURCES, fetch_resources
 from model.registry import find_family, make_settings, plugins_of
 from model.settings import Settings
 from model.task import Split
@@ -71,8 +71,9 @@ class SearchPlan(Plan["Search"]):
         """A screen of each encoder, and then the tuning, which starts from the best config of the screens."""
         from tuner.searching.sampling import start_suggestion
 
-        require_english(self.configs())  # or its lack would show only after the screens
         corpus, screening = self.corpus, [space for space in self.spaces if find_family(space.family).screens]
+        if screening and not _begun(folder):
+            fetch_resources(self.configs())  # once it has begun, it could no longer do without one
         for encoder in self._encoders() if screening else ():
             screen = [
                 (space.family, start_suggestion(space.starting_from(encoder), start))
