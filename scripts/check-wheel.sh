@@ -20,7 +20,8 @@ echo 'raise SystemExit("a file of the user was imported")' | tee model.py >graph
 "$scratch/venv/bin/python" -c 'import sys, tuner; assert tuner.__file__.startswith(sys.prefix), tuner.__file__'
 "$scratch/venv/bin/shorttune" --version
 plugin=(--plugin nearest_centroid.py)
-"$scratch/venv/bin/python" -m tuner.search --dataset demo "${plugin[@]}" --set max_steps=10 --trials 4 --seeds 1 --local
+"$scratch/venv/bin/python" -m tuner.search --dataset demo "${plugin[@]}" --model nearest-centroid --model propagate \
+    --set max_steps=10 --trials 4 --seeds 1 --local
 "$scratch/venv/bin/shorttune" final --config runs/demo/configs/nearest-centroid.yaml "${plugin[@]}" --seeds 1 --save saved --local
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier saved "${plugin[@]}" | grep "linear algebra"
 "$scratch/venv/bin/shorttune" report --name demo -o report.html
