@@ -26,7 +26,7 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
-  - bash ~/shorttune/source/scripts/setup-node.sh
+  - bash ~/shorttune/source/scripts/setup-node.sh 3.11.13 # Ray refuses a node whose Python differs even in the patch
 
 head_start_ray_commands:
   - ray stop

@@ -21,7 +21,7 @@ available_node_types:
     resources: {CPU: 4}
     node_config:
       InstanceType: m6i.xlarge
-      # Ubuntu with the NVIDIA driver, in any region. Ray's default image is too old for PyTorch.
+      # Ubuntu with the latest NVIDIA driver, in any region. torch needs 580 or later, which setup-node.sh checks.
       ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
@@ -49,15 +49,14 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
-  - bash ~/shorttune/source/scripts/setup-node.sh
+  - bash ~/shorttune/source/scripts/setup-node.sh 3.11.13 # Ray refuses a node whose Python differs even in the patch
 
-head_setup_commands:
+head_start_ray_commands:
   # The role that Ray gives the head may not read SSM parameters, so workers get the head's own image.
+  # This is no set-up command, as `ray up --restart-only` writes the file anew and skips those.
   - >-
     image=$(ec2metadata --ami-id) &&
     sed -i "s|resolve:ssm:[a-z0-9/._-]*ami-id|$image|g" ~/ray_bootstrap_config.yaml
-
-head_start_ray_commands:
   - ray stop
   - >-
     ulimit -n 65536;

@@ -20,7 +20,6 @@ from benchmarks.measuring import unused_rows
 from graphs.support import write_text
 from graphs.views.builder import ArtifactBuilder
 from model.blending import mix
-from model.settings import Settings
 from model.task import Task
 from tuner import api
 from tuner.evaluating.baselines import baselines
@@ -49,8 +48,6 @@ def unused_scores(config: Config) -> dict[str, Any]:
             fit = member.family.validate(task, member.settings, split.validation, split.second_fold)
             own.append(member.family.predict(task, member.settings, fit.weights, split.test))
     weights, sharpness = [member.weight for member in members], config.params["sharpness"]
-    encoder = members[0].settings.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
-    text_only = Settings(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, **encoder)
     return {
         "texts": len(splits[0].test),
         BLEND: accuracy([mix(seed, weights, sharpness).argmax(axis=1) for seed in zip(*answers, strict=True)]),
@@ -60,7 +57,7 @@ def unused_scores(config: Config) -> dict[str, Any]:
         ],
         "baselines": {
             baseline.name: accuracy([baseline.predict(features, split) for split in splits])
-            for baseline in baselines(corpus.texts, builder, text_only)
+            for baseline in baselines(corpus.texts, builder, members[0].settings)
             for features in [baseline.features()]
         },
     }

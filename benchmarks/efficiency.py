@@ -129,7 +129,8 @@ def _replay(trials: Trials, is_losing: Rule) -> Trials:
 
 def _paired(tolerance: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
     leader = pruning.yardstick(complete)
-    return pruning.is_losing(scores, leader, pruning.paired_noise([*others, scores], leader), SEEDS, tolerance)
+    noise = pruning.paired_noise(complete, [*(past for past in others if len(past) < SEEDS), scores], leader)
+    return pruning.is_losing(scores, leader, noise, SEEDS, tolerance)
 
 
 def _wilcoxon(scores: Sequence[float], complete: Trials, others: Trials) -> bool:

@@ -18,13 +18,14 @@ import torch
 
 from benchmarks.networks import train
 from graphs.data.corpus import Corpus
+from graphs.support.process import environment
 from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
 from model.settings import Settings
 from model.task import Rows, Split
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.runtime.memory import peak_bytes
-from tuner.runtime.session import KEEP_MEMORY, environment
+from tuner.runtime.session import KEEP_MEMORY
 
 __all__ = [
     "PAPERS",

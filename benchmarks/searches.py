@@ -13,8 +13,9 @@ import torch
 
 from benchmarks.measuring import ONE_ENCODER, Row, command, isolated, run_seeds
 from graphs.data.datasets import load_dataset
+from graphs.support.process import environment
 from model.registry import make_settings
-from tuner.runtime.session import KEEP_MEMORY, environment
+from tuner.runtime.session import KEEP_MEMORY
 from tuner.store.searches import Search
 
 Seeds = Sequence[dict[str, Any]]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from model.metrics import Labels, Probabilities
 
-__all__ = ["Weighting", "choose_weights", "cross_fit", "mix"]
+__all__ = ["Weighting", "choose_weights", "cross_fit", "mix", "yes_or_no"]
 
 _LEAST_PROBABILITY = 1e-6  # so that no member can veto a class
 _PULL = 2.0  # towards equal weights, in texts' worth of log loss
@@ -37,6 +37,11 @@ def mix(probabilities: Sequence[Probabilities], weights: Sequence[float], sharpn
     """The blend of its members' probabilities. [rows, classes]"""
     exponents = sharpness * np.asarray(weights) / sum(weights)
     return _softmax(np.tensordot(exponents, np.log(np.maximum(probabilities, _LEAST_PROBABILITY)), 1))
+
+
+def yes_or_no(probabilities: NDArray[Any]) -> NDArray[Any]:
+    """Where a text may have several classes, each is a question of its own. [rows, classes] -> [rows · classes, 2]"""
+    return np.stack([1 - probabilities.ravel(), probabilities.ravel()], axis=1)
 
 
 def choose_weights(

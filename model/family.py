@@ -1,10 +1,11 @@
 """What a family of models is. docs/adding-a-family.md shows how to write one. Importing this needs no torch."""
 
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +18,20 @@ from model.metrics import Probabilities
 from model.settings import NetworkSettings, Settings
 from model.task import Fit, Labelled, Rows, Task, Weights
 
-__all__ = ["FIRST_REVISION", "Family", "NetworkFamily", "Published", "Variant", "view_variants"]
+if TYPE_CHECKING:
+    from graphs.views.unseen import Unseen
+
+__all__ = ["FIRST_REVISION", "Family", "NetworkFamily", "Predictor", "Published", "Variant", "view_variants"]
 
 S = TypeVar("S", bound=Settings)
 N = TypeVar("N", bound=NetworkSettings)
 
 # A paper's test accuracy and macro-F1 in percent, by benchmark.
 Published = Mapping[str, tuple[float, float]]
+Predictor = Callable[["Unseen"], Probabilities]
+
+_FOLDS = 5
+_predicting = threading.Lock()  # `predict` need not be safe from several threads
 
 # The revision of the families of format 1, whose finals have it in the names of their folders.
 # Give a family a new one when the same config and seed come to give another result.
@@ -51,6 +59,7 @@ class Family(ABC, Generic[S]):
         symbols: What a reader of its paper might type, and the parameter that is meant.
         published: Its paper's scores, and `published_variants` those of its variants, from `variants_source`.
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
+        multi_label: Whether `fit_all` takes labels as truth values [rows, classes], and gives each class a probability.
     """
 
     name: ClassVar[str]
@@ -63,6 +72,7 @@ class Family(ABC, Generic[S]):
     published_variants: Mapping[str, Published] = {}
     variants_source = "its paper"
     revision = ""
+    multi_label = False
 
     @abstractmethod
     def fit(self, task: Task, settings: S) -> Weights:
@@ -76,6 +86,28 @@ class Family(ABC, Generic[S]):
         """One seed of a search or a final. A family that chooses anything by `validation` must cross-fit it here."""
         weights = self.fit(task, settings)
         return Fit(weights, self.predict(task, settings, weights, validation.rows))
+
+    def predictor(self, task: Task, settings: S, weights: Weights) -> Predictor:
+        """What a loaded classifier calls, also from several threads. Define it to spare each call a pass over the corpus."""
+        from graphs.views.unseen import appended
+
+        def answer(unseen: "Unseen") -> Probabilities:
+            rows = task.artifacts.texts + np.arange(len(next(iter(unseen.values())).known))
+            with _predicting:
+                return self.predict(replace(task, artifacts=appended(task.artifacts, unseen)), settings, weights, rows)
+
+        return answer
+
+    def fit_all(self, task: Task, settings: S) -> Fit:
+        """For the command `fit`: learn from all of `task.train`, and predict each of its texts without its own label."""
+        folds = np.argsort(np.argsort(task.train.labels, kind="stable")) % _FOLDS
+        found = np.empty((len(folds), task.classes))
+        for fold in np.unique(folds):
+            part = replace(task, train=task.train.take(np.flatnonzero(folds != fold)))
+            found[folds == fold] = self.predict(
+                part, settings, self.fit(part, settings), task.train.rows[folds == fold]
+            )
+        return Fit(self.fit(task, settings), found)
 
     def screen(self, texts: int, classes: int) -> Sequence[Mapping[str, Any]]:
         """A family that fits in moments can give values to try with every encoder before any other family starts."""
@@ -131,6 +163,13 @@ class NetworkFamily(Family[N]):
         from model import training
 
         return training.predict(self.network(settings), task, settings, weights, rows)
+
+    def predictor(self, task: Task, settings: N, weights: Weights) -> Predictor:
+        from model import training
+
+        return training.predictor(self.network(settings), task, settings, weights) or super().predictor(
+            task, settings, weights
+        )
 
     def validate(self, task: Task, settings: N, validation: Labelled, second_fold: NDArray[np.bool_]) -> Fit:
         from model import training

@@ -18,10 +18,10 @@ _NO_ROWS = np.empty(0, np.int64)
 
 @dataclass(frozen=True)
 class Labelled:
-    """Rows of the corpus and their classes."""
+    """Rows of the corpus and their classes: indices or, for a family's `multi_label`, truth values [rows, classes]."""
 
     rows: Rows
-    labels: NDArray[np.int64]
+    labels: NDArray[Any]
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,7 +1,7 @@
 """The one training loop, for every family that is trained by gradients, on any device."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from graphs.views.unseen import Unseen
 from model.metrics import Labels, Probabilities, brier_score
 from model.nn.network import Network
 from model.settings import NetworkSettings
 from model.task import Fit, Labelled, Rows, Task, Weights
 
-__all__ = ["DivergedError", "build", "predict", "refit", "train"]
+__all__ = ["DivergedError", "build", "predict", "predictor", "refit", "train"]
 
 # A smaller gain still moves the checkpoint, but does not prolong training.
 _PROGRESS = 0.002
@@ -71,10 +72,23 @@ def refit(kind: type, task: Task, settings: NetworkSettings) -> Weights:
 
 def predict(kind: type, task: Task, settings: NetworkSettings, weights: Weights, rows: Rows) -> Probabilities:
     """The probabilities of a network with these weights. [rows, classes]"""
+    return _restored(kind, task, settings, weights).probabilities(rows)
+
+
+def predictor(
+    kind: type, task: Task, settings: NetworkSettings, weights: Weights
+) -> Callable[[Unseen], Probabilities] | None:
+    """`Network.scorer` as probabilities, if the network has one."""
+    with torch.no_grad():
+        scorer = _restored(kind, task, settings, weights).requires_grad_(False).eval().scorer()
+    return scorer and (lambda unseen: scorer(unseen).double().softmax(dim=1).numpy())
+
+
+def _restored(kind: type, task: Task, settings: NetworkSettings, weights: Weights) -> Network[Any]:
     with torch.random.fork_rng([]):  # fresh weights would use up the caller's random numbers
         network = build(kind, task, settings)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return network.probabilities(rows)
+    return network
 
 
 def _as_arrays(state: Mapping[str, torch.Tensor]) -> Weights:

@@ -4,19 +4,28 @@ Arguments mean what the flags do, and `options` are those of `tuner.options`. Ea
 JSON of its command, and raises a ValueError on bad input.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import sleep
-from typing import Any
+from time import monotonic, sleep
+from typing import TYPE_CHECKING, Any
 
-from graphs.support import InputError, RunError, check_output, say, user_file, write_text
+from graphs.data.reading.hints import Hints
+from graphs.data.writing import check_table_format
+from graphs.support import InputError, RunError, say, user_file, write_text
+from graphs.support.process import allowing_gpu
 from model.registry import plugins_of
-from tuner.classifying.manifest import check_classifier_folder
+from tuner.classifying.answering import Question
+from tuner.classifying.checking import check_classifier
+from tuner.classifying.manifest import check_classifier_folder, families_in
 from tuner.classifying.predicting import TextRows, label_file, unlabelled_rows
 from tuner.evaluating.ablation_scores import execute_ablation
 from tuner.evaluating.arms import EvaluationPlan
 from tuner.evaluating.final_scores import execute_final
+from tuner.experiment.groundwork import Groundwork
 from tuner.experiment.members import BLEND
+from tuner.fit_options import FitOptions
+from tuner.labelling.sheets import write_rows
 from tuner.options import AblationOptions, FinalOptions, Options, SearchOptions, StrPath
 from tuner.reporting.ablation_table import output_format, render
 from tuner.reporting.search_progress import live_progress
@@ -25,17 +34,43 @@ from tuner.reporting.wording import command_line, flags_for
 from tuner.runtime.executor import executing
 from tuner.runtime.remote.copying import FOLLOW_SECONDS, catch_up
 from tuner.runtime.remote.discovery import find_cluster
-from tuner.store.evaluations import Evaluation
+from tuner.store.evaluations import Evaluation, finals_in
+from tuner.store.outputs import guard_outputs
 from tuner.store.workspace import Workspace, check_name
 
-__all__ = ["ablate", "export", "final", "predict", "prepare", "pull", "report", "search", "status", "ui"]
+if TYPE_CHECKING:
+    from tuner.classifying.folder import Trained
+
+__all__ = [
+    "ablate",
+    "audit",
+    "evaluate",
+    "export",
+    "final",
+    "fit",
+    "predict",
+    "prepare",
+    "pull",
+    "report",
+    "search",
+    "status",
+    "suggest",
+    "ui",
+]
 
 Json = dict[str, Any]
 
 
 def prepare(dataset: Any, **options: Any) -> Json:
     """Build or reuse every view that a search with the same options would need."""
-    return SearchOptions(dataset=dataset, **options).plan().checked().on_this_machine().statistics()
+    given = SearchOptions(dataset=dataset, **options)
+    (plan := given.plan()).files()
+    try:
+        plan.checked()
+    except InputError as error:  # seeing what was read helps most with a file that a search would refuse
+        say(f"A search would stop here. {error}")
+    with allowing_gpu(given.gpus_per_trial != 0):
+        return plan.on_this_machine().statistics()
 
 
 def search(dataset: Any, **options: Any) -> Json:
@@ -44,7 +79,8 @@ def search(dataset: Any, **options: Any) -> Json:
     workspace, compute, plan = given.workspace(), given.compute(), given.plan()
     plan = plan.as_stored(folder := workspace.workdir / check_name(plan.name)).checked()
     if given.dry_run:
-        return plan.resumed(folder).rehearse()
+        with allowing_gpu(compute.gpus_per_trial != 0):
+            return plan.resumed(folder).rehearse()
     if summary := given.on_cluster("search", plan, None if plan.asked else given.space):
         return summary
     with executing(plan, workspace, compute, live_progress) as record:
@@ -72,24 +108,26 @@ def export(
     workdir: StrPath = "runs",
 ) -> Json:
     """A search's best config, or its `top` ones, which `output` takes as YAML. `trials` takes a table of them all."""
-    from tuner.reporting.exports import write_configs, write_trials
+    from tuner.reporting.exports import config_paths, write_configs, write_trials
     from tuner.store.searches import open_search
 
     if top is not None and top < 1:
         raise InputError(f"--top cannot be {top}: it should be at least 1.")
     found, model = open_search(Workspace(Path(workdir).expanduser()), name), model and model.lower()
     found.check_family(model)
-    for path in filter(None, (None if top else output, trials)):
-        check_output(Path(path), found.inputs())
+    target, table = _path(output), _path(trials)
+    paths = config_paths(target, min(top or 0, len(found.trials()) + 1)) if target else []
+    guard_outputs(paths, found.inputs(), found.folder.parent, configs=True)
+    guard_outputs([table, *(path for path in paths if path == table)], found.inputs(), found.folder.parent)
     if trials:
-        rows = write_trials(found.trials(None if model == BLEND else model), Path(trials))
+        rows = write_trials(found.trials(None if model == BLEND else model), table)
         say(f"Wrote {rows:,} rows of validation scores to {trials}.")
         if not (output or top):
             return {"trials": str(Path(trials)), "rows": rows}
     if len(leaders := found.leaders(model)[: top or 1]) < (top or 1):
         say(f"Only {len(leaders)} of the trials ran all seeds, so there are no more configs.")
-    if output:
-        write_configs(found, leaders, Path(output), ranked=bool(top))
+    if paths:
+        write_configs(found, leaders, paths)
     configs = [found.config(trial).model_dump(mode="json") for trial in leaders]
     return {"configs": configs} if top else configs[0]
 
@@ -99,17 +137,22 @@ def final(
 ) -> Json:
     """Score a config on test texts. `save` and `predictions` refit it on this machine, wherever its seeds ran."""
     given, folder, table = FinalOptions(config=config, **options), _path(save), _path(predictions)
+    if predictions and not table:
+        raise InputError("--predictions needs a file, since the scores go to stdout.")
     workspace, compute, plan = given.workspace(), given.compute(), given.plan()
+    inputs = [*plan.files(), *given.settings_files(config)]
     if folder:
-        check_classifier_folder(folder, [workspace.workdir / plan.record, *filter(None, [table])])
-    unlabelled = unlabelled_rows(plan.dataset, plan.corpus) if table else None
+        check_classifier_folder(folder, [workspace.workdir / plan.record, *filter(None, [table]), *inputs])
+    unlabelled = unlabelled_rows(plan.corpus) if table else None
     if table and unlabelled:
-        unlabelled.check(table, [*plan.files(), *([user_file(Path(config), "config file")] if config else [])])
-    if given.dry_run:
-        return plan.on_this_machine().rehearse()
-    summary = given.on_cluster("final", plan, config) or execute_final(plan, workspace, compute)
-    if folder or table:
-        _deliver(plan.on_this_machine(), given, folder, unlabelled, table)
+        guard_outputs([table], inputs, workspace.workdir)
+        check_table_format(table, unlabelled.header)
+    with allowing_gpu(compute.gpus_per_trial != 0):
+        if given.dry_run:
+            return plan.on_this_machine().rehearse()
+        summary = given.on_cluster("final", plan, config) or execute_final(plan, workspace, compute)
+        if folder or table:
+            summary = summary | {"saved": _deliver(plan.on_this_machine(), workspace, folder, unlabelled, table)}
     return summary
 
 
@@ -127,8 +170,10 @@ def ablate(
         raise InputError("--plot draws a sweep. Add --sweep NAME=V1,V2.")
     form = output_format(table, format, figure)
     workspace, compute, plan = given.workspace(), given.compute(), given.plan()
+    guard_outputs([table, figure], [*plan.evaluation.files(), *given.settings_files(config)], workspace.workdir)
     if given.dry_run:
-        return plan.on_this_machine().rehearse()
+        with allowing_gpu(compute.gpus_per_trial != 0):
+            return plan.on_this_machine().rehearse()
     summary = given.on_cluster("ablate", plan.evaluation, config) or execute_ablation(plan, workspace, compute)
     if table:
         write_text(table, render(summary, form))
@@ -140,40 +185,114 @@ def ablate(
 
 
 def predict(
-    classifier: StrPath, *, input: StrPath = "-", output: StrPath = "-", text_column: str | None = None
+    classifier: StrPath,
+    *,
+    input: StrPath = "-",
+    output: StrPath = "-",
+    top: int | None = None,
+    abstain: float | None = None,
+    min_confidence: float | None = None,
+    **reading: Any,
 ) -> Json:
     """Label a file with a saved classifier. "-" stands for standard input and output."""
-    source, target = (None if Path(path) == Path("-") else _path(path) for path in (input, output))
-    counts = label_file(Path(classifier).expanduser(), source, target, text_column)
+    target, question = _path(output), Question(top, abstain, min_confidence)
+    counts, rows, refused = label_file(Path(classifier).expanduser(), _path(input), target, Hints(**reading), question)
+    if target or refused:
+        say(f"Wrote {rows:,} rows to {target or 'stdout'}" + (f", {refused:,} without a label." if refused else "."))
+    return {"rows": rows, "labels": dict(counts), "refused": refused, "output": str(target or "-")}
+
+
+def fit(dataset: Any, *, save: StrPath | None = None, **options: Any) -> Json:
+    """Train a classifier on every label in moments, estimate its scores, and `save` it. It needs no Ray or MLflow."""
+    started, given, folder = monotonic(), FitOptions(dataset=dataset, **options), _path(save)
+    if folder:
+        check_classifier_folder(folder, given.files())
+    work = given.groundwork(given.read(needs_labels=True))
+
+    from tuner.classifying.fitting import fit_blend
+
+    trained, summary = fit_blend(work)
+    if folder:
+        _save(trained, folder, families_in(trained.manifest))
+    return summary | {"classifier": folder and str(folder), "seconds": monotonic() - started}
+
+
+def evaluate(classifier: StrPath, *, input: Any, **reading: Any) -> Json:
+    """Score a saved classifier on the labelled rows of a file or a DataFrame."""
+    source = input if hasattr(input, "itertuples") else user_file(Path(input), "input file")
+    return check_classifier(Path(classifier).expanduser(), source, Hints(**reading))
+
+
+def suggest(dataset: Any, *, n: int = 20, output: StrPath = "-", **options: Any) -> Json:
+    """Write the `n` unlabelled rows to label next."""
+    from tuner.labelling.suggesting import choose_texts
+
+    if n < 1:
+        raise InputError(f"-n cannot be {n}: it should be at least 1.")
+    given, target = FitOptions(dataset=dataset, **options), _path(output)
+    work = _for_labelling(given, target, needs_labels=False)
+    write_rows(work.corpus, rows := choose_texts(work, n).tolist(), target, header=given.header, added={})
     if target:
-        say(f"Wrote {counts.total():,} labelled rows to {target}.")
-    return {"rows": counts.total(), "labels": dict(counts), "output": str(target or "-")}
+        say(
+            f"Wrote {len(rows):,} rows to {target}. Fill in their labels, then add --labels {target} to `fit` or `suggest`."
+        )
+    return {"rows": len(rows), "output": str(target or "-")}
+
+
+def audit(dataset: Any, *, output: StrPath = "-", **options: Any) -> Json:
+    """Write the labelled rows, the likeliest mistake first."""
+    from tuner.labelling.auditing import doubt_labels
+
+    given, target = FitOptions(dataset=dataset, **options), _path(output)
+    if given.multi_label:
+        raise InputError("`audit` takes one label to a text. Drop --multi-label to have each combination as a class.")
+    found = doubt_labels(work := _for_labelling(given, target, needs_labels=True))
+    added: Json = {"likelier_label": found.likelier, "doubt": found.doubt.tolist()}
+    write_rows(work.corpus, found.rows.tolist(), target, header=given.header, added=added)
+    doubtful = sum(label is not None for label in found.likelier)
+    say(
+        f"{doubtful:,} of {len(found.rows):,} labels are doubtful; {len(found.conflicts):,} repeated text(s) have conflicting ones."
+    )
+    conflicts = [{"text": text, "labels": labels} for text, labels in found.conflicts.items()]
+    return {"rows": len(found.rows), "doubtful": doubtful, "conflicts": conflicts, "output": str(target or "-")}
 
 
 def report(
-    name: str, *, output: StrPath | None = None, workdir: StrPath = "runs", tracking_uri: str | None = None
+    name: str,
+    *,
+    output: StrPath | None = None,
+    workdir: StrPath = "runs",
+    tracking_uri: str | None = None,
+    experiment: str | None = None,
 ) -> Json:
-    """Write one HTML file about a search and its finals, and attach it to the search's MLflow run."""
+    """Write one HTML file about a search and its finals, or about finals alone, and attach it in MLflow."""
     from tuner.store.searches import open_search
 
-    workspace, run = Options(workdir=workdir, tracking_uri=tracking_uri).workspace(), None
-    found = open_search(workspace, name)
-    check_output(path := _path(output) or found.folder / "report.html", found.inputs())
+    workspace, run = Options(workdir=workdir, tracking_uri=tracking_uri, experiment=experiment).workspace(), None
+    finals = [] if name in workspace.searches() else finals_in(workspace.workdir / name)
+    search = None if finals else open_search(workspace, name)
+    path = (
+        Path(output).expanduser() if output else (search.folder if search else workspace.workdir / name) / "report.html"
+    )
+    guard_outputs([path], [], workspace.workdir)
 
-    from tuner.reporting.html.page import render_report
-    from tuner.store.tracking.tracker import Tracker, despite_outage
+    from tuner.reporting.html.page import render_finals, render_report
+    from tuner.store.tracking.client import despite_outage
+    from tuner.store.tracking.tracker import Tracker
 
-    write_text(path, page := render_report(found))
+    write_text(path, page := render_report(search) if search else render_finals(name, finals))
     with despite_outage("The report is not attached in MLflow", "Run this command again to attach it."):
-        run = Tracker(workspace).attach(found, "report.html", page)
+        run = Tracker(workspace).attach(search or finals[-1], "report.html", page)
     return {"report": str(path), "mlflow_run": run}
 
 
-def ui(*, port: int = 5000, workdir: StrPath = "runs", tracking_uri: str | None = None) -> None:
+def ui(
+    *, port: int = 5000, workdir: StrPath = "runs", tracking_uri: str | None = None, experiment: str | None = None
+) -> None:
     """Serve the MLflow UI on loopback until interrupted."""
     from tuner.store.tracking.server import serve
 
-    serve(Options(workdir=workdir, tracking_uri=tracking_uri).workspace(), port)
+    serve(Options(workdir=workdir, tracking_uri=tracking_uri, experiment=experiment).workspace(), port)
 
 
 def pull(
@@ -183,9 +302,11 @@ def pull(
     follow: bool = False,
     workdir: StrPath = "runs",
     tracking_uri: str | None = None,
+    experiment: str | None = None,
 ) -> Json:
     """Copy records from the cluster that was started from here, and bring MLflow up to date."""
-    workspace, name = Options(workdir=workdir, tracking_uri=tracking_uri).workspace(), name and check_name(name)
+    workspace = Options(workdir=workdir, tracking_uri=tracking_uri, experiment=experiment).workspace()
+    name = name and check_name(name)
     if (head := find_cluster(_path(cluster))) is None:
         raise InputError(
             "There is no cluster to pull from: none that was started from here is up. "
@@ -203,32 +324,50 @@ def pull(
 
 
 def _path(path: StrPath | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
+    """None also for "-", which stands for standard input or output."""
+    return None if path is None or Path(path) == Path("-") else Path(path).expanduser()
+
+
+def _for_labelling(given: FitOptions, target: Path | None, *, needs_labels: bool) -> Groundwork:
+    guard_outputs([target], given.files())
+    if not (corpus := given.read(needs_labels=needs_labels)).sheets:
+        raise InputError(f"{corpus.name} is built in, and has no rows of yours to work on. Give a file.")
+    if target:
+        check_table_format(target, corpus.sheets[0].columns)
+    return given.groundwork(corpus)
 
 
 def _deliver(
-    plan: EvaluationPlan, given: Options, folder: Path | None, rows: TextRows | None, table: Path | None
-) -> None:
+    plan: EvaluationPlan, workspace: Workspace, folder: Path | None, rows: TextRows | None, table: Path | None
+) -> Json:
     from tuner.classifying.classifier import Classifier
-    from tuner.classifying.fitting import fit_classifier
-    from tuner.classifying.folder import write_folder
     from tuner.classifying.pyfunc import log_classifier
-    from tuner.store.tracking.tracker import Tracker, despite_outage
+    from tuner.classifying.refitting import refit_classifier
+    from tuner.store.tracking.client import despite_outage, quietly
+    from tuner.store.tracking.tracker import Tracker
 
-    workspace, arm = given.workspace(), plan.arms[0]
     if not (evaluation := Evaluation(workspace.workdir / plan.record)).summary():
         raise RunError(
             f"{evaluation.folder} holds no finished final to refit from. If the cluster has other code or "
             "resources than this machine, run `ray up` again; or use --local."
         )
-    trained = fit_classifier(plan, evaluation, arm, plan.splits[arm.name][0], given.compute())
+    trained, described = refit_classifier(plan, evaluation, plan.arms[0], plan.splits[plan.arms[0].name][0])
     if folder:
-        write_folder(trained, folder)
-        plugins = flags_for(Path("runs"), [plugin.typed for plugin in plugins_of(plan.families()) if plugin.typed])
-        use = command_line("predict", "--classifier", folder, *plugins, "--input", "FILE")
-        say(f"Saved the classifier in {folder}. To label new texts:\n  {use}")
-        with despite_outage("The classifier is not in MLflow", "Run this command again to log it."):
+        _save(trained, folder, plan.families())
+        with despite_outage("The classifier is not in MLflow", "Run this command again to log it."), quietly():
             run = (tracker := Tracker(workspace)).sync(evaluation.folder, running=False)
-            say(f"In MLflow it is {log_classifier(tracker.client, str(run), folder)}")
+            logged = log_classifier(tracker.client, str(run), folder)
+            address = workspace.whole_address(logged.artifact_location)
+            say(f"In MLflow it is {address}\n  or, under that tracking URI, {logged.model_uri}")
     if rows:
-        say(f"Wrote {rows.write(Classifier(trained), table).total():,} labelled rows to {table}.")
+        say(f"Wrote {rows.write(Classifier(trained), table)[1]:,} labelled rows to {table}.")
+    return described
+
+
+def _save(trained: "Trained", folder: Path, families: Sequence[str]) -> None:
+    from tuner.classifying.folder import write_folder
+
+    write_folder(trained, folder)
+    plugins = flags_for(Path("runs"), [plugin.typed for plugin in plugins_of(families) if plugin.typed])
+    use = command_line("predict", "--classifier", folder, *plugins, "--input", "FILE")
+    say(f"Saved the classifier in {folder}. To label new texts:\n  {use}")

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-__all__ = ["autoscaler_groups", "move_mlflow_files", "ray_on_loopback"]
+__all__ = ["autoscaler_groups", "is_sound_database", "move_mlflow_files", "ray_on_loopback"]
+
+_LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
 
 
 @contextmanager
@@ -37,5 +39,16 @@ def move_mlflow_files(database: Path, address: str) -> None:
     ours = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
     with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
         for (old,) in set(connection.execute(ours, (f"file:%/{address.rpartition('/')[2]}",))) - {(address,)}:
-            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            for table, column in _LOCATIONS.items():
                 connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, address))
+
+
+def is_sound_database(database: Path) -> bool:
+    """Whether SQLite finds MLflow's database whole."""
+    with closing(sqlite3.connect(database, timeout=30)) as connection:
+        try:
+            return bool(connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                return False
+            raise

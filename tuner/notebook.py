@@ -12,7 +12,16 @@ from tuner.runtime.slots import Compute
 
 __all__ = ["SearchResult", "run_search"]
 
-_FOR_THE_FINAL = {"offline", "workdir", "tracking_uri", "storage", "cluster", "local", *Compute.model_fields}
+_FOR_THE_FINAL = {
+    "offline",
+    "workdir",
+    "tracking_uri",
+    "experiment",
+    "storage",
+    "cluster",
+    "local",
+    *Compute.model_fields,
+}
 
 
 class SearchResult:
@@ -64,5 +73,5 @@ def run_search(
         raise InputError("A dry run has no result. Call tuner.api.search for one.")
     summary = api.search(**arguments)
     if summary["winner"] is None:
-        raise InputError(f"No trial of {summary['name']} has run all its seeds yet. Let the search go on.")
+        raise InputError(summary["problem"])
     return SearchResult(summary, {key: value for key, value in arguments.items() if key in _FOR_THE_FINAL})

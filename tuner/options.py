@@ -1,21 +1,24 @@
 """The arguments of the functions of `tuner.api` that train, and the checked values that they stand for."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from graphs.data.class_names import ClassNames, name_classes
 from graphs.data.corpus import Corpus
-from graphs.support import InputError, say, user_file, validated
+from graphs.data.reading.hints import Hints
+from graphs.support import InputError, find_user_file, say, user_file, validated
 from graphs.views.requirements import ENGLISH_RESOURCES
 from model.registry import plugins_of
 from model.settings import Settings
 from tuner.evaluating.ablation_plan import AblationPlan, Sweep, plan_ablation
 from tuner.evaluating.arms import EvaluationPlan
 from tuner.evaluating.final_scores import plan_final
-from tuner.experiment.config import Config, Dataset
+from tuner.experiment.config import READING, Config, Dataset
 from tuner.experiment.members import BLEND, configured, members_of
 from tuner.experiment.protocol import Protocol
 from tuner.runtime.plan import Plan
@@ -31,6 +34,9 @@ __all__ = ["AblationOptions", "FinalOptions", "Options", "SearchOptions", "StrPa
 
 StrPath = str | os.PathLike[str]
 _PLACES = {"workdir", "address", "cluster", "local"}
+_FIRST_WITH_CUT = 3  # the format
+
+P = TypeVar("P")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +55,10 @@ class Options:
     name: str | None = None
     text_column: str | None = None
     label_column: str | None = None
+    header: bool = True
+    sheet: str | None = None
+    encoding: str | None = None
+    unlabelled_values: Sequence[str] = ()
     unlabelled: Sequence[StrPath] = ()
     class_names: ClassNames = None
 
@@ -73,6 +83,7 @@ class Options:
 
     workdir: StrPath = "runs"
     tracking_uri: str | None = None
+    experiment: str | None = None
     storage: str | None = None
 
     def given(self, *names: str) -> dict[str, Any]:
@@ -92,7 +103,7 @@ class Options:
 
     def workspace(self) -> Workspace:
         """Where records go."""
-        workspace = Workspace(Path(self.workdir).expanduser(), self.tracking_uri, self.storage)
+        workspace = Workspace(Path(self.workdir).expanduser(), self.tracking_uri, self.storage, self.experiment)
         _ = workspace.mlflow_uri  # refuses a bad one now
         return workspace
 
@@ -125,7 +136,22 @@ class Options:
 
     def _data(self, source: StrPath) -> Dataset:
         more = [self.unlabelled] if isinstance(self.unlabelled, str) else [os.fspath(path) for path in self.unlabelled]
-        return Dataset(source=os.fspath(source), unlabelled=more, **self.given("text_column", "label_column"))
+        return Dataset(
+            source=os.fspath(source), unlabelled=more, **{name: getattr(self._hints(), name) for name in READING}
+        )
+
+    def _hints(self) -> Hints:
+        return Hints(**self.given(*READING))
+
+    def _load(self, data: Dataset) -> Corpus:
+        for sheet in (corpus := data.load(offline=self.offline)).sheets:
+            say(sheet.account)
+        return corpus
+
+    def settings_files(self, *others: StrPath | None) -> list[Path]:
+        """The user's files among these and the class names."""
+        typed = [each for each in (*others, self.class_names) if isinstance(each, str | os.PathLike)]
+        return list(filter(None, (find_user_file(Path(each)) for each in typed)))
 
     def _named(self, data: Dataset, corpus: Corpus, configs: Sequence[Settings]) -> Dataset:
         """With the names of its classes, if any of the configs reads them."""
@@ -157,21 +183,22 @@ class SearchOptions(Options):
         families = sorted({model.lower() for model in ([self.models] if isinstance(self.models, str) else self.models)})
         spaces = load_space(space := os.fspath(self.space), families, self.fixed)
         strategy = load_strategy(space, spaces)
-        protocol, file = validated(Protocol, self.given(*Protocol.model_fields)), space_file(space)
+        protocol, file = validated(Protocol, self.given(*Protocol.model_fields.keys() - {"cut"})), space_file(space)
         if self.time_budget is not None and not self.time_budget > 0:
             raise InputError(f"time_budget cannot be {self.time_budget!r}: it should be a positive number of seconds.")
         source, name = self.dataset, self.name
         if not isinstance(source, str | os.PathLike):
             name = check_name(name or "dataframe")
-            source = keep_frame(source, self.workspace().workdir / name, self.text_column, self.label_column)
-        corpus = (data := self._data(source)).load(offline=self.offline)
+            source = keep_frame(source, self.workspace().workdir / name, self._data(name))
+        corpus = self._load(data := self._data(source))
         return SearchPlan(
             name=name_for(corpus.name) if name is None else name,
             dataset=self._named(data, corpus, [each.default() for each in spaces]),
             corpus=corpus,
             offline=self.offline,
             spaces=[replace(each, left_out=self.unwanted) for each in spaces],
-            protocol=protocol,
+            protocol=protocol.for_new_work(corpus),
+            settings_files=[str(path) for path in self.settings_files(None if file.parent == SHIPPED else file)],
             asked={"space": file.stem, "models": families, "fixed": self.fixed} if file.parent == SHIPPED else None,
             trials=self.trials,
             seconds=self.time_budget,
@@ -192,8 +219,8 @@ class _EvaluationOptions(Options):
             config = Config.read(user_file(Path(path), "config file"))
             if model and model.lower() != config.model:
                 raise InputError(f"{path} is a config of {config.model}, not of {model}. Drop --model.")
-            if not source and (self.text_column or self.label_column or self.unlabelled):
-                raise InputError("--text-column, --label-column and --unlabelled go with --dataset. Name the file too.")
+            if not source and (self.unlabelled or self._hints() != Hints()):
+                raise InputError("--text-column, --unlabelled and the like go with --dataset. Name the file too.")
         elif source and model:
             if model.lower() == BLEND:
                 raise InputError("A blend has no default config. Run `search` and `export`, and give --config FILE.")
@@ -205,12 +232,22 @@ class _EvaluationOptions(Options):
         if config.origin and protocol != config.protocol:
             say("This split differs from the search's, so some test texts may have been used in tuning.")
         dataset = self._data(source) if source else config.dataset
-        corpus = dataset.load(offline=self.offline)
+        corpus = self._load(dataset)
         if path and self.class_names is None:
             dataset = dataset.model_copy(update={"class_names": config.dataset.class_names})
         else:
             dataset = self._named(dataset, corpus, [member.settings for member in members_of(config.model, params)])
         return config.model_copy(update={"dataset": dataset, "protocol": protocol, "params": params}), corpus
+
+    def _with_cut(self, plan_for: Callable[[Config, Corpus], P], record: Callable[[P], str]) -> P:
+        """The plan under today's cut, unless its config or its record in the workdir stems from an earlier one."""
+        config, corpus = self.chosen()
+        if config.origin or config.format < _FIRST_WITH_CUT or corpus.draw:
+            return plan_for(config, corpus)
+        with suppress(InputError):  # what that cut refuses has no record
+            if (self.workspace().workdir / record(earlier := plan_for(config, corpus))).exists():
+                return earlier
+        return plan_for(config.model_copy(update={"protocol": config.protocol.for_new_work(corpus)}), corpus)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,7 +258,8 @@ class FinalOptions(_EvaluationOptions):
 
     def plan(self) -> EvaluationPlan:
         """Read the config and the data."""
-        return plan_final(*self.chosen(), with_default=not self.skip_default, **self.given("name", "seeds", "offline"))
+        how = self.given("name", "seeds", "offline")
+        return self._with_cut(partial(plan_final, with_default=not self.skip_default, **how), lambda plan: plan.record)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -235,6 +273,10 @@ class AblationOptions(_EvaluationOptions):
         """Read the config and the data."""
         if len(swept := self.sweep or {}) > 1:
             raise InputError("--sweep takes one parameter. Run the command once for each.")
-        (config, corpus), how = self.chosen(), self.given("name", "seeds", "offline", "skip")
-        sweep = next((Sweep.checked(name, values, config) for name, values in swept.items()), None)
-        return plan_ablation(config, corpus=corpus, sweep=sweep, unwanted=self.unwanted, **how)
+
+        def plan_for(config: Config, corpus: Corpus) -> AblationPlan:
+            sweep = next((Sweep.checked(name, values, config) for name, values in swept.items()), None)
+            how = self.given("name", "seeds", "offline", "skip")
+            return plan_ablation(config, corpus=corpus, sweep=sweep, unwanted=self.unwanted, **how)
+
+        return self._with_cut(plan_for, lambda plan: plan.evaluation.record)

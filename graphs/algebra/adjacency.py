@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from graphs.algebra.sequences import Sequences
+from graphs.support.process import best_device
 
 __all__ = ["cosine_graph", "nearest_others", "pmi_graph"]
 
@@ -40,7 +41,7 @@ def nearest_others(vectors: NDArray[np.float32], count: int) -> tuple[NDArray[np
 
     from graphs.algebra.neighbours import nearest
 
-    points = torch.tensor(vectors, device="cuda" if torch.cuda.is_available() else "cpu")
+    points = torch.tensor(vectors, device=best_device())
     scores, rows = (found.cpu().numpy() for found in nearest(points, points, count + 1))
     # Among identical vectors a row need not come first in its own list, or appear in it at all.
     others = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :-1]

@@ -5,13 +5,14 @@ import math
 import torch
 from torch import Tensor
 
-__all__ = ["nearest"]
+__all__ = ["Index", "nearest"]
 
 _TILE_ELEMENTS = 2**23
 _BLOCK = 64
 # Beyond this many vectors, searching among all of them goes through an index on the CPU.
 _EXACT_LIMIT = 40_000
-_PROBES = 16
+_SCANNED_ELEMENTS = 2**22  # reading this many takes about a millisecond
+_PROBES, _SAMPLED_PER_CELL, _ROUNDS = 16, 64, 10
 
 
 @torch.no_grad()
@@ -22,7 +23,52 @@ def nearest(queries: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """
     count = min(count, len(keys))
     if queries.is_cpu and min(len(queries), len(keys)) > _EXACT_LIMIT:
-        return _search_index(queries, keys, count)
+        return Index(keys, exact=False).search(queries, count)
+    return _search_all(queries, keys, count)
+
+
+class Index:
+    """Keys that are searched again and again.
+
+    Unless it is `exact`, large ones form an inverted file: they are clustered, and a query searches only the
+    cells with the nearest centres, about 8 √K keys.
+    """
+
+    def __init__(self, keys: Tensor, *, exact: bool) -> None:
+        self._keys, self._centres = keys, None
+        if not exact and keys.numel() > _SCANNED_ELEMENTS:
+            self._centres = _centres(keys, 2 * math.isqrt(len(keys)))
+            cells = _search_all(keys, self._centres, 1)[1][:, 0]
+            self._rows = cells.argsort(stable=True).split(cells.bincount(minlength=len(self._centres)).tolist())
+            self._cells = [keys[rows] for rows in self._rows]
+
+    @torch.no_grad()
+    def search(self, queries: Tensor, count: int) -> tuple[Tensor, Tensor]:
+        """As `nearest`. A query's answer does not depend on the other queries."""
+        count = min(count, len(self._keys))
+        if self._centres is None:
+            return _search_all(queries, self._keys, count)
+        probed = _search_all(queries, self._centres, min(_PROBES, len(self._centres)))[1]
+        scores, rows = torch.full((len(queries), count), -math.inf), torch.full((len(queries), count), -1)
+        if len(queries) <= _PROBES:  # too few to share their cells
+            for place, near in enumerate(probed.tolist()):
+                products = torch.cat([self._cells[cell] @ queries[place] for cell in near])
+                found, kept = products.topk(min(count, len(products)))
+                scores[place, : len(kept)] = found
+                rows[place, : len(kept)] = torch.cat([self._rows[cell] for cell in near])[kept]
+        else:
+            visited, counts = probed.unique(return_counts=True)
+            visitors = (probed.flatten().argsort(stable=True) // probed.shape[1]).split(counts.tolist())
+            for cell, asking in zip(visited.tolist(), visitors, strict=True):
+                found, places = (queries[asking] @ self._cells[cell].T).topk(min(count, len(self._rows[cell])))
+                scores[asking], kept = torch.cat([scores[asking], found], dim=1).topk(count)
+                rows[asking] = torch.cat([rows[asking], self._rows[cell][places]], dim=1).gather(1, kept)
+        if len(short := (rows[:, -1] < 0).nonzero()[:, 0]):  # their cells hold too few keys
+            scores[short], rows[short] = _search_all(queries[short], self._keys, count)
+        return scores, rows
+
+
+def _search_all(queries: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
     tiles = [_largest(tile @ keys.T, count) for tile in queries.split(max(128, _TILE_ELEMENTS // len(keys)))]
     return torch.cat([scores for scores, _ in tiles]), torch.cat([rows for _, rows in tiles])
 
@@ -41,17 +87,11 @@ def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return values, columns.gather(1, places)
 
 
-def _search_index(queries: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    import faiss
-
-    size, cells = keys.shape[1], 2 * math.isqrt(len(keys))
-    index = faiss.IndexIVFFlat(faiss.IndexFlatIP(size), size, cells, faiss.METRIC_INNER_PRODUCT)
-    index.cp.max_points_per_centroid = 64
-    index.nprobe = _PROBES
-    index.train(keys.numpy())
-    index.add(keys.numpy())
-    scores, rows = map(torch.from_numpy, index.search(queries.numpy(), count))
-    # The probed cells can hold too few keys; those queries are answered exactly.
-    for short in (rows[:, -1] < 0).nonzero()[:, 0].split(_EXACT_LIMIT):
-        scores[short], rows[short] = nearest(queries[short], keys, count)
-    return scores, rows
+def _centres(keys: Tensor, cells: int) -> Tensor:
+    """Spherical k-means on a sample."""
+    sample = keys[torch.randperm(len(keys), generator=torch.Generator().manual_seed(0))[: _SAMPLED_PER_CELL * cells]]
+    centres = sample[:cells]
+    for _ in range(_ROUNDS):
+        sums = torch.zeros_like(centres).index_add_(0, _search_all(sample, centres, 1)[1][:, 0], sample)
+        centres = torch.nn.functional.normalize(sums, dim=1)
+    return centres

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import regex
 
 from graphs.data.corpus import Corpus
-from graphs.data.reading.cells import clean_text
+from graphs.data.reading.cells import clean_label, clean_text
+from graphs.data.reading.labels import label_key
 from graphs.support import InputError, unknown_name, user_file
 from graphs.support.yaml_files import read_yaml
 
-__all__ = ["ClassNames", "name_classes"]
+__all__ = ["ClassNames", "name_classes", "with_named_classes"]
 
 # A map of label to name, or its file; False for none; None for the labels themselves where they are words.
 ClassNames = Mapping[Any, str] | str | os.PathLike[str] | bool | None
@@ -26,16 +28,39 @@ def name_classes(corpus: Corpus, given: ClassNames = None) -> dict[str, str]:
     if given is False or (given is None and corpus.draw):
         return {}
     if given is None or given is True:
-        return _spelled(corpus.classes)
+        return _own_names(corpus)
+    source, names = _read(given, corpus.classes)
+    for label in sorted(names.keys() - set(corpus.classes))[:1]:
+        raise InputError(f"{source}: {unknown_name('label', label, corpus.classes)}")
+    return _own_names(corpus) | names
+
+
+def with_named_classes(corpus: Corpus, given: ClassNames) -> Corpus:
+    """With a further class, which has no text yet, for each label that only the given names have."""
+    names = {} if given is None or isinstance(given, bool) else _read(given, corpus.classes)[1]
+    if not (new := [label for label in names if label not in corpus.classes]):
+        return corpus
+    notice = f"No text has the label {', '.join(map(repr, new))}, so only its name says what belongs to it."
+    return replace(corpus, classes=[*corpus.classes, *new], notices=(*corpus.notices, notice))
+
+
+def _read(given: Mapping[Any, str] | str | os.PathLike[str], classes: list[str]) -> tuple[object, dict[str, str]]:
     source = "class_names" if isinstance(given, Mapping) else user_file(Path(given), "file of class names")
     names = given if isinstance(given, Mapping) else read_yaml(Path(source), as_text=True)
-    cleaned = {clean_text(label): name for label, name in names.items()}
+    spelt = {label_key(label): label for label in classes} | {label: label for label in classes}
+    cleaned = {
+        spelt.get(label := clean_label(raw)) or spelt.get(label_key(label), label): name for raw, name in names.items()
+    }
     for label, name in cleaned.items():
-        if label not in corpus.classes:
-            raise InputError(f"{source}: {unknown_name('label', label, corpus.classes)}")
         if not isinstance(name, str) or not clean_text(name):
             raise InputError(f"{source}: {label!r} needs a name or a description in words, not {name!r}.")
-    return _spelled(corpus.classes) | {label: clean_text(name) for label, name in cleaned.items()}
+    return source, {label: clean_text(name) for label, name in cleaned.items()}
+
+
+def _own_names(corpus: Corpus) -> dict[str, str]:
+    written = {label: corpus.descriptions.get(label, label) for label in corpus.classes}
+    spelled = _spelled(list(written.values()))
+    return {label: spelled[name] for label, name in written.items() if spelled}
 
 
 def _spelled(labels: list[str]) -> dict[str, str]:

@@ -1,18 +1,39 @@
 """A dataset in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphs.support import digest
 
-__all__ = ["UNLABELLED", "Corpus"]
+__all__ = ["UNLABELLED", "Corpus", "Sheet", "identity", "returned_identity"]
 
 UNLABELLED = -1
+
+
+def identity(text: str) -> str:
+    """The same for texts that count as identical: those that differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def returned_identity(text: str) -> str:
+    """`identity`, also for a text that has been through a CSV file of ours and got an apostrophe there."""
+    return identity(text.removeprefix("'"))
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The rows that one file gave to a corpus, as written, and an `account` of how it was read."""
+
+    columns: list[str]
+    text_index: int
+    label_index: int | None
+    rows: Sequence[Sequence[Any]]
+    account: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +46,9 @@ class Corpus:
         draw: How a benchmark's labels are drawn; None for a user's file, where every label counts.
         report: Counts of what the reader met, such as empty texts and repeats.
         notices: What the reader did that the user should know, such as merging two labels.
+        label_sets: Under --multi-label, all of each text's classes. `labels` has the first.
+        descriptions: What the file itself calls its classes.
+        sheets: The user's files, whose rows follow each other as the texts do.
     """
 
     name: str
@@ -35,6 +59,9 @@ class Corpus:
     draw: Literal["per_class", "proportional"] | None = None
     report: Mapping[str, int] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    label_sets: Sequence[Sequence[int]] | None = None
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    sheets: Sequence[Sheet] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -46,3 +73,29 @@ class Corpus:
         """The number of labelled texts in each class."""
         counts = np.bincount(self.labels[self.labels != UNLABELLED], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
+
+    def marks(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """The classes of labelled rows as truth values. [rows, classes]"""
+        found = np.zeros((len(rows), len(self.classes)), bool)
+        for place, row in enumerate(rows):
+            found[place, self.labels[row] if self.label_sets is None else self.label_sets[row]] = True
+        return found
+
+    def distinct(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """These rows without those that repeat both the text and the labels of an earlier one."""
+        keys = [(identity(self.texts[row]), marks.tobytes()) for row, marks in zip(rows, self.marks(rows), strict=True)]
+        return rows[sorted({key: place for place, key in reversed(list(enumerate(keys)))}.values())]
+
+    def as_written(self, rows: Sequence[int]) -> tuple[list[str], list[list[Any]]]:
+        """The columns of all of its files, and these rows under them. The texts stand in one column, and so do the labels."""
+        first, keys, places = self.sheets[0], list[tuple[str, int]](), []
+        for sheet in self.sheets:
+            same: dict[int | None, str] = {sheet.text_index: first.columns[first.text_index]}
+            if first.label_index is not None:
+                same[sheet.label_index] = first.columns[first.label_index]
+            names = [same.get(at, name) for at, name in enumerate(sheet.columns)]
+            own = [(name, names[:at].count(name)) for at, name in enumerate(names)]  # names may repeat
+            keys += [key for key in own if key not in keys]
+            places += [(own, row) for row in sheet.rows]
+        found = (dict(zip(*places[row], strict=True)) for row in rows)
+        return [name for name, _ in keys], [[cells.get(key) for key in keys] for cells in found]

@@ -7,6 +7,7 @@ from typing import Literal
 
 from graphs.data.corpus import Corpus
 from graphs.data.reading.corpora import read_corpus
+from graphs.data.reading.hints import Hints
 from graphs.resources.download import fetch
 from graphs.support import InputError, find_user_file, unknown_name, user_file
 
@@ -57,28 +58,19 @@ def is_built_in(source: str) -> bool:
 
 
 def load_dataset(
-    source: str,
-    *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    unlabelled: Sequence[str] = (),
-    offline: bool = False,
+    source: str, hints: Hints | None = None, *, unlabelled: Sequence[str] = (), offline: bool = False
 ) -> Corpus:
     """Load `demo`, a benchmark by its name in any letter case, or a file by its path."""
     if is_built_in(source):
-        if text_column or label_column or unlabelled:
+        if unlabelled or hints not in (None, Hints()):
             raise InputError(
-                f"--text-column, --label-column and --unlabelled apply to files, not to {source!r}. Drop them."
+                f"--text-column, --label-column, --unlabelled and the like apply to files, not to {source!r}. Drop them."
             )
         return _load_built_in(source.lower(), offline)
     if not Path(source).suffix and find_user_file(source) is None:
         raise InputError(unknown_name("dataset", source, [DEMO, *BENCHMARKS]) + " Or give a file's path.")
-    return read_corpus(
-        user_file(source, "dataset file"),
-        text_column=text_column,
-        label_column=label_column,
-        unlabelled=[user_file(path, "file of unlabelled texts") for path in unlabelled],
-    )
+    more = [user_file(path, "file of unlabelled texts") for path in unlabelled]
+    return read_corpus(user_file(source, "dataset file"), hints, more)
 
 
 def _load_built_in(name: str, offline: bool) -> Corpus:
@@ -92,4 +84,4 @@ def _load_built_in(name: str, offline: bool) -> Corpus:
         from graphs.text.tokens import strip_emoticons
 
         corpus = replace(corpus, texts=[strip_emoticons(text) for text in corpus.texts], report={})
-    return replace(corpus, name=name, draw=benchmark.draw, notices=benchmark.notices)
+    return replace(corpus, name=name, draw=benchmark.draw, notices=benchmark.notices, sheets=())

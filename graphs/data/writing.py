@@ -8,15 +8,15 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, TextIO
 
-from graphs.data.reading.cells import as_written, mend_surrogates
+from graphs.data.reading.cells import as_written, is_null, mend_surrogates
 from graphs.data.reading.grids import Row
-from graphs.support import InputError, atomic_path, unknown_name
+from graphs.support import InputError, atomic_path, say, unknown_name
 
-__all__ = ["check_table_format", "write_table"]
+__all__ = ["check_table_format", "with_added", "write_table"]
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
@@ -45,13 +45,35 @@ def check_table_format(path: Path, columns: Sequence[str]) -> None:
     suffix = path.suffix.lower()
     if suffix not in _WRITERS:
         raise InputError(f"Cannot write {path}. {unknown_name('suffix', suffix, _WRITERS)}")
-    repeated = [name for name, count in Counter(columns).items() if count > 1]
+    repeated = [name for name, times in Counter(columns).items() if times > 1]
     if repeated and suffix in (".json", ".jsonl", ".parquet"):
         raise InputError(f"{path} cannot hold two columns named {repeated[0]!r}. Rename one, or write CSV.")
 
 
+def with_added(columns: Sequence[str], added: Sequence[str]) -> list[str]:
+    """The columns and then the `added` ones, which are numbered if any of their names is taken."""
+    endings = ("" if number == 1 else f"_{number}" for number in count(1))
+    ending = next(end for end in endings if not {name + end for name in added} & set(columns))
+    return [*columns, *(name + ending for name in added)]
+
+
 def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
-    csv.writer(file, delimiter=delimiter).writerows(map(_inert, row) for row in chain([columns], rows))
+    marked = 0
+
+    def inert(cell: object) -> str:
+        """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
+        nonlocal marked
+        if _FORMULA.match(text := _string(cell)) and not _NUMBER.fullmatch(text):
+            marked += 1
+            return f"'{text}"
+        return text
+
+    csv.writer(file, delimiter=delimiter).writerows(map(inert, row) for row in chain([columns], rows))
+    if marked:
+        say(
+            f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas. "
+            "To keep them unchanged, write .xlsx, .parquet, .json or .jsonl."
+        )
 
 
 def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines: bool = False) -> None:
@@ -60,16 +82,10 @@ def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines
 
     file.write("" if lines else "[\n")
     for number, row in enumerate(rows):
-        record = {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}  # NaN is null
+        record = {name: None if is_null(cell) else cell for name, cell in zip(columns, row, strict=True)}
         text = mend_surrogates(json.dumps(record, ensure_ascii=False, default=plain))
         file.write(f"{text}\n" if lines else f",\n{text}" if number else text)
     file.write("" if lines else "\n]\n")
-
-
-def _inert(cell: object) -> str:
-    """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
-    text = _string(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _string(cell: object) -> str:

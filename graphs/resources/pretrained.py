@@ -3,21 +3,24 @@
 A model on the hub is named NAME or NAME@REVISION.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphs.support import MissingResourceError, find_user_file, first_line, path_digest, stage
+from graphs.support.process import best_device
 
 __all__ = ["encode", "is_on_this_machine", "load_encoder", "load_masked_model", "model_identity", "reduced_precision"]
 
 _BATCH = 128
 _CHUNK = 4096
 _HUB_TIMEOUT_SECONDS = 10
+_TRUST = "TUNER_TRUST_REMOTE_CODE"
 
 
 def model_identity(name: str) -> str:
@@ -42,23 +45,26 @@ def is_on_this_machine(name: str) -> bool:
     return any(isinstance(path, str) for path in found)
 
 
-@lru_cache(maxsize=4)  # a blend predicts with several
 def load_encoder(name: str) -> Any:
-    """A sentence-transformers model, on the GPU if there is one."""
+    """A sentence-transformers model, on the GPU if one may be used."""
+    return _encoder_on(name, best_device())
+
+
+@lru_cache(maxsize=4)  # a blend predicts with several
+def _encoder_on(name: str, device: str) -> Any:
     with _loading(name, "encoder", "--encoder none does without one"):
         from sentence_transformers import SentenceTransformer
 
-        return _load(SentenceTransformer, name)
+        return _load(partial(SentenceTransformer, device=device), name).float()  # it may be stored in half precision
 
 
 def load_masked_model(name: str) -> tuple[Any, Any]:
-    """A masked language model's tokenizer and network, on the GPU if there is one."""
+    """A masked language model's tokenizer and network, on the GPU if one may be used."""
     with _loading(name, "masked language model", "other augmentations do without one"):
-        import torch
         from transformers import AutoModelForMaskedLM, AutoTokenizer
 
         tokenizer, model = (_load(loader.from_pretrained, name) for loader in (AutoTokenizer, AutoModelForMaskedLM))
-    return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    return tokenizer, model.to(best_device()).float().eval()
 
 
 def reduced_precision() -> AbstractContextManager[Any]:
@@ -98,6 +104,11 @@ def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
             get_session().head(constants.ENDPOINT, timeout=_HUB_TIMEOUT_SECONDS, follow_redirects=False)
         yield
     except Exception as error:  # the hub's client raises many unrelated types
+        if "trust_remote_code" in str(error):
+            raise MissingResourceError(
+                f"The {what} {name!r} can only be loaded by running code that comes with it. If you trust its "
+                f"authors, set {_TRUST}=1 wherever it is used. Otherwise choose another."
+            ) from None
         reason = first_line(error)
         raise MissingResourceError(
             f"The {what} {name!r} could not be loaded: {reason}\nCheck its name and the connection, or give "
@@ -111,7 +122,8 @@ def _load(loader: Callable[..., Any], name: str) -> Any:
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     source, _, revision = (str(folder), "", "") if (folder := find_user_file(name)) else name.partition("@")
+    loader = partial(loader, revision=revision or None, trust_remote_code=os.environ.get(_TRUST) == "1")
     if is_on_this_machine(name):
         with suppress(OSError):  # an interrupted download, which is resumed below
-            return loader(source, revision=revision or None, local_files_only=True)
-    return loader(source, revision=revision or None)
+            return loader(source, local_files_only=True)
+    return loader(source)

@@ -3,6 +3,9 @@
 import hashlib
 import json
 import os
+import shutil
+import tempfile
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,14 +20,25 @@ _DIGEST_LENGTH = 16
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds.
+
+    A file keeps its mode, a link stays a link to the new content, and a pipe or a device is written into.
+    """
+    is_stream = path.exists() and not (path.is_file() or path.is_dir())
+    real = Path(tempfile.gettempdir(), path.name) if is_stream else path.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    scratch = real.with_name(f".{uuid.uuid4().hex[:8]}.{path.name[-200:]}")
     try:
+        scratch.touch(0o600 if path.exists() else 0o666, exist_ok=False)  # never more public than what it replaces
         yield scratch
         with scratch.open("rb") as written:
+            if is_stream:
+                with path.open("wb") as stream:
+                    return shutil.copyfileobj(written, stream)
             os.fsync(written.fileno())
-        scratch.replace(path)
+        if real.is_file():
+            shutil.copymode(real, scratch)
+        scratch.replace(real)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -39,8 +53,11 @@ def check_output(path: Path, inputs: Iterable[Path] = (), *, folder: bool = Fals
     """Refuse, before the slow work, a file or `folder` that could not be written or that is one of the `inputs`."""
     if path.is_dir() and not folder:
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise InputError(f"Cannot write {path}: it is also an input, which would be lost. Choose another path.")
+    for source in filter(Path.exists, inputs):
+        if path.is_file() and (path.samefile(source) or path.resolve().is_relative_to(source.resolve())):
+            raise InputError(f"Cannot write {path}: it is also an input, which would be lost. Choose another path.")
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        return
     parent = next(parent for parent in path.resolve().parents if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK | os.X_OK)):
         raise InputError(f"Cannot write {path}: {parent} is not a folder that you may write to. Choose another path.")

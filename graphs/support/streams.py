@@ -1,9 +1,12 @@
-"""Opening a user's file: standard input, pipes, gzip, size and character encoding."""
+"""Opening a user's file: standard input, pipes, compression, size and character encoding."""
 
+import bz2
 import codecs
 import gzip
 import io
 import json
+import lzma
+import re
 import shutil
 import sys
 import tempfile
@@ -18,6 +21,7 @@ from graphs.support.errors import InputError
 __all__ = ["check_size", "decode", "open_bytes", "peek"]
 
 _CHUNK = 2**20
+_PACKERS = {b"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, b"\xfd7zXZ": lzma}
 # The detector gives the web's names, which stand for these larger sets of characters.
 _CODECS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "Big5": "cp950"}
 
@@ -36,16 +40,18 @@ def open_bytes(path: Path | None, max_bytes: int | None = None) -> Iterator[Bina
             shutil.copyfileobj(stream, copy)
             stream = cast(BinaryIO, copy)
             stream.seek(0)
-        if peek(stream, 2) == b"\x1f\x8b":
-            stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
+        if packer := next((packer for magic, packer in _PACKERS.items() if re.match(magic, peek(stream, 10))), None):
+            stream = stack.enter_context(packer.open(stream))
         try:
             if max_bytes is not None:
                 stream.seek(max_bytes)  # unpacks no more of a gzip bomb than the limit
                 check_size(max_bytes + len(stream.read(1)), max_bytes, source)
                 stream.seek(0)
             yield stream
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"{source} is a damaged gzip file ({error}). Copy it again.") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise InputError(
+                f"{source} is a damaged {packer.__name__ if packer else 'compressed'} file ({error}). Copy it again."
+            ) from None
 
 
 def check_size(size: int, max_bytes: int | None, source: object) -> None:
@@ -65,15 +71,30 @@ def peek(stream: BinaryIO, size: int) -> bytes:
     return head
 
 
-def decode(stream: BinaryIO, source: object, notices: list[str]) -> TextIO:
+def decode(stream: BinaryIO, source: object, notices: list[str], given: str | None = None) -> TextIO:
     """The stream as text with its line ends untouched. All of it is checked before any is used."""
+    if given:
+        return _decode_as(stream, source, given)
     encoding: str = json.detect_encoding(peek(stream, 4))  # tells UTF-8, UTF-16 and UTF-32 apart, in any text
     if encoding == "utf-8" and not _is_text(stream, encoding):
         stream.seek(0)
         encoding = _code_page(stream.read(), source)
-        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, save it as UTF-8.")
+        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, give --encoding.")
     if encoding != "utf-8" and not _is_text(stream, encoding):
-        raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8.")
+        raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8, or give its --encoding.")
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding, newline="")
+
+
+def _decode_as(stream: BinaryIO, source: object, encoding: str) -> TextIO:
+    try:
+        " ".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise InputError(f"--encoding cannot be {encoding!r}. Use a name such as utf-8, cp1250 or shift_jis.") from None
+    # A byte order mark settles it, which matters when the flag was meant for another of the files.
+    marked = peek(stream, 3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not _is_text(stream, encoding := json.detect_encoding(peek(stream, 4)) if marked else encoding):
+        raise InputError(f"{source} is not text in {encoding}. Give another --encoding, or drop the flag.")
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, newline="")
 

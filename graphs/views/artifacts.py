@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from graphs.algebra.vectors import unit_rows
 from graphs.support import atomic_path, digest
 from graphs.views.cache import load_table, save_table
 
@@ -92,6 +93,11 @@ class GraphView(View):
     def nodes(self) -> int:
         """The number of nodes."""
         return int(self.adjacency.shape[0])
+
+    def pooled_features(self, pooling: csr_array) -> NDArray[np.float32]:
+        """A unit vector for each row of `pooling`. Without features it has no dimensions."""
+        features = np.empty((self.nodes, 0), np.float32) if self.features is None else self.features
+        return unit_rows(pooling @ features)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

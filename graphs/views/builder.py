@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from graphs.resources.pretrained import model_identity
 from graphs.support import digest, path_digest, user_file
@@ -11,6 +11,7 @@ from graphs.views.artifacts import ENTITY, NAMES, TAG, TEXT, WORD, Artifacts, Gr
 from graphs.views.cache import cached, stage_key
 from graphs.views.options import NONE, WORDNET, GraphOptions
 from graphs.views.stages import joined, tag_stage, token_stages
+from graphs.views.text_vectors import text_vectors
 
 __all__ = ["ArtifactBuilder"]
 
@@ -84,7 +85,7 @@ class ArtifactBuilder:
             recipes[TEXT] = _Recipe(
                 stage_key(TEXT, corpus[0], encoder),
                 TextView,
-                lambda key: from_tokens.text_view(key, self._texts, tokens[0].column(), options),
+                lambda key: from_tokens.text_view(key, self._texts, tokens[0].column, options),
             )
         if options.text_view and options.name_view and any(self._class_names):
             recipes[NAMES] = _Recipe(
@@ -95,15 +96,13 @@ class ArtifactBuilder:
         return recipes
 
     def _names(self, key: str, text: View, options: GraphOptions) -> TextView:
-        from graphs.views.unseen import with_unseen
+        from graphs.views.unseen import ViewReader
 
-        count = len(self._texts)
-        both, known = with_unseen(
-            Artifacts(count, False, {TEXT: text}), self._class_names, options.pinned_encoder, options.encoder_prompt
-        )
-        assert both.text is not None
-        vectors, neighbours = both.text.vectors[count:] * known[:, None], both.text.neighbours[count:]
-        return TextView(key=key, terms=[], vectors=vectors, centre=both.text.centre, neighbours=neighbours)
+        assert isinstance(text, TextView)
+        encode = partial(text_vectors, options.pinned_encoder, options.encoder_prompt)
+        found = ViewReader(TEXT, text, encode)(self._class_names)
+        vectors = found.vectors * found.known[:, None]
+        return TextView(key=key, terms=[], vectors=vectors, centre=text.centre, neighbours=found.neighbours)
 
 
 def _content(typed: str, what: str) -> str:

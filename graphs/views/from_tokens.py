@@ -1,7 +1,6 @@
 """Build each view from tokens, as in Wang et al. (2021, §3.1.2)."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +21,9 @@ from graphs.text.tokens import stop_words
 from graphs.views.artifacts import GraphView, TextView
 from graphs.views.cache import cached_table, stage_key
 from graphs.views.options import NONE, WORDNET, GraphOptions
+from graphs.views.text_vectors import text_vectors
 
-__all__ = ["TEXT_NEIGHBOURS", "entity_pooling", "entity_view", "tag_view", "text_view", "word_view"]
+__all__ = ["TEXT_NEIGHBOURS", "entity_view", "tag_view", "text_view", "word_view"]
 
 TEXT_NEIGHBOURS = 64
 _PAPERS_MIN_COUNT = 5
@@ -75,7 +75,7 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
     node = {name: index for index, name in enumerate(names)}
     phrases = sorted(phrase for phrase, name in lexicon.items() if name in node)
     term_nodes = np.array([node[lexicon[phrase]] for phrase in phrases], np.int32)
-    pooling = entity_pooling(links, phrases, term_nodes, len(names))
+    pooling = _entity_pooling(links, phrases, term_nodes, len(names))
     if listed is not None:
         vectors = np.stack([listed[name] for name in names])
     elif options.encoder == NONE:
@@ -91,24 +91,22 @@ def entity_view(key: str, tokens: pa.Array, texts: int, options: GraphOptions) -
     )
 
 
-def entity_pooling(links: pa.Array, phrases: Sequence[str], term_nodes: NDArray[np.int32], nodes: int) -> csr_array:
+def _entity_pooling(links: pa.Array, phrases: Sequence[str], term_nodes: NDArray[np.int32], nodes: int) -> csr_array:
     """Each text's share of the entities that its linked phrases name. [texts, nodes]"""
     found = Sequences.encode(links, phrases)
     return incidence(Sequences(term_nodes[found.ids].astype(np.int64), found.offsets, nodes).counts())
 
 
-def text_view(key: str, texts: Sequence[str], tokens: pa.Array, options: GraphOptions) -> TextView:
+def text_view(key: str, texts: Sequence[str], tokenised: Callable[[], pa.Array], options: GraphOptions) -> TextView:
     """Whole-text vectors, centred, with each text's nearest neighbours."""
     words, idf, directions = [], None, None
     if options.encoder == NONE:
-        words = _vocabulary(tokens, len(texts), options)
+        words = _vocabulary(tokens := tokenised(), len(texts), options)
         idf, pooling = _tf_idf(Sequences.encode(tokens, words))
         directions = latent_directions(pooling)
         vectors = unit_rows(pooling @ directions)
     else:
-        vectors = encode(
-            options.pinned_encoder, texts, f"texts with {Path(options.encoder).name}", options.encoder_prompt
-        )
+        vectors = text_vectors(options.pinned_encoder, options.encoder_prompt, texts)
     centre = vectors.mean(axis=0)
     vectors = unit_rows(vectors - centre)
     with stage("Finding each text's neighbours"):

@@ -1,27 +1,104 @@
-"""Texts that came after the graphs were built. They look at the corpus, and change nothing in it."""
+"""Texts that came after the views were built. They look at the corpus, and change nothing in it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
-import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from graphs.algebra.neighbours import nearest
-from graphs.algebra.pooling import tf_idf
-from graphs.algebra.sequences import Sequences, list_column
+from graphs.algebra.neighbours import Index
+from graphs.algebra.pooling import incidence, tf_idf
+from graphs.algebra.sequences import Sequences
 from graphs.algebra.vectors import Vectors, unit_rows
 from graphs.resources.english import load_tagger
 from graphs.resources.pretrained import load_encoder
 from graphs.text.entities import Linker
 from graphs.text.tokens import tokenise
-from graphs.views.artifacts import ENTITY, NAMES, TAG, TEXT, Artifacts, TextView, View
-from graphs.views.from_tokens import entity_pooling
+from graphs.views.artifacts import ENTITY, NAMES, TAG, Artifacts, GraphView, TextView, View
 
-__all__ = ["encode_exactly", "needs_encoder", "with_unseen", "without_copies"]
+__all__ = ["Seen", "Unseen", "ViewReader", "appended", "encode_exactly", "needs_encoder", "without_copies"]
+
+_encoding = threading.Lock()  # a tokenizer cannot serve two threads at once
+
+
+@dataclass(frozen=True)
+class Seen:
+    """New texts in one view.
+
+    Attributes:
+        known: Whether each holds anything that the view knows.
+        pooling: In a graph. [texts, nodes]
+        vectors: In a text view, centred. In a graph, its nodes' pooled features, if it has any. [texts, d]
+    """
+
+    known: NDArray[np.bool_]
+    pooling: csr_array
+    vectors: Vectors
+    _search: Callable[[], NDArray[np.int32]]
+
+    @property
+    def neighbours(self) -> NDArray[np.int32]:
+        """In a text view, each text's nearest in the corpus, which are found only if they are asked for."""
+        return self._search()
+
+
+Unseen = Mapping[str, Seen]  # by the names of a config's views
+
+
+class ViewReader:
+    """Puts new texts into one view. All work that grows with the corpus is done when it is made."""
+
+    def __init__(self, name: str, view: View, encode: Callable[[Sequence[str]], Vectors], exact: bool = True) -> None:
+        """`exact` is as in `Index`."""
+        self._view, self._encode = view, encode
+        self._terms = {term: place for place, term in enumerate(view.terms)}
+        self._find = Linker(view.terms) if name == ENTITY else load_tagger() if name == TAG else list
+        if isinstance(view, TextView):
+            self._index = Index(torch.from_numpy(view.vectors), exact=exact)
+
+    def __call__(self, texts: Sequence[str]) -> Seen:
+        view = self._view
+        if isinstance(view, TextView) and view.directions is None:
+            pooling, known = csr_array((len(texts), 0)), np.array([bool(text) for text in texts])
+            vectors = unit_rows(self._encode(texts) - view.centre)
+        else:
+            known = np.diff((pooling := self._pooling(texts)).indptr) > 0
+            if isinstance(view, TextView):
+                vectors = unit_rows(unit_rows(pooling @ view.directions) - view.centre)
+            else:
+                assert isinstance(view, GraphView)
+                vectors = view.pooled_features(pooling)
+        return Seen(known, pooling, vectors, cache(lambda: self._nearest(vectors)))
+
+    def _pooling(self, texts: Sequence[str]) -> csr_array:
+        found = [[self._terms[term] for term in self._find(tokenise(text)) if term in self._terms] for text in texts]
+        ids = np.array([term for terms in found for term in terms], np.int64)
+        offsets, view = np.cumsum([0, *map(len, found)]), self._view
+        if isinstance(view, GraphView) and view.term_nodes is not None:
+            return incidence(Sequences(view.term_nodes[ids].astype(np.int64), offsets, view.nodes).counts())
+        assert view.idf is not None
+        return tf_idf(Sequences(ids, offsets, len(view.terms)).counts(), view.idf)
+
+    def _nearest(self, vectors: Vectors) -> NDArray[np.int32]:
+        assert isinstance(self._view, TextView)
+        return self._index.search(torch.from_numpy(vectors), self._view.neighbours.shape[1])[1].numpy().astype(np.int32)
+
+
+def appended(artifacts: Artifacts, unseen: Unseen) -> Artifacts:
+    """The views of a corpus without copies, with a further row for each new text. It copies them all."""
+    views: dict[str, View] = {}
+    for name, view in artifacts.views.items():
+        if isinstance(view, TextView):
+            vectors = np.concatenate([view.vectors, unseen[name].vectors])
+            neighbours = np.concatenate([view.neighbours, unseen[name].neighbours])
+            views[name] = replace(view, vectors=vectors, neighbours=neighbours)
+        elif isinstance(view, GraphView):
+            views[name] = replace(view, pooling=vstack([view.pooling, unseen[name].pooling], format="csr"))
+    return Artifacts(artifacts.texts, False, views)
 
 
 def without_copies(artifacts: Artifacts) -> Artifacts:
@@ -36,55 +113,8 @@ def needs_encoder(artifacts: Artifacts) -> bool:
     return artifacts.text is not None and artifacts.text.directions is None
 
 
-@lru_cache(maxsize=4)  # several members of a blend may ask for the same
-def encode_exactly(encoder: str, texts: tuple[str, ...]) -> Vectors:
+def encode_exactly(encoder: str, prompt: str, texts: Sequence[str]) -> Vectors:
     """Unit vectors in full precision: in bfloat16, a vector would depend on the padding of its batch."""
-    return np.asarray(load_encoder(encoder).encode(list(texts), normalize_embeddings=True), np.float32)
-
-
-def with_unseen(
-    artifacts: Artifacts, texts: Sequence[str], encoder: str, prompt: str = ""
-) -> tuple[Artifacts, NDArray[np.bool_]]:
-    """Append a row for each text to every view of a corpus without copies.
-
-    Also returns whether each text holds anything that the views know. Any word has a part of speech,
-    so tags count only where there is no other view.
-    """
-    tokens = [tokenise(text) for text in texts]
-    views: dict[str, View] = {}
-    known = np.zeros(len(texts), np.bool_)
-    for name, view in artifacts.graphs.items():
-        if name == ENTITY:
-            assert view.term_nodes is not None
-            links = list_column(list(map(Linker(view.terms), tokens)))
-            pooling = entity_pooling(links, view.terms, view.term_nodes, view.nodes)
-        else:
-            pooling = _term_pooling(view, list_column(list(map(load_tagger(), tokens)) if name == TAG else tokens))
-        views[name] = replace(view, pooling=vstack([view.pooling, pooling], format="csr"))
-        if name != TAG or len(artifacts.views) == 1:
-            known |= pooling.sum(axis=1) > 0
-    if (whole := artifacts.text) is not None:
-        if whole.directions is None:
-            vectors = encode_exactly(encoder, tuple(prompt + text for text in texts))
-            known |= np.array([bool(text) for text in texts])
-        else:
-            pooling = _term_pooling(whole, list_column(tokens))
-            vectors = unit_rows(pooling @ whole.directions)
-            known |= pooling.sum(axis=1) > 0
-        views[TEXT] = _with_vectors(whole, vectors)
-    return Artifacts(artifacts.texts, False, {name: views[name] for name in artifacts.views}), known
-
-
-def _term_pooling(view: View, terms: pa.Array) -> csr_array:
-    assert view.idf is not None
-    return tf_idf(Sequences.encode(terms, view.terms).counts(), view.idf)
-
-
-def _with_vectors(view: TextView, vectors: Vectors) -> TextView:
-    centred = unit_rows(vectors - view.centre)
-    _, neighbours = nearest(torch.from_numpy(centred), torch.from_numpy(view.vectors), view.neighbours.shape[1])
-    return replace(
-        view,
-        vectors=np.concatenate([view.vectors, centred]),
-        neighbours=np.concatenate([view.neighbours, neighbours.numpy().astype(np.int32)]),
-    )
+    with _encoding:
+        vectors = load_encoder(encoder).encode([prompt + text for text in texts], normalize_embeddings=True)
+    return np.asarray(vectors, np.float32)

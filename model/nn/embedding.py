@@ -1,15 +1,17 @@
 """Text representations from the word, tag and entity graphs (both papers, Eqs. 1 and 2)."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from graphs.views.artifacts import WORD, Artifacts, GraphView
+from graphs.views.artifacts import TEXT, WORD, Artifacts, GraphView
+from graphs.views.unseen import Unseen
 from model.nn.layers import Dropout, glorot, unit
 from model.nn.sparse import Sparse, as_tensor
-from model.nn.view_tensors import graph_tensors, smoothed_texts
+from model.nn.view_tensors import Smoother, graph_tensors, smoothed_texts
 from model.settings import GraphModelSettings, NetworkSettings
 from model.task import Rows
 
@@ -36,7 +38,7 @@ class TextSource:
     def __init__(
         self, artifacts: Artifacts, settings: NetworkSettings, device: torch.device, hopped: Collection[str] = ()
     ) -> None:
-        self._graphs, self._device = artifacts.graphs, device
+        self._graphs, self._text, self._settings, self._device = artifacts.graphs, artifacts.text, settings, device
         self._hopped = {name: graph_tensors(self._graphs[name], device) for name in hopped}
         self._texts = artifacts.texts if artifacts.augmented else None
         self.vectors: Tensor | None = None
@@ -44,6 +46,11 @@ class TextSource:
             self.vectors = smoothed_texts(
                 artifacts.text, artifacts.texts, settings.text_neighbours, settings.text_smoothing, device
             )
+
+    def smoother(self) -> Smoother | None:
+        """What gives new texts their `vectors`."""
+        settings = self._settings
+        return Smoother(self._text, settings.text_neighbours, settings.text_smoothing) if self._text else None
 
     def select(self, rows: Rows) -> Texts:
         """Slice on the host and copy to the device."""
@@ -92,6 +99,13 @@ class PooledGcn(nn.Module):
             pooled = torch.cat([pooled, pooling.weighted_product(weights, self.graph.features)], dim=1)
         return unit(pooled)
 
+    def node_vectors(self) -> Tensor:
+        """Without dropout, Z is unit(P times these). [nodes, size]"""
+        nodes = self.graph.adjacency @ self.first if self._one_hot else self.graph.one_hop @ self.first
+        vectors = (self.graph.adjacency @ (nodes if self._linear else nodes.relu())) @ self.second
+        features = self.graph.features if self._appends_features else None
+        return vectors if features is None else torch.cat([vectors, features], dim=1)
+
 
 class PooledFeatures(nn.Module):
     """Z = unit(P X): the nodes' features, pooled with no GNN."""
@@ -106,6 +120,10 @@ class PooledFeatures(nn.Module):
 
     def forward(self, pooling: Sparse, _: None) -> Tensor:
         return unit(pooling @ self._features)
+
+    def node_vectors(self) -> Tensor:
+        """X."""
+        return self._features
 
 
 class TextEmbedding(nn.Module):
@@ -141,3 +159,14 @@ class TextEmbedding(nn.Module):
         if self.source.vectors is not None:
             parts.append(self._text_weight * unit(self.dropout(self.source.vectors.index_select(0, texts.rows))))
         return torch.cat(parts, dim=1)
+
+    def embedder(self) -> Callable[[Unseen], Tensor]:
+        """`forward` for new texts, with the graphs' nodes worked out once."""
+        tables = {name: cast(PooledGcn, view).node_vectors().numpy() for name, view in self.views.items()}
+        smooth = self.source.smoother()
+
+        def embed(unseen: Unseen) -> Tensor:
+            parts = [unit(torch.from_numpy(unseen[name].pooling @ table)) for name, table in tables.items()]
+            return torch.cat([*parts, *([self._text_weight * unit(smooth(unseen[TEXT]))] if smooth else [])], dim=1)
+
+        return embed

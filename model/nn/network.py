@@ -1,7 +1,7 @@
 """What the training loop needs from a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from graphs.views.unseen import Unseen
 from model.task import Labelled, Rows
 
 __all__ = ["Network"]
@@ -34,6 +35,10 @@ class Network(nn.Module, ABC, Generic[Batch]):
     @abstractmethod
     def scores(self, rows: Rows) -> Tensor:
         """Class scores before the softmax. [rows, classes]"""
+
+    def scorer(self) -> Callable[[Unseen], Tensor] | None:
+        """With fixed weights on a CPU: `scores` of new texts, with all work on the corpus done beforehand."""
+        return None
 
     def statistics(self) -> dict[str, float]:
         """Figures about the network that are worth recording with each seed."""

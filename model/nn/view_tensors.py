@@ -9,10 +9,11 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from torch import Tensor
 
 from graphs.views.artifacts import GraphView, TextView
+from graphs.views.unseen import Seen
 from model.nn.layers import unit
 from model.nn.sparse import Sparse, as_tensor
 
-__all__ = ["GraphTensors", "graph_tensors", "smoothed_texts"]
+__all__ = ["GraphTensors", "Smoother", "graph_tensors", "smoothed_texts"]
 
 _MOST_NARROWED = 0.6
 
@@ -73,19 +74,43 @@ def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, devi
         _texts.pop(view, None)
         vectors = as_tensor(view.vectors, device)
         if depth:
-            graph = Sparse(_neighbour_graph(view, texts, neighbours), device)
+            graph = Sparse(_normalised(_edges(view, texts, neighbours)), device)
             for _ in range(depth):
                 vectors = unit((graph @ vectors).add_(vectors))
         _texts[view] = (request, vectors)
     return _texts[view][1]
 
 
-def _neighbour_graph(view: TextView, texts: int, neighbours: int) -> csr_array:
+class Smoother:
+    """`smoothed_texts` for new texts. It keeps the corpus's vectors of every round, so a text reads only its neighbours."""
+
+    def __init__(self, view: TextView, neighbours: int, depth: int) -> None:
+        self._width, self._depth = min(neighbours, view.neighbours.shape[1]), depth
+        self._rounds = torch.empty(len(view.vectors), depth, view.vectors.shape[1])
+        if depth:
+            edges, vectors = _edges(view, len(view.vectors), neighbours), torch.from_numpy(view.vectors)
+            graph = Sparse(_normalised(edges), vectors.device)
+            scale = torch.from_numpy((np.maximum(edges.sum(axis=1), 1) * max(self._width, 1)) ** -0.5).float()[:, None]
+            for done in range(depth):
+                self._rounds[:, done] = scale * vectors
+                vectors = unit((graph @ vectors).add_(vectors))
+
+    def __call__(self, seen: Seen) -> Tensor:
+        vectors = torch.from_numpy(seen.vectors)
+        if self._depth and self._width:
+            nearest = torch.from_numpy(seen.neighbours[:, : self._width])
+            pulls = torch.nn.functional.embedding_bag(nearest, self._rounds.flatten(1), mode="sum")
+            for pull in pulls.unflatten(1, (self._depth, -1)).unbind(1):
+                vectors = unit(vectors + pull)
+        return vectors
+
+
+def _edges(view: TextView, texts: int, neighbours: int) -> csr_array:
     chosen = view.neighbours[:, :neighbours]
     size, width = chosen.shape
     edges = csr_array((np.ones(chosen.size), chosen.flatten(), np.arange(size + 1) * width), (size, size))
     from_corpus = diags_array((np.arange(size) < texts).astype(float)) @ edges
-    return _normalised(edges.maximum(from_corpus.T))
+    return csr_array(edges.maximum(from_corpus.T))
 
 
 def _normalised(edges: csr_array) -> csr_array:

@@ -1,5 +1,7 @@
 """What a user has before `ray up cluster.onprem.yaml`: a checkout, a key, and machines that accept it."""
 
+import platform
+import re
 import shutil
 import sys
 
@@ -31,6 +33,8 @@ def equip(laptop, head, worker):
     }
     for blank, value in blanks.items():
         text = text.replace(f": {blank}", f": {value}")
+    # With no route out, no other Python can be fetched.
+    text = re.sub(r"(?<=setup-node.sh )[\d.]+", platform.python_version(), text)
     laptop.path(CLUSTER_FILE).write_text(text)
 
     laptop.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", KEY)

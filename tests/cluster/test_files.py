@@ -1,6 +1,7 @@
 """The cluster files, checked offline."""
 
 import json
+import re
 import subprocess
 import tomllib
 
@@ -42,7 +43,7 @@ def test_aws_workers_are_spot_gpus_that_scale_to_zero_behind_rays_security_group
 def test_aws_workers_get_the_heads_image(tmp_path):
     bootstrap = tmp_path / "ray_bootstrap_config.yaml"
     bootstrap.write_text(json.dumps(AWS))  # as Ray writes it
-    (command,) = AWS["head_setup_commands"]
+    command = AWS["head_start_ray_commands"][0]  # which `ray up --restart-only` runs too
     script = f"ec2metadata() {{ echo ami-123; }}; {command}"
     subprocess.run(["bash", "-c", script], env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}, check=True)
     node_types = json.loads(bootstrap.read_text())["available_node_types"]
@@ -55,3 +56,12 @@ def test_both_files_install_every_package_in_the_same_way():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     packages = {name.rstrip("*") for name in project["tool"]["setuptools"]["packages"]["find"]["include"]}
     assert packages <= set(AWS["file_mounts"].values())
+
+
+def test_every_node_gets_the_same_patch_of_python_and_an_old_driver_is_refused(tmp_path):
+    (command,) = ON_PREMISE["setup_commands"]
+    assert re.search(r"setup-node.sh 3\.\d+\.\d+$", command)
+    (tmp_path / "shorttune" / "source").mkdir(parents=True)
+    script = f"nvidia-smi() {{ echo 570.86.15; }}; set -- 3.11.13; . {CHECKOUT}/scripts/setup-node.sh"
+    done = subprocess.run(["bash", "-c", script], env={"HOME": str(tmp_path)}, capture_output=True, text=True)
+    assert (done.returncode, "driver is 570.86.15, and torch needs 580" in done.stderr) == (1, True)

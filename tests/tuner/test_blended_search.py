@@ -12,7 +12,7 @@ import tuner
 from graphs.resources.pretrained import load_encoder
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import DEFAULT_ENCODER
-from graphs.views.unseen import with_unseen
+from graphs.views.unseen import ViewReader, appended, encode_exactly
 from model.registry import make_settings
 from tests.support import made_up_rows, run_module, write_csv
 from tuner import api
@@ -147,7 +147,9 @@ def test_a_change_goes_to_the_members_that_can_take_it(pair):
 def test_old_and_new_texts_get_the_same_prompt(pretrained):
     texts = [text for text, _ in made_up_rows(3)]
     settings = make_settings("ridge", {"encoder": pretrained(DEFAULT_ENCODER), "encoder_prompt": "topic: "})
-    both, _ = with_unseen(ArtifactBuilder(texts).build(settings), texts, settings.encoder, settings.encoder_prompt)
+    built = ArtifactBuilder(texts).build(settings)
+    read = ViewReader("text", built.text, lambda new: encode_exactly(settings.encoder, settings.encoder_prompt, new))
+    both = appended(built, {"text": read(texts)})
     prompted = load_encoder(DEFAULT_ENCODER).encode([f"topic: {text}" for text in texts], normalize_embeddings=True)
     assert both.text.centre == pytest.approx(prompted.mean(axis=0), abs=0.01)
     assert np.einsum("td,td->t", *np.split(both.text.vectors, 2)).min() > 0.99

@@ -1,89 +1,86 @@
-"""Train the one model that a final leaves behind."""
+"""`fit`: the blend of the closed-form members, from every label, with an estimate from leaving each one out."""
 
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import torch
 
-from graphs.data.corpus import UNLABELLED
-from graphs.support import RunError, find_user_file, stage
-from graphs.views.artifacts import Artifacts
-from graphs.views.options import NONE
-from graphs.views.unseen import without_copies
-from model.task import Labelled, Split, Task
-from model.training import DivergedError
+from graphs.data.corpus import identity
+from graphs.data.reading.labels import check_classes
+from graphs.support import InputError, say
+from model.blending import Weighting, choose_weights, cross_fit, mix, yes_or_no
+from model.intervals import Answers, estimate
+from model.metrics import TEST_METRICS, Labels, Probabilities
+from model.task import Labelled, Task
+from tuner.classifying.answering import chosen
+from tuner.classifying.assembling import assemble, describe
 from tuner.classifying.calibration import fit_temperature
 from tuner.classifying.folder import Trained
-from tuner.classifying.manifest import Manifest
-from tuner.experiment.config import FILE_PARAMETERS
-from tuner.experiment.members import BLEND, Member
-from tuner.experiment.provenance import versions
-from tuner.runtime.plan import Plan
-from tuner.runtime.slots import Compute
-from tuner.store.evaluations import Arm, Evaluation
+from tuner.experiment.groundwork import Groundwork
 
-__all__ = ["fit_classifier"]
+__all__ = ["fit_blend"]
+
+_FEWEST_TO_WEIGH = 10  # with fewer texts to judge by, the members count alike
 
 
-def fit_classifier(plan: Plan[Evaluation], evaluation: Evaluation, arm: Arm, first: Split, compute: Compute) -> Trained:
-    """Refit an arm in this process for its seeds' median number of steps, and calibrate on their validation texts.
+def fit_blend(work: Groundwork) -> tuple[Trained, dict[str, Any]]:
+    """The classifier, and the JSON of `fit`."""
+    corpus, several = work.corpus, bool(work.separator)
+    check_classes(corpus.classes, work.dataset.source or "The data")
+    rows = corpus.distinct(np.array([row for row in work.labelled if corpus.texts[row]], np.int64))
+    marks = corpus.marks(rows)
+    examples = marks.sum(axis=0) + [label in work.dataset.class_names for label in corpus.classes]
+    if not examples.all():
+        raise InputError(
+            f"The class {corpus.classes[examples.argmin()]!r} has only empty texts. Give it a text or a name."
+        )
+    train = Labelled(rows, marks if several else corpus.labels[rows])
+    tasks = [Task(work.builder.build(each.settings), len(corpus.classes), train) for each in work.candidates]
+    fits = [each.family.fit_all(task, each.settings) for each, task in zip(work.candidates, tasks, strict=True)]
+    texts = np.unique([identity(corpus.texts[row]) for row in rows], return_inverse=True)[1]
+    # A class's only example cannot be told from the others, so it says nothing about the members.
+    fair = (marks & (examples > 1)).any(axis=1)
+    weighting, left_out, temperature = _weigh(np.array([fit.cross_fitted for fit in fits]), train.labels, texts, fair)
+    if len(rows) and not fair.all():
+        say(f"{(~fair).sum():,} class(es) have a single example, which the estimate counts as a mistake.")
 
-    A user's file gives all of its labels, and a benchmark those of the `first` seed's draw.
-    """
-    corpus, seeds = plan.corpus, evaluation.predictions(arm.name)
-    rows = (
-        np.concatenate([first.train.rows, first.validation.rows])
-        if corpus.draw
-        else np.flatnonzero(corpus.labels != UNLABELLED)
-    )
-    train = Labelled(rows, corpus.labels[rows])
-    device = "cuda:0" if compute.gpus_per_trial != 0 and torch.cuda.is_available() else "cpu"
-    whole = Manifest(
-        model=arm.model,
-        params={},
-        classes=dict(zip(corpus.classes, np.bincount(train.labels).tolist(), strict=True)),
-        temperature=fit_temperature([seed.validation for seed in seeds], [seed.validation_labels for seed in seeds]),
-        texts=len(corpus.texts),
-        views=[],
-        text_column=plan.dataset.text_column,
-        origin={
-            "dataset": corpus.name,
-            "fingerprint": corpus.fingerprint,
-            "final": plan.record,
-            "seed": first.seed,
-            "versions": versions(),
-        },
-    )
-    by_seed = [result.get("member_steps", [result["steps"]]) for result in evaluation.results(arm.name)]
-    members, parts = arm.members(), []
-    for member, steps in zip(members, np.median(by_seed, axis=0), strict=True):
-        task = Task(plan.builder.build(member.settings), len(corpus.classes), train, first.seed, round(steps), device)
-        parts.append(_refit(member, task, whole.model_copy(update={"temperature": 1.0} if arm.model == BLEND else {})))
-    if arm.model != BLEND:
-        return parts[0]
-    listed = [
-        {"model": member.family.name, "encoder": part.manifest.params["encoder"], "weight": member.weight}
-        for member, part in zip(members, parts, strict=True)
+    members = [
+        replace(work.candidates[at], weight=round(w, 4))
+        for at, w in zip(weighting.members, weighting.weights, strict=True)
     ]
-    manifest = whole.model_copy(update={"params": {"members": listed, "sharpness": arm.params["sharpness"]}})
-    return Trained(manifest, Artifacts(whole.texts, False, {}), {}, NONE, parts)
-
-
-def _refit(member: Member, task: Task, manifest: Manifest) -> Trained:
-    family, params = member.family, member.settings.model_dump()
-    length = f" for {task.steps:,} steps" if task.steps else ""
-    try:
-        with stage(f"Refitting on {len(task.train):,} labels{length} ({family.name})"):
-            weights = family.fit(task, member.settings)
-    except DivergedError as error:
-        raise RunError(f"The refit diverged: {error}. Lower it with --set learning_rate=VALUE.") from error
-    # The folder names the user's files, but does not tell where they were.
-    named = {key: Path(params[key]).name for key in FILE_PARAMETERS if params[key] and find_user_file(params[key])}
-    artifacts = without_copies(task.artifacts)
-    own = {
-        "model": family.name,
-        "params": params | named,
-        "views": list(artifacts.views),
-        "origin": manifest.origin | {"steps": task.steps, "revision": family.revision},
+    fitted = [(member, tasks[at], fits[at].weights) for member, at in zip(members, weighting.members, strict=True)]
+    whole = describe(corpus, work.dataset, work.labelled, temperature).model_copy(update={"separator": work.separator})
+    trained, scores = assemble(whole, fitted, round(weighting.sharpness, 4), corpus, work.labelled), None
+    if fair.any():
+        answers = Answers(texts, train.labels, chosen(left_out) if several else left_out.argmax(axis=1))
+        found = estimate([answers], len(texts), len(corpus.classes))
+        scores = {metric: found[metric].alone() for metric in (found if several else TEST_METRICS)}
+    return trained, {
+        "dataset": corpus.name,
+        "texts": len(corpus.texts),
+        "labelled": len(work.labelled),
+        "classes": whole.classes,
+        "members": [
+            part | {"params": each.manifest.params}
+            for part, each in zip(trained.manifest.params["members"], trained.members, strict=True)
+        ],
+        "class_names": work.dataset.class_names,
+        "estimate": scores,
     }
-    return Trained(manifest.model_copy(update=own), artifacts, weights, member.settings.pinned_encoder)
+
+
+def _weigh(found: Probabilities, labels: Any, texts: Labels, fair: Any) -> tuple[Weighting, Probabilities, float]:
+    """From [members, rows, classes]: the weights, the blend's cross-fitted probabilities, and their temperature."""
+    shape = found.shape[1:]
+    if several := labels.ndim == 2:
+        found, labels = np.array([yes_or_no(each) for each in found]), labels.ravel().astype(np.int64)
+        texts, fair = np.repeat(texts, shape[1]), np.repeat(fair, shape[1])
+    weighting, temperature = Weighting(list(range(len(found))), [1 / len(found)] * len(found), 1.0), 1.0
+    if can_weigh := len(np.unique(texts[fair])) >= _FEWEST_TO_WEIGH:
+        evidence = found[:, fair].astype(np.float32), labels[fair], texts[fair]
+        weighting = choose_weights(*evidence)
+    blended = mix(list(found[weighting.members]), weighting.weights, weighting.sharpness)
+    if can_weigh:
+        blended[fair] = cross_fit(*evidence)
+        temperature = fit_temperature([blended[fair].astype(np.float32)], [labels[fair]])
+    return weighting, blended[:, 1].reshape(shape) if several else blended, temperature

@@ -5,15 +5,26 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from graphs.support import InputError, check_format, check_output, validated
+from graphs.support import InputError, check_format, check_output, digest, validated
 from tuner.experiment.members import BLEND
+from tuner.store.outputs import CLASSIFIER_PART
 from tuner.version import FORMAT
 
-__all__ = ["MANIFEST", "Manifest", "check_classifier_folder", "families_in", "member_folders", "read_manifest"]
+__all__ = [
+    "MANIFEST",
+    "REMEDY",
+    "Manifest",
+    "check_classifier_folder",
+    "families_in",
+    "member_folders",
+    "read_manifest",
+]
 
 MANIFEST = "classifier.json"
+REMEDY = "Copy the folder again, or repeat the command that saved it."
+_FIRST_SEALED = 3  # the format
 _LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
 
 
@@ -23,14 +34,22 @@ class Manifest(BaseModel):
     format: int = FORMAT
     model: str
     params: dict[str, Any]
-    classes: dict[str, PositiveInt]
+    classes: dict[str, NonNegativeInt]
     temperature: float = Field(gt=0)
     texts: PositiveInt
     views: list[str]
     text_column: str | None = None
+    label_column: str | None = None
+    separator: str | None = None
+    novelty_views: list[str] = Field(default_factory=list)
     encoder_probe: list[float] | None = None
     files: dict[str, str] = Field(default_factory=dict)
     origin: dict[str, Any] = Field(default_factory=dict)
+
+    def sealed(self) -> str:
+        """The file's text, with a digest of all the rest."""
+        content = self.model_dump(mode="json")
+        return json.dumps(content | {"digest": _seal(content)}, indent=2, ensure_ascii=False) + "\n"
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -38,12 +57,14 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `final --save` wrote.")
+        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `fit` or `final --save` wrote.")
     try:
         stored = json.loads(path.read_bytes())
     except ValueError as error:
-        raise InputError(f"{path} is damaged ({error}). Copy it again, or repeat `final --save`.") from error
+        raise InputError(f"{path} is damaged ({error}). {REMEDY}") from error
     check_format(stored, FORMAT, path)
+    if ("digest" in stored or stored["format"] >= _FIRST_SEALED) and stored.pop("digest", None) != _seal(stored):
+        raise InputError(f"{path} is damaged or was edited. {REMEDY}")
     return validated(Manifest, stored, path)
 
 
@@ -68,11 +89,15 @@ def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
             raise InputError(f"{other} cannot lie in {folder}, which is for the classifier alone. Choose another path.")
     if real.is_file():
         raise InputError(f"{folder} is a file, and a classifier is a folder. Choose another path.")
-    if real.is_dir() and (found := {child.name for child in real.iterdir()} - _LITTER):
-        own = {MANIFEST, *read_manifest(folder).files} if MANIFEST in found else set()
-        if foreign := sorted(found - own):
-            raise InputError(
-                f"{folder} holds {foreign[0]!r}, which is no part of a classifier and would be lost. "
-                "Move it, or name a new folder."
-            )
+    found = {child.name for child in real.iterdir()} - _LITTER if real.is_dir() else set()
+    # By their names, so that a classifier whose manifest is damaged can be replaced too.
+    if foreign := sorted(name for name in found if not (MANIFEST in found and CLASSIFIER_PART.fullmatch(name))):
+        raise InputError(
+            f"{folder} holds {foreign[0]!r}, which is no part of a classifier and would be lost. "
+            "Move it, or name a new folder."
+        )
     check_output(folder, folder=True)
+
+
+def _seal(content: dict[str, Any]) -> str:
+    return digest(json.dumps(content))  # as text, since the order of the classes matters

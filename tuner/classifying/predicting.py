@@ -2,115 +2,110 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count, islice
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from graphs.data.corpus import UNLABELLED, Corpus
-from graphs.data.reading.cells import is_blank
-from graphs.data.reading.columns import Columns
 from graphs.data.reading.grids import Row
+from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
-from graphs.data.writing import check_table_format, write_table
-from graphs.support import InputError, check_output, say, stage
+from graphs.data.writing import check_table_format, with_added, write_table
+from graphs.support import InputError, path_digest, say, stage
 from model.registry import find_family
-from tuner.classifying.manifest import families_in, read_manifest
-from tuner.experiment.config import Dataset
+from tuner.classifying.answering import Question
+from tuner.classifying.manifest import Manifest, families_in, read_manifest
+from tuner.store.outputs import guard_outputs
 
 if TYPE_CHECKING:
     from tuner.classifying.classifier import Classifier
 
-__all__ = ["ADDED", "TextRows", "answers", "label_file", "unlabelled_rows"]
-
-ADDED = ("predicted_label", "confidence")
+__all__ = ["TextRows", "label_file", "open_manifest", "remembered", "unlabelled_rows"]
 
 
 @dataclass(frozen=True)
 class TextRows:
-    """Rows under their `columns`, each with its text."""
+    """Rows under their `columns`, each with its text. `separator` joins several labels of one text."""
 
     columns: Sequence[str]
     rows: Iterable[tuple[Row, str]]
+    question: Question = field(default_factory=Question)
+    separator: str | None = None
 
     @property
     def header(self) -> list[str]:
-        """The columns and the two new ones, which are numbered if the input has their names already."""
-        endings = ("" if number == 1 else f"_{number}" for number in count(1))
-        ending = next(end for end in endings if not {name + end for name in ADDED} & set(self.columns))
-        return [*self.columns, *(name + ending for name in ADDED)]
+        """The columns and the new ones."""
+        return with_added(self.columns, self.question.columns)
 
-    def check(self, path: Path, inputs: Iterable[Path]) -> None:
-        """Refuse a file that these rows could not be written to."""
-        check_output(path, inputs)
-        check_table_format(path, self.header)
-
-    def write(self, classifier: "Classifier", path: Path | None) -> Counter[str]:
-        """Label and write the rows batch by batch, and count the labels. None is standard output."""
+    def write(self, classifier: "Classifier", path: Path | None) -> tuple[Counter[str], int, int]:
+        """Label and write the rows batch by batch; None is standard output. Counts the labels, rows and refusals."""
         from tuner.classifying.classifier import BATCH
 
         counts: Counter[str] = Counter(dict.fromkeys(classifier.classes_, 0))
+        written = refused = 0
 
         def labelled() -> Iterator[Row]:
+            nonlocal written, refused
             waiting = iter(self.rows)
             while batch := list(islice(waiting, BATCH)):
                 rows, texts = zip(*batch, strict=True)
-                for row, (label, confidence) in zip(rows, answers(classifier, texts), strict=True):
-                    counts[label] += 1
-                    yield [*row, label, confidence]
+                for row, label, *rest in zip(
+                    rows, *classifier.answer(texts, **vars(self.question)).values(), strict=True
+                ):
+                    counts.update([label] if isinstance(label, str) else label or ())
+                    written, refused = written + 1, refused + (label is None)
+                    yield [*row, self.separator.join(label) if label and self.separator else label, *rest]
                 advance(len(batch))
 
         with stage("Labelling") as advance:
             write_table(path, self.header, labelled())
-        return counts
+        return counts, written, refused
 
 
-def answers(classifier: "Classifier", texts: Iterable[str | None]) -> list[tuple[str, float]]:
-    """The cells of `ADDED` for each text."""
-    probabilities = classifier.predict_proba(texts)
-    labels = classifier.classes_[probabilities.argmax(axis=1)]
-    return list(zip(labels.tolist(), probabilities.max(axis=1).round(4).tolist(), strict=True))
-
-
-def label_file(folder: Path, source: Path | None, output: Path | None, text_column: str | None) -> Counter[str]:
-    """Label a file, or standard input for None. Everything is checked before the classifier is loaded."""
-    manifest = read_manifest(folder)
-    for family in families_in(manifest):
+def open_manifest(folder: Path) -> Manifest:
+    """The manifest of a classifier whose families are at hand."""
+    for family in families_in(manifest := read_manifest(folder)):
         find_family(family)
-    wanted = Columns(text_column) if text_column else Columns(manifest.text_column, or_usual=True)
-    with open_table(source, wanted) as table:
-        rows = TextRows(table.columns, ((row, table.text(row)) for row in table.rows))
+    return manifest
+
+
+def remembered(hints: Hints, manifest: Manifest) -> Hints:
+    """With the columns of training, unless others are named."""
+    if hints.text_column or hints.label_column:
+        return hints
+    label = manifest.label_column if hints.needs_labels else None
+    return replace(hints, text_column=manifest.text_column, label_column=label, or_usual=True)
+
+
+def label_file(
+    folder: Path, source: Path | None, output: Path | None, hints: Hints, question: Question
+) -> tuple[Counter[str], int, int]:
+    """Label a file, or standard input for None. Everything is checked before the classifier is loaded."""
+    question.check(manifest := open_manifest(folder))
+    with open_table(source, remembered(hints, manifest)) as table:
+        rows = TextRows(table.columns, ((row, table.text(row)) for row in table.rows), question, manifest.separator)
         if output:
-            rows.check(output, [*([source] if source else []), *folder.iterdir()])
+            guard_outputs([output], [source] if source else [])
+            if output.is_file() and path_digest(output) in manifest.origin.get("files", ()):
+                raise InputError(f"Cannot write {output}: the classifier learnt from it. Choose another path.")
+            check_table_format(output, rows.header)
         from tuner.classifying.classifier import load_classifier
 
-        counts = rows.write(load_classifier(folder), output)
-    for notice in table.notices:
+        counts, written, refused = rows.write(load_classifier(folder), output)
+    for notice in (*table.notices, table.account(written)):
         say(notice)
-    return counts
+    return counts, written, refused
 
 
-def unlabelled_rows(dataset: Dataset, corpus: Corpus) -> TextRows:
+def unlabelled_rows(corpus: Corpus) -> TextRows:
     """The corpus's unlabelled rows as its files have them, under the columns of all the files."""
-    if not (corpus.labels == UNLABELLED).any() or not dataset.files():
+    if not (places := np.flatnonzero(corpus.labels == UNLABELLED).tolist()) or not corpus.sheets:
         raise InputError(
-            f"--predictions has nothing to label: {dataset.source} has no unlabelled rows of yours. "
+            f"--predictions has nothing to label: {corpus.name} has no unlabelled rows of yours. "
             "Use --save, and then `shorttune predict` on your texts."
         )
-    labels = iter(corpus.labels)
-    columns: list[tuple[str, int]] = []
-    found: list[tuple[dict[tuple[str, int], object], str]] = []
-    wanted = Columns(dataset.text_column, dataset.label_column)
-    for index, path in enumerate(dataset.files()):
-        with open_table(path, wanted) as table:
-            if index == 0:
-                text_name = table.columns[table.text_index]
-            names = [text_name if at == table.text_index else name for at, name in enumerate(table.columns)]
-            keys = [(name, names[:at].count(name)) for at, name in enumerate(names)]  # names may repeat
-            columns += [key for key in keys if key not in columns]
-            for row in table.rows:
-                text = table.text(row)
-                if (text or not all(map(is_blank, row))) and next(labels) == UNLABELLED:
-                    found.append((dict(zip(keys, row, strict=True)), text))
-        wanted = Columns(dataset.text_column, or_usual=True)
-    return TextRows([name for name, _ in columns], [([row.get(key) for key in columns], text) for row, text in found])
+    columns, rows = corpus.as_written(places)
+    return TextRows(columns, [(row, corpus.texts[place]) for row, place in zip(rows, places, strict=True)])

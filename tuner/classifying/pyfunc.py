@@ -1,69 +1,92 @@
 """The classifier as an MLflow model. Logged models name this module, so it can never move."""
 
+import os
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from graphs.support import path_digest
+from graphs.support import path_digest, write_text
+from graphs.support.yaml_files import dump_yaml, read_yaml
 from model.registry import load_plugin, plugins_of
 from tuner.classifying.classifier import load_classifier
 from tuner.classifying.manifest import families_in, read_manifest
-from tuner.classifying.predicting import ADDED, answers
-from tuner.version import __version__
+from tuner.classifying.signature import LOADER, OWN_CHECKS, signature
 
-__all__ = ["log_classifier"]
+__all__ = ["log_classifier", "save_model"]
 
 _NAME, _CONTENT = "classifier", "shorttune.content"
 _PLUGIN = "shorttune_family_*.py"  # a logged model carries the file of a family that is not ours
+_ROOT = Path(__file__).resolve().parents[2]
+_PACKAGES = ("graphs", "model", "tuner")
+_NEEDED = """filelock nltk numpy pandas pooch pyarrow pydantic regex rich ruamel.yaml safetensors scikit-learn scipy
+sentence-transformers torch transformers"""
 
 
-def log_classifier(client: Any, run_id: str, folder: Path) -> str:
-    """Log a saved classifier as an output of a run, unless that is done already. Returns its model URI."""
-    from mlflow.entities import LoggedModelOutput, LoggedModelStatus
+def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **origin: str) -> None:
+    """Write a saved classifier as an MLflow model that brings its own code, so that it needs no shorttune."""
+    import mlflow.pyfunc
     from mlflow.models import Model
-    from mlflow.pyfunc import save_model
+
+    with tempfile.TemporaryDirectory() as scratch:
+        code = [_ROOT / package for package in _PACKAGES]
+        for plugin in plugins_of(families_in(read_manifest(Path(folder)))):
+            code.append(Path(scratch, _PLUGIN.replace("*", plugin.digest)))
+            code[-1].write_bytes(plugin.source)
+        mlflow.pyfunc.save_model(
+            os.fspath(path),
+            code_paths=list(map(str, code)),
+            loader_module=LOADER,
+            data_path=str(Path(folder).resolve()),
+            mlflow_model=Model(**origin),
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _NEEDED.split()],
+        )
+    stored = read_yaml(Path(path, "MLmodel"))
+    write_text(Path(path, "MLmodel"), dump_yaml(stored | {"signature": signature(), **OWN_CHECKS}))
+
+
+def log_classifier(client: Any, run_id: str, folder: Path) -> Any:
+    """Log a saved classifier as an output of a run, unless that is done already. Returns MLflow's `LoggedModel`."""
+    from mlflow.entities import LoggedModelOutput, LoggedModelStatus
 
     run, content = client.get_run(run_id), path_digest(folder)
     experiment = run.info.experiment_id
     for found in client.search_logged_models([experiment], f"tags.`{_CONTENT}` = '{content}'"):
         if found.source_run_id == run_id and found.status == LoggedModelStatus.READY:
-            return str(found.model_uri)
+            return found
     # The client, unlike `mlflow.pyfunc.log_model`, leaves a notebook's own tracking URI and run alone.
     logged = client.create_logged_model(experiment, _NAME, run_id, {_CONTENT: content})
     with tempfile.TemporaryDirectory() as scratch:
-        model, code = Path(scratch, "model"), []
-        for plugin in plugins_of(families_in(read_manifest(folder))):
-            (copy := Path(scratch, _PLUGIN.replace("*", plugin.digest))).write_bytes(plugin.source)
-            code.append(str(copy))
-        save_model(
-            str(model),
-            code_paths=code or None,
-            loader_module=__name__,
-            data_path=str(folder.resolve()),
-            mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
-            pip_requirements=[f"shorttune=={__version__}"],
-        )
+        save_model(folder, model := Path(scratch, "model"), run_id=run_id, model_id=logged.model_id)
         client.log_model_artifacts(logged.model_id, str(model))
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, LoggedModelStatus.READY)
-    return str(logged.model_uri)
+    return logged
 
 
 class _Model:
     def __init__(self, folder: str) -> None:
         self._classifier = load_classifier(folder)
 
-    def predict(self, model_input: Any) -> Any:
-        """The two columns that `shorttune predict` adds, as a DataFrame."""
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        """The columns that `shorttune predict` adds, as a DataFrame."""
         import pandas as pd
 
-        texts = pd.DataFrame(model_input) if isinstance(model_input, dict) else model_input
+        texts = model_input
+        if isinstance(texts, dict):
+            texts = pd.DataFrame([texts] if all(map(pd.api.types.is_scalar, texts.values())) else texts)
+        elif isinstance(texts, list) and texts and isinstance(texts[0], dict):
+            texts = pd.DataFrame(texts)
+        asked = {name: value for name, value in (params or {}).items() if value}
         index = texts.index if isinstance(texts, pd.DataFrame | pd.Series) else None
-        return pd.DataFrame(answers(self._classifier, texts), index, list(ADDED))
+        columns = self._classifier.answer(texts, **asked)
+        labels = pd.Series(columns["predicted_label"], index, object)  # or pandas would turn None into NaN
+        return pd.DataFrame(columns | {"predicted_label": labels}, index)
 
 
 def _load_pyfunc(data_path: str) -> _Model:
     """MLflow calls this by name."""
-    for plugin in (Path(data_path).parents[1] / "code").glob(_PLUGIN):
-        load_plugin(plugin)
+    if Path(data_path).parent.name == "data":
+        for plugin in (Path(data_path).parents[1] / "code").glob(_PLUGIN):
+            load_plugin(plugin)
     return _Model(data_path)

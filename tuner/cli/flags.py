@@ -13,6 +13,16 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 Flag = tuple[list[str], dict[str, Any]]
 
 
+class _Once(Action):
+    """Stores a value. Left to argparse, the last of two would win without a word."""
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, flag: str | None = None) -> None:
+        value = self.const if self.nargs == 0 else value
+        if getattr(given, self.dest, value) != value:
+            raise InputError(f"{flag} is given twice, or with its opposite. Give it once.")
+        setattr(given, self.dest, value)
+
+
 class _Assign(Action):
     """Gathers each --set NAME=VALUE, or --sweep NAME=V1,V2, into one mapping."""
 
@@ -25,6 +35,8 @@ class _Assign(Action):
         if not equals or (self.dest == "sweep" and not (name and all(map(str.strip, value.split(","))))):
             raise InputError(f"{flag} needs {self.metavar}, not {text!r}.")
         parsed = [parse_value(each) for each in value.split(",")] if self.dest == "sweep" else parse_value(value)
+        if getattr(given, self.dest, {}).get(name, parsed) != parsed:
+            raise InputError(f"{flag} gives {name} twice. Give it once.")
         setattr(given, self.dest, getattr(given, self.dest, {}) | {name: parsed})
 
 
@@ -40,18 +52,24 @@ def _seconds(text: str) -> float:
 def _flag(usage: str, meaning: str, **more: Any) -> Flag:
     """`usage` is the flag's names, followed by a word for its value unless it is a switch."""
     names = [word for word in usage.split() if word.startswith("-")]
-    value = {"action": "store_true"} if usage.endswith(names[-1]) else {"metavar": usage.split()[-1]}
+    value = {"action": "store_true"} if usage.endswith(names[-1]) else {"metavar": usage.split()[-1], "action": _Once}
     return names, {"help": meaning} | value | more
 
 
 _DATASET = "--dataset D", "a file's path, demo, twitter, twitter-clean, mr, snippets, ohsumed or tagmynews"
-_TEXT_COLUMN = _flag("--text-column NAME", "a file's text column, if it has an unusual name")
+_TABLE = [
+    _flag("--text-column NAME", "the text column, if it has an unusual name"),
+    _flag("--label-column NAME", "the label column, likewise"),
+    _flag("--no-header", "the first row is data; columns are 1, 2, …", dest="header", action="store_false"),
+    _flag("--sheet NAME", "of a workbook (the first visible one with a table)"),
+    _flag("--encoding NAME", "such as cp1250 (UTF-8, or else a guess)"),
+    _flag("--unlabelled-value V", "a label that means none; repeatable", dest="unlabelled_values", action="append"),
+]
+_READING = {"reading tables": _TABLE}
 _FILES = [
-    _TEXT_COLUMN,
-    _flag("--label-column NAME", "a file's label column, likewise"),
-    _flag("--unlabelled FILE", "more texts for the graphs", action="append"),
+    _flag("--unlabelled FILE", "more texts without labels", action="append"),
     _flag("--class-names FILE", "a JSON or YAML map of label to name or description"),
-    _flag("--no-class-names", "do not read labels as words", dest="class_names", action="store_false"),
+    _flag("--no-class-names", "do not read labels as words", dest="class_names", action=_Once, nargs=0, const=False),
 ]
 _SEARCHED = [
     _flag(*_DATASET, required=True),
@@ -66,14 +84,15 @@ _SCORED = [
     _flag(*_DATASET),
     *_FILES,
 ]
-_PREPARED = {
+_OFFLINE = _flag("--offline", "download nothing; leave out what is missing")
+_PREPARED = _READING | {
     "resources and fixed parameters": [
         _flag("--encoder ID|DIR|none", "a sentence-transformers model (the best of the space's)"),
         _flag("--word-vectors FILE", "GloVe or word2vec text, instead of the encoder's"),
         _flag("--entities DIR", "NELL's two files, instead of WordNet's nouns"),
         _flag("--no-english-resources", "use no POS tagger or WordNet", dest="english_resources", action="store_false"),
         _flag("--set NAME=VALUE", "fix a parameter; repeatable", dest="params", action=_Assign),
-        _flag("--offline", "download nothing; leave out what is missing"),
+        _OFFLINE,
     ],
     "protocol": [
         _flag("--seeds N", "runs per config (10)", type=int),
@@ -81,10 +100,30 @@ _PREPARED = {
         _flag("--test-size SHARE", "the share of a file's labels held out (0.2)", type=float),
     ],
 }
+_MULTI_LABEL = _flag("--multi-label SEP", "a label cell holds several labels, joined by SEP")
+_CLASSIFIER = _flag("--classifier DIR", "what `fit` or `final --save` wrote", required=True)
+_LABELS = _flag("--labels FILE", "a filled-in file of `suggest` or `audit`; repeatable", action="append")
+_ROWS_OUT = _flag("-o --output FILE", ".csv, .tsv, .json, .jsonl, .parquet or .xlsx (CSV on stdout)")
+_OWN_FILE = [
+    _flag("--dataset FILE", "a table of texts; a blank label means unlabelled", required=True),
+    _LABELS,
+    _FILES[0],
+]
+_ENCODED = _READING | {
+    "encoders": [
+        _flag("--encoder ID|DIR|none", "a sentence-transformers model (the space's)"),
+        _flag("--space NAME|FILE", "whose encoders to use: default, large or a YAML file"),
+        _flag("--set NAME=VALUE", "fix a parameter; repeatable", dest="params", action=_Assign),
+        _OFFLINE,
+    ]
+}
 _SEARCH = _flag("--name N", "the search", required=True)
 _CLUSTER = _flag("--cluster FILE", "the file that was given to `ray up`")
 _WORKDIR = _flag("--workdir DIR", "holds the records (./runs)")
-_TRACKING = _flag("--tracking-uri URI", "an MLflow server or database (WORKDIR/mlflow.db)")
+_TRACKING = (
+    _flag("--tracking-uri URI", "an MLflow server or database (WORKDIR/mlflow.db)"),
+    _flag("--experiment NAME", "MLflow's experiment (the dataset's name)"),
+)
 _TRAINED = _PREPARED | {
     "compute": [
         _flag("--address HOST:PORT", "a running Ray cluster (RAY_ADDRESS)"),
@@ -95,7 +134,7 @@ _TRAINED = _PREPARED | {
         _flag("--max-concurrent N", "runs at once (as many as fit)", type=int),
         _flag("--dry-run", "check everything, print the plan, train nothing"),
     ],
-    "records": [_WORKDIR, _TRACKING, _flag("--storage URI", "a folder or s3:// address for a copy of the journal")],
+    "records": [_WORKDIR, *_TRACKING, _flag("--storage URI", "a folder or s3:// address for a copy of the journal")],
 }
 _EVERYWHERE = [
     _flag("--plugin FILE", "a Python file of your own families; repeatable", action="append"),
@@ -104,6 +143,22 @@ _EVERYWHERE = [
 
 # What each command does, its own flags, and the groups that it shares with others.
 COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
+    "fit": (
+        "Train a classifier on every label in seconds, and estimate its accuracy.",
+        [*_OWN_FILE, *_FILES[1:], _MULTI_LABEL, _flag("--save DIR", "where to save it for `predict`")],
+        _ENCODED,
+    ),
+    "suggest": (
+        "Choose the texts to label next.",
+        [*_OWN_FILE, _MULTI_LABEL, _flag("-n N", "how many (20)", type=int), _ROWS_OUT],
+        _ENCODED,
+    ),
+    "audit": ("List the labelled rows, the likeliest mistake first.", [*_OWN_FILE, _ROWS_OUT], _ENCODED),
+    "evaluate": (
+        "Score a saved classifier on labelled texts.",
+        [_CLASSIFIER, _flag("--input FILE", "a table of texts and labels", required=True), _MULTI_LABEL],
+        _READING,
+    ),
     "prepare": ("Build or reuse a dataset's graphs, and print their statistics.", [*_SEARCHED, _WORKDIR], _PREPARED),
     "search": (
         "Search for the best configs. Run again, it resumes; with a larger --trials, it extends.",
@@ -160,21 +215,23 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
     "predict": (
         "Label new texts with a saved classifier.",
         [
-            _flag("--classifier DIR", "what `final --save` wrote", required=True),
+            _CLASSIFIER,
             _flag("--input FILE", "a table, or one text per line (standard input)"),
-            _TEXT_COLUMN,
-            _flag("-o --output FILE", ".csv, .tsv, .json, .jsonl, .parquet or .xlsx (CSV on stdout)"),
+            _ROWS_OUT,
+            _flag("--top K", "also the labels ranked 2 to K", type=int),
+            _flag("--abstain SHARE", "no label for a text that fits no class, nor for SHARE of the rest", type=float),
+            _flag("--min-confidence P", "no label below this confidence", type=float),
         ],
-        {},
+        _READING,
     ),
     "report": (
-        "Write one HTML file about a search, running or not, and its finals.",
-        [_SEARCH, _flag("-o --output FILE", "where to write (WORKDIR/N/report.html)"), _WORKDIR, _TRACKING],
+        "Write one HTML file about a search, running or not, and the finals under its name.",
+        [_SEARCH, _flag("-o --output FILE", "where to write (WORKDIR/N/report.html)"), _WORKDIR, *_TRACKING],
         {},
     ),
     "ui": (
         "Open the MLflow UI on the workdir's database, on loopback.",
-        [_flag("--port N", "the port on 127.0.0.1 (5000)", type=int), _WORKDIR, _TRACKING],
+        [_flag("--port N", "the port on 127.0.0.1 (5000)", type=int), _WORKDIR, *_TRACKING],
         {},
     ),
     "pull": (
@@ -182,7 +239,7 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
         [
             _flag("--name N", "one search, with its finals and ablations (all)"),
             _flag("--follow", "keep pulling, until Ctrl-C"),
-            *(_CLUSTER, _WORKDIR, _TRACKING),
+            *(_CLUSTER, _WORKDIR, *_TRACKING),
         ],
         {},
     ),

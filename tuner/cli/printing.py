@@ -7,6 +7,7 @@ from typing import Any
 
 from graphs.support import say
 from graphs.support.yaml_files import dump_yaml
+from tuner.cli.classifier_tables import show_evaluation, show_fit
 from tuner.reporting.ablation_table import render, show_ablation
 from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.search_progress import leaders_table
@@ -20,6 +21,10 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
     """Print what a command shows without --json."""
     workdir = Path(arguments.get("workdir", "runs"))
     match command:
+        case "fit":
+            show_fit(answer)
+        case "evaluate":
+            show_evaluation(answer)
         case "prepare":
             _show_statistics(answer)
         case "search" if "dry_run" in arguments:
@@ -30,18 +35,18 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
             _show_searches(answer["searches"], workdir)
         case "search" | "status":
             _show_search(answer, workdir)
-        case "export" if "output" not in arguments and "rows" not in answer:
+        case "export" if arguments.get("output", "-") == "-" and "rows" not in answer:
             sys.stdout.write("---\n".join(map(dump_yaml, answer.get("configs", [answer]))))
         case "final":
             _show_final(answer)
-        case "ablate" if "format" in arguments and "output" not in arguments:
-            sys.stdout.write(render(answer, arguments["format"]))
-            for notice in answer["notices"] if arguments["format"] == "csv" else ():  # it has no place for them
+        case "ablate" if arguments.get("output", "-" if "format" in arguments else "") == "-":
+            sys.stdout.write(render(answer, form := arguments.get("format", "markdown")))
+            for notice in answer["notices"] if form == "csv" else ():  # it has no place for them
                 say(notice)
         case "ablate":
             show_ablation(answer)
         case "report":
-            attached = ", and attached it to the search's MLflow run" if answer["mlflow_run"] else ""
+            attached = ", and attached it to its MLflow run" if answer["mlflow_run"] else ""
             show(f"Wrote {answer['report']}{attached}.")
         case "pull":
             show("\n".join(answer["records"]) or "The cluster has no records yet.")
@@ -71,6 +76,10 @@ def _show_search(summary: Mapping[str, Any], workdir: Path) -> None:
             table(header, rows) if rows else f"{family}: the default config is the best.",
             f"Encoder: {best['encoder']}",
         )
+    if summary["unfinished"] and not summary["running"]:
+        show("", f"{summary['unfinished']} trial(s) have seeds left. They go on when the search is run again.")
+    if summary["problem"]:
+        show("", summary["problem"])
     if winner := summary["winner"]:
         show(
             "",

@@ -33,10 +33,7 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         parser = _Parser(f"shorttune {name}", argument_default=argparse.SUPPRESS, allow_abbrev=False)
         known = declare(parser, name)
         # Before argparse complains of what a mistyped flag leaves missing, name the flag itself.
-        for flag in (word.partition("=")[0] for word in argv if word.startswith("--")):
-            if flag not in known:
-                hint = "".join(f" Did you mean {near}?" for near in get_close_matches(flag, known, n=1, cutoff=0.5))
-                raise InputError(f"Unknown flag {flag}.{hint} See `{parser.prog} --help`.")
+        _check_flags(name, [word.partition("=")[0] for word in argv if word.startswith("--")], known)
         _call(name, vars(parser.parse_args(argv)))
     except (InputError, RunError, OSError) as error:
         message, code = explain(error)
@@ -49,6 +46,15 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _check_flags(command: str, flags: Sequence[str], known: Sequence[str]) -> None:
+    for flag in flags:
+        if flag not in known:
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(flag, known, n=1, cutoff=0.5))
+            if owners := [f"`{other}`" for other in COMMANDS if flag in declare(_Parser(), other)]:
+                hint = f" It is a flag of {', '.join(owners)}, not of `{command}`."
+            raise InputError(f"Unknown flag {flag}.{hint} See `shorttune {command} --help`.")
+
+
 def _call(name: str, arguments: dict[str, Any]) -> None:
     from model.registry import load_plugin
     from tuner import api
@@ -57,8 +63,10 @@ def _call(name: str, arguments: dict[str, Any]) -> None:
     as_json = arguments.pop("json", False)
     if name == "predict" and "input" not in arguments and sys.stdin.isatty():
         raise InputError("There is nothing to label. Give --input FILE, or pipe texts in.")
-    if name == "predict" and as_json and arguments.get("output", "-") == "-":
+    if name in ("predict", "suggest", "audit") and as_json and arguments.get("output", "-") == "-":
         raise InputError("--json prints a summary on stdout, so the rows need a file. Give -o FILE.")
+    if as_json and "-" in (arguments.get("output"), arguments.get("trials")):
+        raise InputError("--json prints on stdout, so nothing else can. Name a file instead of -.")
     if as_json and "format" in arguments and "output" not in arguments:
         raise InputError("--json and --format both print on stdout. Drop one, or add -o FILE for the table.")
     for plugin in arguments.pop("plugin", ()):

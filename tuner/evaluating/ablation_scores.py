@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from graphs.data.corpus import Corpus
-from model.metrics import TEST_METRICS, class_scores
+from graphs.support import RunError
+from model.intervals import holm
+from model.metrics import TEST_METRICS
 from model.registry import find_family
 from tuner.evaluating.ablation_plan import AblationPlan
-from tuner.evaluating.arms import evaluating, published, seed_rows, sizes
-from tuner.evaluating.intervals import bootstrap, difference, holm, p_value, summarise
+from tuner.evaluating.arms import estimates, evaluating, published, seed_rows, sizes
 from tuner.experiment.members import BLEND
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Evaluation
@@ -32,21 +33,8 @@ def execute_ablation(plan: AblationPlan, workspace: Workspace, compute: Compute)
 
 def compare(seeds: Seeds, reference: Seeds, corpus: Corpus) -> dict[str, dict[str, Any]]:
     """Each metric's paired difference `seeds` - `reference` with its p-value, on the texts that both test on."""
-    sides = (_shared_with(seeds, reference), _shared_with(reference, seeds))
-    scores, other_scores = (
-        [class_scores(seed.labels, seed.predicted, len(corpus.classes)) for seed in side] for side in sides
-    )
-    draws, other_draws = (bootstrap(side, len(corpus.texts), len(corpus.classes)) for side in sides)
-    return {
-        metric: difference(
-            [each[metric] for each in scores],
-            [each[metric] for each in other_scores],
-            draws[metric],
-            other_draws[metric],
-        )
-        | {"p": p_value(draws[metric] - other_draws[metric])}
-        for metric in TEST_METRICS
-    }
+    ours, theirs = estimates(_shared_with(seeds, reference), corpus), estimates(_shared_with(reference, seeds), corpus)
+    return {metric: ours[metric].lead_over(theirs[metric]) for metric in TEST_METRICS}
 
 
 def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
@@ -56,28 +44,37 @@ def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
         if plan.sweep or config.model == BLEND
         else published(corpus, config, find_family(config.model).published_variants)
     )
-    reference = evaluation.predictions(plan.variants[0].name)
+    ended = {
+        each.name: evaluation.predictions(each.name) for each in plan.variants if not evaluation.failure(each.name)
+    }
+    reference, notices = ended.get(plan.variants[0].name), [*plan.notices]
+    if not ended:
+        raise RunError(f"Every row has failed. {plan.variants[0].name!r} {evaluation.failure(plan.variants[0].name)}")
     rows: list[dict[str, Any]] = []
-    notices = [*plan.notices]
     for variant in plan.variants:
-        results, seeds = evaluation.results(variant.name), evaluation.predictions(variant.name)
-        draws = bootstrap(seeds, len(corpus.texts), len(corpus.classes))
-        if rows and all(np.array_equal(a.validation, b.validation) for a, b in zip(seeds, reference, strict=True)):
-            notices.append(f"{variant.name!r} trained the very same model: the change has no effect on this config.")
-        rows.append(
-            {
-                "key": variant.key,
-                "name": variant.name,
-                "changes": dict(variant.changes),
-                "sizes": sizes(plan.evaluation.splits[variant.name][0]),
-                "seeds": seed_rows(results),
-                **{metric: summarise([each[metric] for each in results], draws[metric]) for metric in TEST_METRICS},
-                "difference": compare(seeds, reference, corpus) if rows else None,
-                "published": papers.get(variant.key),
-            }
-        )
+        row = {
+            "key": variant.key,
+            "name": variant.name,
+            "changes": dict(variant.changes),
+            "sizes": sizes(plan.evaluation.splits[variant.name][0]),
+            "seeds": seed_rows(evaluation.results(variant.name)),
+            **dict.fromkeys([*TEST_METRICS, "difference"]),
+            "published": papers.get(variant.key),
+            "failure": evaluation.failure(variant.name),
+        }
+        if seeds := ended.get(variant.name):
+            row |= {metric: each.summary() for metric, each in estimates(seeds, corpus).items()}
+        else:
+            notices.append(f"{variant.name!r} {row['failure']}")
+        if rows and seeds and reference:
+            row["difference"] = compare(seeds, reference, corpus)
+            if all(np.array_equal(a.validation, b.validation) for a, b in zip(seeds, reference, strict=True)):
+                notices.append(
+                    f"{variant.name!r} trained the very same model: the change has no effect on this config."
+                )
+        rows.append(row)
     for metric in TEST_METRICS:
-        differences = [row["difference"][metric] for row in rows[1:]]
+        differences = [row["difference"][metric] for row in rows if row["difference"]]
         for entry, adjusted in zip(differences, holm([entry["p"] for entry in differences]), strict=True):
             entry["p_holm"] = adjusted
     return {

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from graphs.data.corpus import Corpus
-from graphs.support import InputError, RunError, digest, stage
+from graphs.support import InputError, RunError, digest, say, stage
 from graphs.views.artifacts import NAMES, views_digest
 from model.family import Published
+from model.intervals import Answers, Estimate, estimate
 from model.metrics import METRICS, TEST_METRICS, class_scores
 from model.settings import Settings
 from model.task import Split
 from tuner.experiment.config import FILE_PARAMETERS, Config
 from tuner.experiment.members import BLEND, configured
-from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter
+from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter, first_rows
 from tuner.runtime.agenda import Agenda, Job
 from tuner.runtime.executor import executing
 from tuner.runtime.plan import Plan
@@ -28,6 +29,7 @@ from tuner.store.workspace import Workspace, check_name, name_for
 __all__ = [
     "FINAL_SEEDS",
     "EvaluationPlan",
+    "estimates",
     "evaluating",
     "plan_evaluation",
     "published",
@@ -109,6 +111,8 @@ class EvaluationPlan(Plan[Evaluation]):
                     seeds=self.seeds,
                 )
             )
+        for name in evaluation.discard_damaged():
+            say(f"{name} is damaged, so that seed is run again.")
         return _AllSeeds(self, evaluation)
 
     def rehearse(self) -> dict[str, Any]:
@@ -137,7 +141,8 @@ class _AllSeeds(Agenda[Evaluation]):
 
     def __init__(self, plan: EvaluationPlan, evaluation: Evaluation) -> None:
         super().__init__(evaluation, [split for arm in plan.arms for split in plan.splits[arm.name]])
-        self._corpus = plan.corpus
+        self._corpus, self._needed = plan.corpus, plan.arms[0].name if plan.kind == "final" else None
+        self._given_up: set[str] = set()
         self._jobs = [
             Job(arm.name, arm.model, arm.params, plan.keys(arm), range(place, place + 1))
             for index, arm in enumerate(plan.arms)
@@ -145,14 +150,23 @@ class _AllSeeds(Agenda[Evaluation]):
         ]
 
     def unfinished(self) -> list[Job]:
-        done = {(line.get("arm"), line.get("seed")) for line in self.record.journal.read()}
+        done = {(name, each["seed"]) for name in {job.name for job in self._jobs} for each in self.record.results(name)}
         return [job for job in self._jobs if (job.name, self.splits[job.splits.start].seed) not in done]
+
+    def startable(self) -> list[Job]:
+        return [job for job in self.unfinished() if job.name not in self._given_up]
 
     def report(self, job: Job, result: Result, predictions: Predictions) -> bool:
         return super().report(job, *scored(result, predictions, self._corpus))
 
     def _failed(self, job: Job, reason: str) -> None:
-        raise RunError(f"{job.name!r} failed on seed {self.splits[job.splits.start].seed}: {reason}")
+        """The other arms go on. The next run tries this one again, since memory may have been the cause."""
+        failure = f"failed on seed {self.splits[job.splits.start].seed}: {reason}"
+        if job.name == self._needed:
+            raise RunError(f"{job.name!r} {failure}")
+        self._given_up.add(job.name)
+        self.record.add_failure(job.name, failure)
+        say(f"{job.name!r} {failure}")
 
 
 def plan_evaluation(
@@ -179,6 +193,13 @@ def scored(result: Result, predictions: Predictions, corpus: Corpus) -> tuple[Re
     validation = {metric: rest.pop(metric) for metric in METRICS if metric in rest}
     scores = class_scores(labels, predictions.predicted, len(corpus.classes))
     return rest | scores | {"validation": validation}, replace(predictions, labels=labels)
+
+
+def estimates(seeds: Sequence[Predictions], corpus: Corpus) -> dict[str, Estimate]:
+    """Each test metric of an arm. Those of two arms are paired."""
+    texts = first_rows(corpus)
+    found = estimate([Answers(texts[s.rows], s.labels, s.predicted) for s in seeds], len(texts), len(corpus.classes))
+    return {metric: found[metric] for metric in TEST_METRICS}
 
 
 def published(corpus: Corpus, config: Config, rows: Mapping[str, Published]) -> dict[str, dict[str, float]]:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from graphs.text.tokens import tokenise
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import NONE, GraphOptions
+from model.settings import Settings
 from model.task import Split
 
-__all__ = ["Baseline", "baselines"]
+__all__ = ["Baseline", "baselines", "text_only"]
 
 _PENALTIES = (1.0, 10.0, 0.1)  # scikit-learn's C, chosen on validation; the first wins ties
 
@@ -34,14 +35,20 @@ class Baseline:
         return predicted
 
 
-def baselines(texts: Sequence[str], builder: ArtifactBuilder, text_only: GraphOptions) -> list[Baseline]:
-    """TF-IDF with a linear SVM, and the encoder's centred text vectors with logistic regression."""
+def text_only(options: GraphOptions) -> Settings:
+    """What the baselines need: the whole-text view of that encoder."""
+    encoder = options.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
+    return Settings(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, **encoder)
+
+
+def baselines(texts: Sequence[str], builder: ArtifactBuilder, options: GraphOptions) -> list[Baseline]:
+    """TF-IDF with a linear SVM, and the centred text vectors of the encoder of `options` with logistic regression."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
     def text_vectors() -> Any:
-        view = builder.build(text_only).text
+        view = builder.build(text_only(options)).text
         assert view is not None
         return view.vectors
 
@@ -52,7 +59,7 @@ def baselines(texts: Sequence[str], builder: ArtifactBuilder, text_only: GraphOp
             lambda penalty: LinearSVC(C=penalty, random_state=0),
         ),
         Baseline(
-            f"{'LSA' if text_only.encoder == NONE else 'encoder'} + logistic regression",
+            f"{'LSA' if options.encoder == NONE else 'encoder'} + logistic regression",
             text_vectors,
             lambda penalty: LogisticRegression(C=penalty, max_iter=1000),
         ),

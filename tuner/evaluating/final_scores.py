@@ -6,14 +6,20 @@ from typing import Any
 from graphs.data.corpus import Corpus
 from graphs.support import say, stage
 from graphs.views.requirements import without
-from model.metrics import TEST_METRICS
 from model.registry import loaded_families
-from model.settings import Settings
-from tuner.evaluating.arms import EvaluationPlan, evaluating, plan_evaluation, published, scored, seed_rows, sizes
-from tuner.evaluating.baselines import baselines
-from tuner.evaluating.intervals import bootstrap, difference, summarise
+from tuner.evaluating.arms import (
+    EvaluationPlan,
+    estimates,
+    evaluating,
+    plan_evaluation,
+    published,
+    scored,
+    seed_rows,
+    sizes,
+)
+from tuner.evaluating.baselines import baselines, text_only
 from tuner.experiment.config import Config
-from tuner.experiment.members import BLEND, configured
+from tuner.experiment.members import configured
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation
 from tuner.store.record import Predictions
@@ -22,7 +28,6 @@ from tuner.store.workspace import Workspace
 __all__ = ["CONFIG", "DEFAULT", "execute_final", "plan_final"]
 
 CONFIG, DEFAULT = "config", "default"
-_UNTUNED = "Tuning did not beat the default config: this one was exported from its search's default trial."
 
 
 def plan_final(
@@ -43,18 +48,20 @@ def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) 
     if plan.config.origin and plan.config.origin.artifacts != plan.fingerprint():
         say("The texts, resources or graph options differ from those that this config was tuned with.")
     with evaluating(plan, workspace, compute) as evaluation:
-        rivals = [arm.name for arm in plan.arms[1:]] + _run_baselines(plan, evaluation)
+        rivals = [arm.name for arm in plan.arms[1:] if not evaluation.failure(arm.name)] + _run_baselines(
+            plan, evaluation
+        )
         return evaluation.conclude(_summarise(plan, evaluation, rivals))
 
 
 def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
-    encoder = plan.configs()[0].model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
-    text_only = Settings(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, **encoder)
-    text_only = text_only.model_copy(update=without(text_only, plan.missing([text_only])))
-    rivals = baselines(plan.corpus.texts, plan.builder, text_only)
+    needed = text_only(plan.configs()[0])
+    needed = needed.model_copy(update=without(needed, plan.missing([needed])))
+    rivals = baselines(plan.corpus.texts, plan.builder, needed)
     for baseline in rivals:
-        if missing := plan.splits[CONFIG][len(evaluation.results(baseline.name)) :]:
+        done = {result["seed"] for result in evaluation.results(baseline.name)}
+        if missing := [final for final in plan.splits[CONFIG] if final.seed not in done]:
             features = baseline.features()
             with stage(f"Baseline {baseline.name}", len(missing)) as advance:
                 for final in missing:
@@ -67,21 +74,14 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
 
 
 def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) -> dict[str, Any]:
-    corpus, first, origin = plan.corpus, plan.splits[CONFIG][0], plan.config.origin
-    names, untuned = [CONFIG, *rivals], origin and origin.trial == 0 and plan.config.model != BLEND
-    draws = {name: bootstrap(evaluation.predictions(name), len(corpus.texts), len(corpus.classes)) for name in names}
-
-    def scores(name: str, metric: str) -> list[float]:
-        return [result[metric] for result in evaluation.results(name)]
+    corpus, first, failure = plan.corpus, plan.splits[CONFIG][0], evaluation.failure(DEFAULT)
+    found = {name: estimates(evaluation.predictions(name), corpus) for name in (CONFIG, *rivals)}
 
     def summary(name: str) -> dict[str, Any]:
-        return {metric: summarise(scores(name, metric), draws[name][metric]) for metric in TEST_METRICS}
+        return {metric: each.summary() for metric, each in found[name].items()}
 
     def lead_over(name: str) -> dict[str, Any]:
-        return {
-            metric: difference(scores(CONFIG, metric), scores(name, metric), draws[CONFIG][metric], draws[name][metric])
-            for metric in TEST_METRICS
-        }
+        return {metric: ours.lead_over(found[name][metric]) for metric, ours in found[CONFIG].items()}
 
     compared = {name: summary(name) | {"difference": lead_over(name)} for name in rivals}
     return {
@@ -96,5 +96,5 @@ def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) 
         "default": compared.pop(DEFAULT, None),
         "baselines": compared,
         "published": published(corpus, plan.config, {name: each.published for name, each in loaded_families().items()}),
-        "notices": [*([_UNTUNED] if untuned else []), *plan.remarks()],
+        "notices": [*([f"The default config {failure}"] if failure else []), *plan.remarks()],
     }

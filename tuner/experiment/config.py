@@ -8,15 +8,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import is_built_in, load_dataset
+from graphs.data.reading.hints import Hints
 from graphs.support import InputError, check_format, find_user_file, validated
 from graphs.support.yaml_files import dump_yaml, read_yaml
+from graphs.views.options import NONE, WORDNET
 from tuner.experiment.members import BLEND, Member, members_of
 from tuner.experiment.protocol import Protocol
 from tuner.version import FORMAT
 
-__all__ = ["FILE_PARAMETERS", "Config", "Dataset", "Origin"]
+__all__ = ["FILE_PARAMETERS", "READING", "Config", "Dataset", "Origin"]
 
 FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")  # these may name a file or folder
+READING = ("text_column", "label_column", "header", "sheet", "encoding", "unlabelled_values")
 
 
 class _Stored(BaseModel):
@@ -32,16 +35,19 @@ class Dataset(_Stored):
     unlabelled: list[str] = Field(default_factory=list)
     fingerprint: str | None = None
     class_names: dict[str, str] = Field(default_factory=dict, exclude_if=operator.not_)
+    header: bool = Field(default=True, exclude_if=bool)
+    sheet: str | None = Field(default=None, exclude_if=operator.not_)
+    encoding: str | None = Field(default=None, exclude_if=operator.not_)
+    unlabelled_values: list[str] = Field(default_factory=list, exclude_if=operator.not_)
+
+    @property
+    def hints(self) -> Hints:
+        """How its files are read."""
+        return Hints(**{name: getattr(self, name) for name in READING})
 
     def load(self, *, offline: bool = False) -> Corpus:
         """Read the corpus, and refuse it if it has changed."""
-        corpus = load_dataset(
-            self.source,
-            text_column=self.text_column,
-            label_column=self.label_column,
-            unlabelled=self.unlabelled,
-            offline=offline,
-        )
+        corpus = load_dataset(self.source, self.hints, unlabelled=self.unlabelled, offline=offline)
         if self.fingerprint not in (None, corpus.fingerprint):
             raise InputError(
                 f"{self.source} is not the data that this config was tuned on (fingerprint {corpus.fingerprint}, "
@@ -53,7 +59,7 @@ class Dataset(_Stored):
     def files(self) -> list[Path]:
         """The user's files behind the corpus."""
         typed = self.unlabelled if is_built_in(self.source) else [self.source, *self.unlabelled]
-        return [path for path in map(find_user_file, typed) if path]
+        return [path for path in map(find_user_file, filter(None, typed)) if path]
 
 
 class Origin(_Stored):
@@ -103,7 +109,9 @@ class Config(_Stored):
         dataset = config.dataset.model_copy(update=moved | {"unlabelled": list(map(near, config.dataset.unlabelled))})
         blend = config.model == BLEND
         for params in [part.get("params", {}) for part in config.params["members"]] if blend else [config.params]:
-            params |= {name: near(params[name]) for name in FILE_PARAMETERS if params.get(name)}
+            params |= {
+                name: near(params[name]) for name in FILE_PARAMETERS if params.get(name) not in (None, NONE, WORDNET)
+            }
         return config.model_copy(update={"dataset": dataset})
 
     def members(self) -> list[Member]:

@@ -4,6 +4,7 @@ Splits are made among distinct texts, each stood for by its first labelled row, 
 never fall on two sides.
 """
 
+import hashlib
 from dataclasses import replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphs.data.corpus import UNLABELLED, Corpus
+from graphs.data.corpus import UNLABELLED, Corpus, identity
 from graphs.support import InputError
 from model.task import Labelled, Rows, Split
 
@@ -28,7 +29,11 @@ ByClass = list[Rows]
 
 
 class Protocol(BaseModel):
-    """The choices that decide the splits and the objective."""
+    """The choices that decide the splits and the objective.
+
+    Attributes:
+        cut: What decides the test rows of a user's file: its texts, or, as before format 3, the order of its rows.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
 
@@ -37,6 +42,11 @@ class Protocol(BaseModel):
     metric: Literal["accuracy", "macro_f1", "log_loss"] = "accuracy"
     labels_per_class: int | None = Field(default=None, ge=1)
     test_size: float = Field(default=0.2, gt=0, lt=1)
+    cut: Literal["rows", "texts"] = Field(default="rows", exclude_if=lambda cut: cut == "rows")
+
+    def for_new_work(self, corpus: Corpus) -> "Protocol":
+        """With the cut that a search or a final begins with today. A benchmark's is fixed for good."""
+        return self if corpus.draw else self.model_copy(update={"cut": "texts"})
 
 
 class Splitter:
@@ -47,7 +57,15 @@ class Splitter:
         self._first = first_rows(corpus)
         distinct = np.flatnonzero(self._first == np.arange(len(self._first)))
         by_class = [distinct[corpus.labels[distinct] == label] for label in range(len(corpus.classes))]
+        self._by_text = protocol.cut == "texts" and not corpus.draw
+        if self._by_text:
+            by_class = [rows[np.argsort([_rank(corpus.texts[row]) for row in rows])] for rows in by_class]
         self._quotas: NDArray[np.int64] | None = None
+        self._marked: ByClass | None = None  # as test, by a split column
+        if corpus.held_out is not None and (self._by_text or not protocol.labels_per_class):
+            tested = np.isin(np.arange(len(corpus.texts)), self._first[corpus.held_out])
+            self._marked = [rows[tested[rows]] for rows in by_class]
+            by_class = [rows[~tested[rows]] for rows in by_class]
         if corpus.draw or protocol.labels_per_class:
             self._development, self._evaluation = self._cut_benchmark(by_class)
         else:
@@ -71,8 +89,8 @@ class Splitter:
             pool, test = self._development, self._evaluation
             if self._quotas is not None:
                 pool, test = _draw(self._evaluation, 2 * self._quotas, _POOL, seed)
-            rows = self._with_copies(test)
-            if self._quotas is None and self._corpus.held_out is not None:
+            rows = self._with_copies(self._marked or test)
+            if self._marked and self._corpus.held_out is not None:
                 rows = rows[self._corpus.held_out[rows]]
             splits.append(replace(self._halve(pool, seed, _FINAL), test=rows))
         return splits
@@ -90,22 +108,20 @@ class Splitter:
             "to give the search and the final their own training and validation texts",
             "Lower --labels-per-class",
         )
+        if self._by_text:  # from the far end, so that no text that is tested without --labels-per-class is tuned on
+            return _take([rows[::-1] for rows in by_class], development)
         return _draw(by_class, development, _CUT)
 
     def _cut_file(self, by_class: ByClass) -> tuple[ByClass, ByClass]:
-        held_out = self._corpus.held_out
-        remedy = "Label more of its texts, merge it with another class, or blank its labels"
-        if held_out is None:
-            self._require(by_class, np.full(len(by_class), 3), "for training, validation and test", remedy)
-            counts = [np.clip(round(self._protocol.test_size * len(rows)), 1, len(rows) - 2) for rows in by_class]
-            test, rest = _draw(by_class, np.array(counts), _CUT)
-            return rest, test
-        tested = np.isin(np.arange(len(held_out)), self._first[held_out])
-        if not tested.any():
-            raise InputError("The split column marks no labelled row as test. Mark some, or remove the column.")
-        rest = [rows[~tested[rows]] for rows in by_class]
-        self._require(rest, np.full(len(rest), 2), "outside the test split, for training and validation", remedy)
-        return rest, [rows[tested[rows]] for rows in by_class]
+        remedy = "Label more texts, merge classes or blank their labels; or use `shorttune fit`, which takes any class"
+        if self._marked:
+            purpose = "that are not also in the test split, for training and validation"
+            self._require(by_class, np.full(len(by_class), 2), purpose, remedy)
+            return by_class, self._marked
+        self._require(by_class, np.full(len(by_class), 3), "for training, validation and test", remedy)
+        counts = np.array([np.clip(round(self._protocol.test_size * len(rows)), 1, len(rows) - 2) for rows in by_class])
+        test, rest = _take(by_class, counts) if self._by_text else _draw(by_class, counts, _CUT)
+        return rest, test
 
     def _share_out(self, per_class: int) -> NDArray[np.int64]:
         """Training labels for each class: equal, or in proportion to its size by largest remainder."""
@@ -117,11 +133,13 @@ class Splitter:
         return np.asarray(np.maximum(quotas, 1))
 
     def _require(self, by_class: ByClass, needed: NDArray[np.int64], purpose: str, remedy: str) -> None:
-        for name, rows, least in zip(self._corpus.classes, by_class, needed, strict=True):
-            if len(rows) < least:
-                raise InputError(
-                    f"Class {name!r} has {len(rows)} distinct labelled texts and needs {least} {purpose}. {remedy}."
-                )
+        short = [
+            f"{name!r} has {len(rows)} and needs {least}"
+            for name, rows, least in zip(self._corpus.classes, by_class, needed, strict=True)
+            if len(rows) < least
+        ]
+        if short:
+            raise InputError(f"Too few distinct labelled texts {purpose}: {'; '.join(short)}. {remedy}.")
 
     def _halve(self, pool: ByClass, seed: int, *stream: int) -> Split:
         sizes, draws = np.array([len(rows) for rows in pool]), self._quotas is not None
@@ -148,7 +166,7 @@ def first_rows(corpus: Corpus) -> Rows:
     seen: dict[str, int] = {}
     return np.array(
         [
-            -1 if label == UNLABELLED else seen.setdefault(" ".join(text.casefold().split()), row)
+            -1 if label == UNLABELLED else seen.setdefault(identity(text), row)
             for row, (text, label) in enumerate(zip(corpus.texts, corpus.labels.tolist(), strict=True))
         ]
     )
@@ -158,6 +176,15 @@ def _draw(by_class: ByClass, counts: NDArray[np.int64], *stream: int) -> tuple[B
     """Draw `counts` rows of each class at random. Returns them and the rest."""
     # RandomState's stream is frozen across NumPy releases, which keeps a cut for good.
     rng = np.random.RandomState(stream)
-    shuffled = [rng.permutation(rows) for rows in by_class]
-    pairs = list(zip(shuffled, counts, strict=True))
+    return _take([rng.permutation(rows) for rows in by_class], counts)
+
+
+def _take(by_class: ByClass, counts: NDArray[np.int64]) -> tuple[ByClass, ByClass]:
+    """The first `counts` rows of each class, and the rest."""
+    pairs = list(zip(by_class, counts, strict=True))
     return [rows[:count] for rows, count in pairs], [rows[count:] for rows, count in pairs]
+
+
+def _rank(text: str) -> str:
+    """A text's place in a random order that no other row has a say in."""
+    return hashlib.sha256(identity(text).encode()).hexdigest()

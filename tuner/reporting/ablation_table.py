@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from graphs.support import InputError, check_output
+from graphs.support import InputError
 from model.metrics import TEST_METRICS
 from model.registry import find_family
 from tuner.reporting.final_table import signed_interval
@@ -48,8 +48,6 @@ def output_format(output: Path | None, form: str | None, plot: Path | None) -> s
     """The format of `output`. Refuses now what could not be written after the training."""
     if plot and plot.suffix.lower() not in _PLOTS:
         raise InputError(f"--plot cannot be {plot}. End its name with one of {', '.join(_PLOTS)}.")
-    for path in filter(None, (output, plot)):
-        check_output(path)
     form = form or (_FORMATS.get(output.suffix.lower(), "") if output else "")
     if output and form not in _FORMATS.values():
         raise InputError(f"The format of {output} is unknown. Add --format, or use one of {', '.join(_FORMATS)}.")
@@ -78,11 +76,11 @@ def _cells(summary: Summary) -> list[list[str]]:
     differences = [row["difference"] and row["difference"][metric] for row in rows]
     own = " (reference)" if summary["sweep"] else ""
     columns = {
-        "variant": [row["name"] + ("" if row["difference"] else own) for row in rows],
-        METRIC_NAMES[metric]: [spread(row[metric]["mean"], row[metric]["std"]) for row in rows],
+        "variant": [row["name"] + (own if row is summary["variants"][0] else "") for row in rows],
+        METRIC_NAMES[metric]: [_spread(row[metric]) for row in rows],
         "difference [95% interval]": [signed_interval(each) if each else "" for each in differences],
-        "Holm p": [f"{each['p_holm']:.3f}" if each else "" for each in differences],
-        METRIC_NAMES[other]: [spread(row[other]["mean"], row[other]["std"]) for row in rows],
+        "Holm p": [f"{max(each['p_holm'], 0.001):.3f}" if each else "" for each in differences],
+        METRIC_NAMES[other]: [_spread(row[other]) for row in rows],
     }
     if not _same_sizes(summary):
         columns |= {part: [f"{row['sizes'][part]:,}" for row in rows] for part in ("train", "test")}
@@ -90,6 +88,10 @@ def _cells(summary: Summary) -> list[list[str]]:
         published = [score(row["published"][metric]) if row["published"] else "" for row in rows]
         columns[f"published {METRIC_NAMES[metric]}"] = published
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _spread(scores: Summary | None) -> str:
+    return spread(scores["mean"], scores["std"]) if scores else "failed"
 
 
 def _same_sizes(summary: Summary) -> bool:
@@ -101,7 +103,7 @@ def _title(summary: Summary) -> str:
     sizes = " of {train:,} training, {validation:,} validation and {test:,} test texts".format_map(first["sizes"])
     return (
         f"Test scores of {summary['model']} on {summary['dataset']} in percent, "
-        f"over {len(first['seeds'])} seeds{sizes if _same_sizes(summary) else ''}"
+        f"over {max(len(row['seeds']) for row in summary['variants'])} seeds{sizes if _same_sizes(summary) else ''}"
     )
 
 
@@ -157,8 +159,8 @@ def _csv(summary: Summary) -> str:
             change = (row["difference"] or {}).get(metric, {})
             low, high = change.get("ci95", (None, None))
             record |= {
-                metric: row[metric]["mean"],
-                f"{metric}_std": row[metric]["std"],
+                metric: (row[metric] or {}).get("mean"),
+                f"{metric}_std": (row[metric] or {}).get("std"),
                 f"{metric}_difference": change.get("mean"),
                 f"{metric}_difference_low": low,
                 f"{metric}_difference_high": high,

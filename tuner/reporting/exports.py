@@ -10,7 +10,7 @@ from model.metrics import METRICS
 from tuner.reporting.wording import command_line, flags_for
 from tuner.store.searches import Search, Trial
 
-__all__ = ["write_configs", "write_trials"]
+__all__ = ["config_paths", "write_configs", "write_trials"]
 
 _SEED_COLUMNS = {
     "seed": "seed",
@@ -19,18 +19,22 @@ _SEED_COLUMNS = {
 }
 
 
-def write_configs(search: Search, trials: Sequence[Trial], target: Path, ranked: bool) -> None:
-    """Write the first to `target`. If `ranked`, `best.yaml` gives best-1.yaml and so on, and a folder top-1.yaml."""
+def config_paths(target: Path, top: int | None) -> list[Path]:
+    """`target`, or for the `top` configs of `best.yaml` best-1.yaml and so on, and of a folder top-1.yaml."""
     pattern = target if target.suffix.lower() in (".yaml", ".yml") else target / "top.yaml"
-    paths = [pattern.with_stem(f"{pattern.stem}-{rank}") for rank in range(1, len(trials) + 1)] if ranked else [target]
-    for path, trial in zip(paths, trials, strict=True):
+    return [pattern.with_stem(f"{pattern.stem}-{rank}") for rank in range(1, top + 1)] if top else [target]
+
+
+def write_configs(search: Search, trials: Sequence[Trial], paths: Sequence[Path]) -> None:
+    """Write each trial's config, and say how to go on."""
+    for path, trial in zip(paths, trials, strict=False):
         write_text(path, search.config(trial).to_yaml())
         say(f"Wrote {trial.name} to {path}.")
     flags = flags_for(search.folder.parent, search.header.plugins)
     say(f"For test scores:\n  {command_line('final', '--config', paths[0], *flags)}")
 
 
-def write_trials(trials: Sequence[Trial], path: Path) -> int:
+def write_trials(trials: Sequence[Trial], path: Path | None) -> int:
     """Write a row for each trial and seed, or one for a trial without a seed. Returns the number of rows."""
     parameters = list(dict.fromkeys(name for trial in trials for name in trial.params))
     rows: list[list[Any]] = [

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tuner.reporting.wording import score, spread
+from tuner.reporting.wording import score, spread, with_interval
 
 __all__ = ["final_notes", "final_rows", "signed_interval"]
 
@@ -16,10 +16,8 @@ def signed_interval(difference: Mapping[str, Any]) -> str:
 
 def final_rows(summary: Mapping[str, Any]) -> list[tuple[str, str, str, str, str]]:
     """Name, accuracy, its interval, macro-F1 and our lead: for the config, then for each rival."""
-    model, default = summary["model"], summary["default"]
-    rivals = ({f"{model}, default config": default} if default else {}) | summary["baselines"]
-    rows = [(model, *_scores(summary), "")]
-    for name, rival in rivals.items():
+    rows = [(summary["model"], *_scores(summary), "")]
+    for name, rival in _rivals(summary).items():
         lead = rival["difference"]["accuracy"]
         rows.append((name, *_scores(rival), f"{signed_interval(lead)} {lead['verdict']}"))
     for family, published in summary["published"].items():
@@ -32,11 +30,25 @@ def final_notes(summary: Mapping[str, Any]) -> list[str]:
     notes = ["Intervals cover seeds and texts. A lead whose interval holds 0 is a tie."]
     if encoders := summary.get("encoders"):  # format 1 did not note them
         notes.append(f"Encoder: {', '.join(encoders)}.")
-    if summary["default"] and summary["default"]["difference"]["accuracy"]["verdict"] != "better":
-        notes.append("Tuning did not beat the default config.")
+    name, best = max(_rivals(summary).items(), key=lambda rival: rival[1]["accuracy"]["mean"])
+    verdict = {"better": "beats", "tie": "ties with", "worse": "is worse than"}[
+        best["difference"]["accuracy"]["verdict"]
+    ]
+    notes.append(f"In accuracy this config {verdict} the best untuned result here ({name}).")
+    if saved := summary.get("saved"):
+        notes.append(
+            f"The table describes models that each learnt from {summary['sizes']['train']:,} labels. The classifier "
+            f"learns from {saved['labels']:,}. Trained as it is on {saved['estimated_with']:,}, a model has a test "
+            f"accuracy of {with_interval(saved['estimate']['accuracy'])}."
+        )
     if summary["published"]:
         notes.append("The papers used other splits and resources, and for MR, Snippets and TagMyNews more texts.")
     return [*notes, *summary["notices"]]
+
+
+def _rivals(summary: Mapping[str, Any]) -> dict[str, Any]:
+    default = {f"{summary['model']}, default config": summary["default"]} if summary["default"] else {}
+    return default | dict(summary["baselines"])
 
 
 def _scores(scores: Mapping[str, Any]) -> tuple[str, str, str]:

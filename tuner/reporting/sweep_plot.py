@@ -19,15 +19,16 @@ def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
     """Draw each metric's mean and 95% interval against the swept values, in the format of `path`'s suffix."""
     from matplotlib.figure import Figure
 
-    rows = ordered_rows(summary)
+    rows = [row for row in ordered_rows(summary) if row["accuracy"]]  # one that failed has no scores
     values = [row["changes"][summary["sweep"]] for row in rows]
     numeric = all(map(is_number, values))
     places = values if numeric else list(range(len(values)))
     labels = [f"{value:.4g}" if isinstance(value, float) else Path(spell(value)).name for value in values]
-    reference = next(place for place, row in zip(places, rows, strict=True) if not row["difference"])
+    references = [place for place, row in zip(places, rows, strict=True) if row is summary["variants"][0]]
     figure = Figure(figsize=(8, 3.5), layout="constrained")
     for axes, (metric, name) in zip(figure.subplots(1, 2), METRIC_NAMES.items(), strict=True):
-        axes.axvline(reference, color="grey", linestyle=":")
+        for reference in references:
+            axes.axvline(reference, color="grey", linestyle=":")
         axes.vlines(places, *(100 * np.array([row[metric]["ci95"] for row in rows]).T), alpha=0.3, linewidth=5)
         axes.plot(places, [100 * row[metric]["mean"] for row in rows], "o-" if numeric else "o")
         if numeric and 0 < _LOG_RATIO * values[0] <= values[-1]:

@@ -1,10 +1,11 @@
 """Scores, durations and commands as people read them."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-__all__ = ["brief", "command_line", "duration", "flags_for", "score", "spread"]
+__all__ = ["brief", "command_line", "duration", "flags_for", "score", "spread", "with_interval"]
 
 
 def score(value: float, metric: str = "accuracy") -> str:
@@ -15,6 +16,12 @@ def score(value: float, metric: str = "accuracy") -> str:
 def spread(mean: float, std: float, metric: str = "accuracy") -> str:
     """Mean ± deviation."""
     return f"{score(mean, metric)} ± {score(std, metric)}"
+
+
+def with_interval(estimate: Mapping[str, Any]) -> str:
+    """A mean and its 95% interval, in percent."""
+    low, high = estimate["ci95"]
+    return f"{100 * estimate['mean']:.1f}% [{100 * low:.1f}, {100 * high:.1f}]"
 
 
 def brief(value: object) -> str:

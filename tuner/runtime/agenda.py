@@ -55,13 +55,17 @@ class Agenda(ABC, Generic[R]):
     def unfinished(self) -> list[Job]:
         """What is left of each job that the record knows of."""
 
+    def startable(self) -> list[Job]:
+        """Those of `unfinished` that this driver is to run."""
+        return self.unfinished()
+
     def has_work(self) -> bool:
         """Whether anything is left to run."""
-        return bool(self.unfinished())
+        return bool(self.startable())
 
     def next_job(self) -> Job | None:
         """An interrupted job, or else a new one. None if there is nothing to start at present."""
-        if job := next((job for job in self.unfinished() if job.key not in self.active), None) or self._new_job():
+        if job := next((job for job in self.startable() if job.key not in self.active), None) or self._new_job():
             self.active.add(job.key)
         return job
 

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from graphs.support import say
+from graphs.support.process import allowing_gpu
 from model.registry import plugins_of
 from tuner.experiment.provenance import training_code
 from tuner.runtime.plan import Plan
@@ -30,7 +31,7 @@ def executing(
 
     `watch(agenda)` is entered while seeds train, and gives a function that is called often.
     """
-    with workspace.open(plan.record) as folder:
+    with workspace.open(plan.record) as folder, allowing_gpu(compute.gpus_per_trial != 0):
         plan = plan.resumed(folder)  # refuses before the slow building
         for notice in plan.notices():
             say(notice)

@@ -6,16 +6,17 @@ import secrets
 import site
 import socket
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from graphs.support import InputError, RunError, say
+from graphs.support.process import environment
 from tuner.internals import ray_on_loopback
 
-__all__ = ["KEEP_MEMORY", "environment", "is_private", "ray_session"]
+__all__ = ["KEEP_MEMORY", "is_private", "ray_session"]
 
 _CONNECT_SECONDS = 5
 _START_ATTEMPTS = 4
@@ -27,21 +28,6 @@ _QUIET = {
 }
 # glibc would hand each large tensor back to the system, and fault its pages in again in the next step.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
-
-
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set environment variables for a while."""
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
 
 
 @contextmanager
@@ -109,12 +95,16 @@ def _ending_ray_on_failure() -> Iterator[None]:
 
 def _init_private() -> None:
     import ray
+    from joblib import cpu_count
 
+    # Ray's workers would run at nice 15, and starve beside any busy process.
+    priority = {"RAY_worker_niceness": os.environ.get("RAY_worker_niceness", "0")}  # noqa: SIM112  Ray's spelling.
     private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
-    with environment(_QUIET | KEEP_MEMORY | private), ray_on_loopback():
+    with environment(_QUIET | KEEP_MEMORY | private | priority), ray_on_loopback():
         ray.init(
             address="local",
             namespace=_PRIVATE_NAMESPACE,
+            num_cpus=cpu_count(),  # unlike Ray's own count, it heeds `taskset` and Slurm
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
             log_to_driver=False,

@@ -18,9 +18,9 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from graphs.support import RunError
+from graphs.support.process import environment
 from model.task import Split
 from tuner.runtime.agenda import Agenda
-from tuner.runtime.session import environment
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
 from tuner.runtime.worker import Shared, run_seed
 

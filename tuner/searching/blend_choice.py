@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from optuna.trial import create_trial
 
+from graphs.support import InputError, say
 from model.blending import choose_weights, cross_fit
 from model.metrics import Labels, measure
 from model.task import Split
@@ -25,9 +27,10 @@ def update_blend(search: Search, splits: Sequence[Split], texts: Labels) -> Tria
     names, earlier = sorted(trial.name for trial in candidates), search.blends()[-1:]
     if not candidates or any(blend.frozen.user_attrs["candidates"] == names for blend in earlier):
         return None
-    probabilities = np.stack(
-        [np.concatenate([seed.validation for seed in search.predictions(trial.name)]) for trial in candidates]
-    )
+    stored = {trial.name: found for trial in candidates if (found := _probabilities(search, trial)) is not None}
+    if not (candidates := [trial for trial in candidates if trial.name in stored]):
+        return None
+    probabilities = np.stack(list(stored.values()))
     labels = np.concatenate([split.validation.labels for split in splits])
     rows = np.concatenate([split.validation.rows for split in splits])
     evidence = probabilities, labels, texts[rows], search.metric == "macro_f1"
@@ -50,6 +53,14 @@ def update_blend(search: Search, splits: Sequence[Split], texts: Labels) -> Tria
     }
     mean = float(np.mean([result[search.metric] for result in results.values()]))
     return search.start(BLEND, create_trial(value=mean, user_attrs=notes | results))
+
+
+def _probabilities(search: Search, trial: Trial) -> NDArray[np.float32] | None:
+    try:
+        return np.concatenate([seed.validation for seed in search.predictions(trial.name)])
+    except InputError:
+        say(f"The stored predictions of {trial.name} are damaged, so the blend is chosen without that trial.")
+        return None
 
 
 def gains(search: Search) -> dict[str, float]:

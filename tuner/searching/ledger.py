@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from graphs.support import RunError, digest, say, write_text
@@ -41,16 +40,15 @@ class Ledger(Agenda[Search]):
         splits: Sequence[Split],
         view_keys: Callable[[Settings], dict[str, str]],
         *,
+        texts: Labels,
         screen: Sequence[tuple[str, Suggestion]] = (),
-        texts: Labels | None = None,
         prune: bool = True,
         seconds: float | None = None,
     ) -> None:
         super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
         self._view_keys, self._prune = view_keys, prune
-        self._screen = screen
-        self._texts = np.arange(1 + max(split.validation.rows.max() for split in splits)) if texts is None else texts
+        self._screen, self._texts = screen, texts
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
@@ -69,6 +67,9 @@ class Ledger(Agenda[Search]):
 
     def unfinished(self) -> list[Job]:
         return [self._job(trial) for trial in self.record.trials() if trial.state == "running"]
+
+    def startable(self) -> list[Job]:
+        return [job for job in self.unfinished() if self.seconds_left > 0 or _must_finish(self.record.trial(job.name))]
 
     def _job(self, trial: Trial) -> Job:
         return Job(trial.name, trial.family, trial.params, [trial.views], range(len(trial.seeds), len(self.splits)))
@@ -89,7 +90,7 @@ class Ledger(Agenda[Search]):
         elif reason := self._reason_to_prune(trial):
             self.record.end(trial, TrialState.PRUNED, reason)
         else:
-            return True
+            return self.seconds_left > 0 or _must_finish(trial)  # or it waits for the search to be resumed
         self._failures[job.family] = 0
         return False
 
@@ -118,7 +119,7 @@ class Ledger(Agenda[Search]):
             if family not in self._exhausted and (self.seconds_left > 0 or family not in started)
         ]
         if self.record.open_ended:
-            return by_gain(allowed, spent, gains(self.record))
+            return by_gain(allowed, spent, self._gains)
         return in_turn(allowed, spent) if len(spent) < self.record.budget else None
 
     def _create(self, family: str) -> Trial | None:
@@ -166,16 +167,13 @@ class Ledger(Agenda[Search]):
         return pruning.yardstick(complete) if complete else self._signed(trials[0])
 
     def _reason_to_prune(self, trial: Trial) -> str | None:
-        if trial.number == 0 or trial.screened:
-            return None
-        if self.seconds_left <= 0:
-            return "the time budget ran out"
-        if not self._prune:
+        if _must_finish(trial) or not self._prune:
             return None
         trials, scores = self.record.trials(trial.family), self._signed(trial)
         leader = self._yardstick(trials)
-        noise = pruning.paired_noise(map(self._signed, trials[1:]), leader)
-        if not pruning.is_losing(scores, leader, noise, len(self.splits)):
+        complete = [self._signed(each) for each in trials if each.state == "complete"]
+        others = [self._signed(each) for each in trials[1:] if each.state != "complete"]
+        if not pruning.is_losing(scores, leader, pruning.paired_noise(complete, others, leader), len(self.splits)):
             return None
         return f"{statistics.fmean(leader) - pruning.estimate(scores, leader):.3f} behind the leader on the same seeds"
 
@@ -189,5 +187,10 @@ class Ledger(Agenda[Search]):
         )
         if self.record.header.strategy.blend and not screening:
             update_blend(self.record, self.splits, self._texts)
+        self._gains = gains(self.record)
         for best in self.record.bests():
             write_text(self.record.config_path(best.family), self.record.config(best).to_yaml())
+
+
+def _must_finish(trial: Trial) -> bool:
+    return trial.number == 0 or trial.screened

@@ -28,21 +28,24 @@ def estimate(scores: Scores, leader: Scores) -> float:
     return float(np.mean(leader) + _differences(scores, leader).mean())
 
 
-def paired_noise(trials: Iterable[Scores], leader: Scores) -> float:
-    """The deviation of one seed's difference from the leader, pooled over the study's trials.
+def paired_noise(complete: Sequence[Scores], others: Iterable[Scores], leader: Scores) -> float:
+    """The deviation of one seed's difference between a new trial and the leader, pooled over the study's trials.
 
     Pooling is what allows a verdict after a single seed. Until trials have spoken, the leader's own
     deviation stands in, as if two configs were uncorrelated.
     """
     if len(leader) < _PRIOR_SEEDS:
         return math.inf
-    squares, freedom = _PRIOR_SEEDS * 2 * float(np.var(leader, ddof=1)), _PRIOR_SEEDS
-    for scores in trials:
-        differences = _differences(scores, leader)
-        if len(differences) > 1:
-            squares += float(np.var(differences)) * len(differences)
-            freedom += len(differences) - 1
-    return math.sqrt(squares / freedom)
+    squares, freedom = 0.0, 0
+    if complete:
+        # They are part of the yardstick, so they lie closer to it than a new trial, which also meets its error.
+        squares = sum(_squares(scores, leader) for scores in complete) * (1 + 1 / len(complete))
+        freedom = (len(complete) - 1) * (len(leader) - 1)
+    for scores in filter(None, others):
+        squares += _squares(scores, leader)
+        freedom += min(len(scores), len(leader)) - 1
+    lacking = max(0, _PRIOR_SEEDS - freedom)
+    return math.sqrt((squares + lacking * 2 * float(np.var(leader, ddof=1))) / (freedom + lacking))
 
 
 def is_losing(scores: Scores, leader: Scores, noise: float, seeds: int, tolerance: float = TOLERANCE) -> bool:
@@ -59,3 +62,8 @@ def is_losing(scores: Scores, leader: Scores, noise: float, seeds: int, toleranc
 def _differences(scores: Scores, leader: Scores) -> np.ndarray:
     shared = min(len(scores), len(leader))
     return np.asarray(np.subtract(scores[:shared], leader[:shared]))
+
+
+def _squares(scores: Scores, leader: Scores) -> float:
+    differences = _differences(scores, leader)
+    return float(np.var(differences)) * len(differences)

@@ -1,6 +1,7 @@
 """Check everything about a search that can be checked before any slow work, and begin or resume it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -38,7 +39,8 @@ class SearchPlan(Plan["Search"]):
     Attributes:
         asked: The `space`, `models` and `fixed` values that gave `spaces`, if that space is a shipped one.
         trials: Complete and pruned trials over all families. None keeps a resumed search's budget.
-        seconds: After this long no trial starts, and running ones other than defaults are pruned.
+        seconds: After this long no trial starts, and running ones other than defaults pause.
+        settings_files: The user's own space and class names.
         whole: If this is a stage of a search, the plan of all of it.
         screen: If this stage screens an encoder, its configs with their families.
     """
@@ -49,6 +51,7 @@ class SearchPlan(Plan["Search"]):
     trials: int | None = None
     seconds: float | None = None
     prune: bool = True
+    settings_files: Sequence[str] = ()
     strategy: Strategy = field(default_factory=Strategy)
     whole: "SearchPlan | None" = None
     screen: Sequence[tuple[str, "Suggestion"]] = ()
@@ -109,9 +112,12 @@ class SearchPlan(Plan["Search"]):
         return plan._without(self.missing(plan.configs()))
 
     def as_stored(self, folder: Path) -> Self:
-        """If the same words began the search in `folder`, the plan with the spaces and defaults that it stored."""
-        if not (search := _begun(folder)) or not self._asked_for(search):
+        """With the cut of the search in `folder` and, if the same words began it, with its spaces and defaults."""
+        if not (search := _begun(folder)):
             return self
+        protocol = self.protocol.model_copy(update={"cut": search.header.protocol.cut})
+        if not self._asked_for(search):
+            return self if protocol == self.protocol else replace(self, protocol=protocol)
         spaces = []
         for family, block in search.header.space.items():
             parameters = {name: Parameter(**domain) for name, domain in block.items()}
@@ -130,7 +136,7 @@ class SearchPlan(Plan["Search"]):
         dataset = self.dataset
         if search.header.format == 1 and dataset.class_names == name_classes(self.corpus):
             dataset = dataset.model_copy(update={"class_names": {}})  # labels were not read as names then
-        return replace(self, spaces=spaces, strategy=search.header.strategy, dataset=dataset)
+        return replace(self, spaces=spaces, strategy=search.header.strategy, dataset=dataset, protocol=protocol)
 
     def resumed(self, folder: Path) -> Self:
         plan = self.as_stored(folder).on_this_machine()
@@ -186,6 +192,7 @@ class SearchPlan(Plan["Search"]):
                     left_out=self._left_out(),
                     asked=self.asked,
                     plugins=[plugin.typed for plugin in plugins_of(self.families()) if plugin.typed],
+                    files=[*self.settings_files, *map(str, self.files())],
                     strategy=self.strategy,
                     starts={space.family: list(map(dict, space.starts)) for space in self.spaces},
                 )
@@ -221,11 +228,12 @@ class SearchPlan(Plan["Search"]):
         if self.dataset.class_names and any(config.name_view for config in self.configs()):
             example = next(iter(self.dataset.class_names.values()))
             cautions.append(f"The classes' names, such as {example!r}, count as examples, unless --no-class-names.")
-        if (pool := len(self.splits[0].train) + len(self.splits[0].validation)) < _SMALL_POOL:
-            cautions.append(
-                f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more if "
-                "you can, and check the winner against the baselines that `final` shows."
-            )
+        with suppress(InputError):  # `prepare` goes on with labels that are too few to split
+            if (pool := len(self.splits[0].train) + len(self.splits[0].validation)) < _SMALL_POOL:
+                cautions.append(
+                    f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more "
+                    "if you can, and check the winner against the baselines that `final` shows."
+                )
         return cautions
 
     def _left_out(self) -> list[str]:

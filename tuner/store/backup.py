@@ -19,7 +19,7 @@ class Backup:
         from pyarrow import fs
 
         self._uri, self._folder = uri, folder
-        self._copied: set[str] = set()
+        self._copied: set[tuple[str, int]] = set()
         self._stored_bytes = 0
         try:
             self._system, root = fs.FileSystem.from_uri(uri if "://" in uri else str(Path(uri).resolve()))
@@ -53,9 +53,12 @@ class Backup:
         if size and size != self._stored_bytes and not journal.startswith(self._fetch(JOURNAL)):
             raise self._conflict()  # a driver on another machine writes there too
         for name in sorted(path.relative_to(self._folder).as_posix() for path in self._folder.rglob("*.npz")):
-            if _ARRAYS.fullmatch(name) and name not in self._copied:
+            if (
+                _ARRAYS.fullmatch(name)
+                and (version := (name, (self._folder / name).stat().st_mtime_ns)) not in self._copied
+            ):
                 self._store(name, (self._folder / name).read_bytes())
-                self._copied.add(name)
+                self._copied.add(version)
         self._store(JOURNAL, journal)
         self._stored_bytes = len(journal)
 

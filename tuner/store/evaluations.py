@@ -1,17 +1,20 @@
 """A final or an ablation as its journal records it: some configs ("arms") on the same final seeds.
 
-The first line is the header. Each further line is one arm's result on one seed, or else a summary.
+The first line is the header. Each further line is one arm's result on one seed, a failure, a note that a
+result is discarded, or a summary.
 """
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from tuner.experiment.config import Config
 from tuner.experiment.members import Member, members_of
+from tuner.store.journal import JOURNAL
 from tuner.store.record import Header, Record, Result
 
-__all__ = ["Arm", "Evaluation", "EvaluationHeader", "Kind"]
+__all__ = ["Arm", "Evaluation", "EvaluationHeader", "Kind", "finals_in"]
 
 Kind = Literal["final", "ablation"]
 
@@ -48,7 +51,30 @@ class Evaluation(Record[EvaluationHeader]):
         self.journal.append([header.model_dump(mode="json")])
 
     def results(self, name: str) -> list[Result]:
-        return sorted((line for line in self.journal.read() if line.get("arm") == name), key=lambda line: line["seed"])
+        by_seed = {}
+        for line in self.journal.read():
+            if line.get("arm") == name:
+                by_seed[line["seed"]] = line
+            elif line.get("discarded") == name:
+                by_seed.pop(line["seed"], None)
+        return [by_seed[seed] for seed in sorted(by_seed)]
+
+    def discard_damaged(self) -> list[Path]:
+        """Forget the results whose predictions cannot be read, and return those files."""
+        names = dict.fromkeys(line["arm"] for line in self.journal.read() if "arm" in line)
+        lost = [(name, each["seed"]) for name in names for each in self.results(name) if self._read(name, each) is None]
+        if lost:
+            self.journal.append([{"discarded": name, "seed": seed} for name, seed in lost])
+        return [self._arrays_path(name, seed) for name, seed in lost]
+
+    def add_failure(self, name: str, reason: str) -> None:
+        """Record that an arm could not run one of its seeds."""
+        self.journal.append([{"failed": name, "reason": reason}])
+
+    def failure(self, name: str) -> str | None:
+        """Why an arm lacks a seed, if it does."""
+        reasons = [line["reason"] for line in self.journal.read() if line.get("failed") == name]
+        return reasons[-1] if reasons and len(self.results(name)) < self.header.seeds else None
 
     def summary(self) -> dict[str, Any] | None:
         """The JSON of `final` or `ablate`, once the evaluation has ended."""
@@ -65,3 +91,9 @@ class Evaluation(Record[EvaluationHeader]):
 
     def _append(self, name: str, result: Result) -> None:
         self.journal.append([{"arm": name} | result])
+
+
+def finals_in(folder: Path) -> list[Evaluation]:
+    """The finals under one name in the workdir, oldest first."""
+    finals = (Evaluation(path.parent) for path in folder.glob(f"finals/*/{JOURNAL}"))
+    return sorted((final for final in finals if final.begun), key=lambda final: final.header.started)

@@ -12,13 +12,13 @@ from tuner.store.journal import Journal
 __all__ = ["keep_frame"]
 
 
-def keep_frame(frame: Any, folder: Path, text_column: str | None, label_column: str | None) -> Path:
+def keep_frame(frame: Any, folder: Path, dataset: Dataset) -> Path:
     """Write it for the search in `folder` and return the file, or refuse it if that search began with other data."""
     if not hasattr(frame, "itertuples"):
         raise InputError(f"The dataset should be a path or a pandas DataFrame, not a {type(frame).__name__}.")
-    corpus = corpus_from_frame(frame, name=folder.name, text_column=text_column, label_column=label_column)
+    corpus = corpus_from_frame(frame, folder.name, dataset.hints)
     path = folder / "configs" / f"{folder.name}.parquet"
-    dataset = Dataset(source=str(path), text_column=text_column, label_column=label_column)
+    dataset = dataset.model_copy(update={"source": str(path), "unlabelled": []})
     if not Journal(folder).read():
         cells = frame.astype(object).where(frame.notna(), None)
         write_table(path, [str(column) for column in frame.columns], cells.itertuples(index=False, name=None))

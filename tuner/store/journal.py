@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,10 @@ __all__ = ["JOURNAL", "Journal"]
 
 JOURNAL = "journal.jsonl"
 _LOCK_WAIT_SECONDS = 2  # a reader holds the lock for a moment to see whether a driver does
+# Each line's last key is the CRC of the bytes before it. Optuna ignores it; lines before format 3 have none.
+_CHECKSUM = re.compile(rb'"crc":"(.{8})"\}', re.DOTALL)
+_ALMOST_CHECKSUM = re.compile(rb'^"(.rc|c.c|cr.)":"')
+_CHECKSUM_LENGTH = 17
 
 
 class Journal:
@@ -32,10 +38,12 @@ class Journal:
         if self.path.exists():
             with self.path.open("rb") as file:
                 file.seek(self._read_bytes)
-                *lines, _torn = file.read().split(b"\n")
+                *lines, torn = file.read().split(b"\n")
             for line in lines:
                 self._records.append(self._parse(line))
                 self._read_bytes += len(line) + 1
+            if _is_intact(torn[:-1]):  # no write was cut short here: the newline itself is damaged
+                raise self._damage()
         return self._records
 
     def whole_lines(self) -> bytes:
@@ -48,7 +56,7 @@ class Journal:
         self.read()
         with self.path.open("ab") as file:
             file.truncate(self._read_bytes)
-            file.write("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode())
+            file.write(b"".join(map(_line, records)))
             file.flush()
             os.fsync(file.fileno())
 
@@ -86,8 +94,24 @@ class Journal:
         except ValueError:
             record = None
         if not isinstance(record, dict):
-            raise InputError(
-                f"{self.path}, line {len(self._records) + 1}, is damaged. Restore the file from a copy, or "
-                "remove that line and all after it to go on from there."
-            )
+            raise self._damage()
+        has_checksum = record.pop("crc", None) is not None or _ALMOST_CHECKSUM.search(line[-_CHECKSUM_LENGTH:])
+        if has_checksum and not _is_intact(line):
+            raise self._damage()
         return record
+
+    def _damage(self) -> InputError:
+        return InputError(
+            f"{self.path}, line {len(self._records) + 1}, is damaged. Restore the file from a copy, or "
+            "remove that line and all after it to go on from there."
+        )
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    start = json.dumps(record, separators=(",", ":")).encode()[:-1] + (b"," if record else b"")
+    return b'%s"crc":"%08x"}\n' % (start, zlib.crc32(start))
+
+
+def _is_intact(line: bytes) -> bool:
+    found = _CHECKSUM.fullmatch(line[-_CHECKSUM_LENGTH:])
+    return found is not None and found[1] == b"%08x" % zlib.crc32(line[:-_CHECKSUM_LENGTH])

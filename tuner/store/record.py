@@ -2,18 +2,20 @@
 
 import time
 import uuid
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from graphs.support import InputError, atomic_path, check_format, digest
+from graphs.support import InputError, atomic_path, check_format, digest, path_digest, validated
 from tuner.experiment.provenance import versions
 from tuner.store.journal import Journal
 from tuner.version import FORMAT
@@ -78,20 +80,23 @@ class Record(ABC, Generic[H]):
         if (stored := self._stored_header()) is None:
             raise InputError(f"{self.folder} has not begun yet. Run its command again.")
         check_format(stored, FORMAT, self.folder)
-        return self._header_kind.model_validate(stored)
+        return validated(self._header_kind, stored, self.journal.path)
 
     def add(self, name: str, result: Result, predictions: Predictions) -> None:
         """Record one seed of the config `name`. Its predictions are on disk before the journal names it."""
         with atomic_path(self._arrays_path(name, result["seed"])) as scratch:
             np.savez_compressed(scratch, allow_pickle=False, **vars(predictions))
-        self._append(name, result)
+            checksum = path_digest(scratch)
+        self._append(name, result | {"arrays": checksum})
 
     def predictions(self, name: str) -> list[Predictions]:
         """The predictions behind `results(name)`. The first release kept none for a search."""
         found = []
         for result in self.results(name):
-            with np.load(self._arrays_path(name, result["seed"]), allow_pickle=False) as arrays:
-                found.append(Predictions(**arrays))
+            if (predictions := self._read(name, result)) is None:
+                path = self._arrays_path(name, result["seed"])
+                raise InputError(f"{path} is missing or damaged. Repeat the command that wrote it.")
+            found.append(predictions)
         return found
 
     @abstractmethod
@@ -107,6 +112,17 @@ class Record(ABC, Generic[H]):
 
     @abstractmethod
     def _append(self, name: str, result: Result) -> None: ...
+
+    def _read(self, name: str, result: Result) -> Predictions | None:
+        path = self._arrays_path(name, result["seed"])
+        try:
+            if result.get("arrays", found := path_digest(path)) != found:  # before format 3, only zip's own checks
+                return None
+            with path.open("rb") as file:
+                arrays = np.load(file, allow_pickle=False)
+                return Predictions(**{each.name: arrays[each.name] for each in fields(Predictions)})
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile, zlib.error):
+            return None
 
     def _arrays_path(self, name: str, seed: int) -> Path:
         return self.folder / self._arrays_folder / f"{digest(name)}-{seed}.npz"

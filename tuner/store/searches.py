@@ -5,6 +5,7 @@ is the blend as it was chosen at some moment, and the latest one counts.
 """
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 from pydantic import Field
 
-from graphs.support import InputError, unknown_name
+from graphs.support import InputError, find_user_file, unknown_name
 from graphs.views.artifacts import views_digest
 from model.metrics import sign
 from tuner.experiment.config import Config, Dataset, Origin
@@ -41,6 +42,7 @@ class SearchHeader(Header):
     Attributes:
         asked: The shipped space, models and fixed values that gave `space`. The first release did not note them.
         plugins: The files of the families that are the user's, as they were found.
+        files: Every other file of the user's that it reads, likewise.
         starts: What each family tries after its default config.
     """
 
@@ -50,6 +52,7 @@ class SearchHeader(Header):
     left_out: list[str]
     asked: dict[str, Any] | None = None
     plugins: list[str] = Field(default_factory=list)
+    files: list[str] = Field(default_factory=list)
     strategy: Strategy = Field(default_factory=Strategy)
     starts: dict[str, list[dict[str, Any]]] = Field(default_factory=dict)
 
@@ -211,7 +214,15 @@ class Search(Record[SearchHeader]):
         blend = self.blends()[-1:] if family in (None, BLEND) else []
         if ranked := blend + ([] if family == BLEND else self.ranked(self.trials(family))):
             return ranked
-        raise InputError(f"No trial of {family or self.name} has run all its seeds yet. Let the search go on.")
+        raise InputError(self.why_no_leader(None if family == BLEND else family))
+
+    def why_no_leader(self, family: str | None = None) -> str:
+        """What to do about a family, or a search, without a complete trial."""
+        trials = self.trials(family)
+        if not trials or any(trial.state != "failed" for trial in trials):
+            return f"No trial of {family or self.name} has run all its seeds yet. Let the search go on."
+        reason, _ = Counter(trial.reason for trial in trials).most_common(1)[0]
+        return f"Every trial of {family or self.name} has failed: {reason}. Mend that, and search under another --name."
 
     def config(self, trial: Trial) -> Config:
         """What `export` writes for a trial."""
@@ -235,7 +246,8 @@ class Search(Record[SearchHeader]):
 
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        return [*self.header.dataset.files(), self.journal.path]
+        own = filter(None, map(find_user_file, [*self.header.files, *self.header.plugins]))
+        return [*self.header.dataset.files(), *own]
 
     def config_path(self, family: str) -> Path:
         """Where the driver keeps a family's best config."""
@@ -258,6 +270,7 @@ class Search(Record[SearchHeader]):
             "seeds": self.header.protocol.seeds,
             "families": {family: _counts(self.trials(family)) for family in self.families},
             "plugins": self.header.plugins,
+            "problem": None if bests else self.why_no_leader(),
         }
 
     def _defaults(self, trial: Trial) -> dict[str, Any]:

@@ -11,24 +11,30 @@ from graphs.support import InputError
 from tuner.store.backup import Backup
 from tuner.store.journal import JOURNAL, Journal
 
-__all__ = ["Workspace", "check_name", "name_for"]
+__all__ = ["Workspace", "check_name", "name_for", "sqlite_uri"]
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
+_MLFLOWS = re.compile(r"^mlflow[.-]", re.IGNORECASE)
 
 
 def check_name(name: str) -> str:
     """Refuse a name that could not be a folder, or would need quoting in a shell."""
-    if not _NAME.fullmatch(name) or name.startswith("mlflow"):
+    if not _NAME.fullmatch(name) or _MLFLOWS.match(name):
         raise InputError(
             f"--name cannot be {name!r}. Use up to 100 letters, digits and '_.+-', starting with a letter or "
-            "digit and not with 'mlflow'."
+            "digit. Names that start with 'mlflow.' or 'mlflow-' are kept for MLflow's files."
         )
     return name
 
 
 def name_for(dataset: str) -> str:
     """The default name of a dataset's search."""
-    return re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-")[:100] or "dataset"
+    return _MLFLOWS.sub("mlflow_", re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-"))[:100] or "dataset"
+
+
+def sqlite_uri(path: Path) -> str:
+    """A database file as SQLAlchemy names it."""
+    return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,22 @@ class Workspace:
     Attributes:
         tracking_uri: MLflow's address; by default MLFLOW_TRACKING_URI, or a database in the workdir.
         storage: A folder or URI that keeps a copy of each journal.
+        experiment: The name of MLflow's experiment; by default MLFLOW_EXPERIMENT_NAME, or the dataset's.
     """
 
     workdir: Path = Path("runs")
     tracking_uri: str | None = None
     storage: str | None = None
+    experiment: str | None = None
+
+    def experiment_for(self, dataset: str) -> str:
+        """Where a dataset's runs go."""
+        return self.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or dataset
+
+    @property
+    def mlflow_database(self) -> Path:
+        """Where MLflow's record goes unless a URI is given."""
+        return self.workdir.resolve() / "mlflow.db"
 
     @property
     def mlflow_uri(self) -> str:
@@ -52,7 +69,7 @@ class Workspace:
             raise InputError(
                 f"The tracking URI {chosen!r} is not a server or a database. Use http(s)://HOST:PORT or sqlite:///FILE."
             )
-        return chosen or f"sqlite:///{self.workdir.resolve() / 'mlflow.db'}"
+        return chosen or sqlite_uri(self.mlflow_database)
 
     @property
     def mlflow_is_served(self) -> bool:
@@ -63,6 +80,11 @@ class Workspace:
     def mlflow_files(self) -> str:
         """Where a local MLflow keeps files. Left to itself, it would make `mlruns` in the current folder."""
         return (self.workdir.resolve() / "mlflow-artifacts").as_uri()
+
+    def whole_address(self, location: str) -> str:
+        """That of some of MLflow's files, such that it works without a tracking URI."""
+        proxied = re.fullmatch(r"mlflow-artifacts:/+(.*)", location)
+        return f"{self.mlflow_uri.rstrip('/')}/api/2.0/mlflow-artifacts/artifacts/{proxied[1]}" if proxied else location
 
     def searches(self) -> list[str]:
         """The names of the searches in the workdir."""

@@ -4,9 +4,10 @@ import json
 import re
 import unicodedata
 
-__all__ = ["as_written", "clean_label", "clean_text", "is_blank", "mend_surrogates"]
+__all__ = ["as_written", "clean_label", "clean_text", "is_blank", "is_figure", "is_null", "mend_surrogates"]
 
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
+_FIGURE = re.compile(r"[\W_]*\d[\W\dTZ_]*|true|false", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -15,7 +16,9 @@ def as_written(cell: object) -> str:
     """A cell as a CSV file would hold it. Only a true null or NaN is empty; the string "NaN" is not."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell != cell:
+    if hasattr(cell, "tolist"):  # NumPy's numbers and arrays
+        cell = cell.tolist()
+    if is_null(cell):
         return ""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
@@ -24,9 +27,19 @@ def as_written(cell: object) -> str:
     return str(cell)
 
 
+def is_null(cell: object) -> bool:
+    """Whether a cell is None, NaN, or pandas' NA, which refuses to be compared."""
+    return cell is None or type(cell).__name__ == "NAType" or (not getattr(cell, "ndim", 0) and bool(cell != cell))
+
+
 def is_blank(cell: object) -> bool:
     """Whether a cell shows nothing."""
     return not as_written(cell).strip()
+
+
+def is_figure(cell: object) -> bool:
+    """Whether a cell is a number, an amount, a date or a truth value."""
+    return bool(_FIGURE.fullmatch(as_written(cell).strip()))
 
 
 def mend_surrogates(text: str) -> str:

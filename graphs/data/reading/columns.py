@@ -1,58 +1,58 @@
 """Finding the header of a table, and the columns that hold its texts, labels and split."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
-from graphs.data.reading.cells import clean_label, is_blank
-from graphs.support import InputError
+from graphs.data.reading.cells import as_written, clean_label, is_blank, is_figure
+from graphs.data.reading.hints import Hints
 
-__all__ = ["HEADER_ROWS", "Columns", "HeaderRow", "Role"]
+__all__ = ["HEADER_ROWS", "Columns", "HeaderRow", "Role", "listing"]
 
 HEADER_ROWS = 50  # how far down a header may stand
 _LISTED = 30
+_WORDS = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
+_OUR_OWN = re.compile(r"(predicted|likelier)_label")  # a classifier's answers are not a person's labels
+
+Cells = Sequence[object]
 
 
 @dataclass(frozen=True)
 class Role:
-    """What a column is for and its names, in tiers: a later tier counts if no earlier one matches."""
+    """What a column is for, with the names that plainly say so and those that only may."""
 
     name: str
-    tiers: tuple[str, ...]
+    plain: str = ""
+    possible: str = ""
     given: str | None = None
     or_usual: bool = False
 
-    def matches(self, columns: Sequence[object]) -> list[int]:
-        """The positions of the columns that fit equally well."""
-        if self.given is not None and self.given in columns:
-            return [i for i, column in enumerate(columns) if column == self.given]
-        keys = [_key(column) for column in columns]
+    def tiers(self, columns: Cells) -> list[list[int]]:
+        """The positions of the columns that fit: by the very name, a plain one, a possible one, or a last word."""
+        keys = [clean_label(column).casefold() for column in columns]
         if self.given is not None:
-            found = [i for i, key in enumerate(keys) if key == _key(self.given)]
+            found = [i for i, column in enumerate(columns) if column == self.given]
+            found = found or [i for i, key in enumerate(keys) if key == clean_label(self.given).casefold()]
             if found or not self.or_usual:
-                return found
-        for tier in self.tiers:
-            names = tier.split()
-            if found := [i for i, key in enumerate(keys) if key in names or key.removesuffix("s") in names]:
-                return found
-        return []
+                return [found, [], [], []]
+        plain = [self.name, *self.plain.split()]
+        tiers = [
+            [i for i, key in enumerate(keys) if key in names or key.removesuffix("s") in names]
+            for names in (plain[:1], plain, self.possible.split())
+        ]
+        pairs = [(i, _WORDS.findall(as_written(column)[:80])) for i, column in enumerate(columns) if self.plain]
+        ends = [i for i, words in pairs if len(words) == 2 and words[1].lower() in plain]
+        return [*tiers, [i for i in ends if not _OUR_OWN.fullmatch(keys[i])]]
 
-    def find(self, columns: Sequence[str], source: str) -> int:
-        """The position of the one column that fits."""
-        found = self.matches(columns)
-        if len(found) == 1:
-            return found[0]
-        remedy = f"Choose one with --{self.name}-column"
-        if found:
-            problem = f"has more than one possible {self.name} column: {_listing([columns[i] for i in found])}"
-            remedy += ", or rename the others"
-        elif self.given is not None:
-            problem = f"has no column {self.given!r}"
-        else:
-            problem = f"has no column with a usual name for the {self.name}, such as {self.name!r}"
-            remedy += ", or add a header row if these are data"
-        raise InputError(f"{source} {problem}. Its columns are {_listing(columns)}. {remedy}.")
+    def matches(self, columns: Cells) -> list[int]:
+        """The positions of the columns that fit equally well."""
+        return next(filter(None, self.tiers(columns)), [])
+
+    def is_plain_in(self, columns: Cells) -> bool:
+        """Whether a column's name leaves little doubt."""
+        return any(self.tiers(columns)[:2])
 
 
 class HeaderRow(NamedTuple):
@@ -63,38 +63,52 @@ class HeaderRow(NamedTuple):
 
 
 class Columns:
-    """The roles to look for, under the user's names where given and else under the usual ones.
+    """The roles to look for, under the user's names where given and else under the usual ones."""
 
-    With `or_usual`, the name of the text column was given for another file, and this one may lack it.
-    """
+    def __init__(self, hints: Hints) -> None:
+        self._has_header = hints.header
+        self.text = Role(
+            "text",
+            "sentence tweet message content body review comment utterance document texto texte",
+            "title subject headline description summary question query snippet post feedback input",
+            hints.text_column,
+            hints.or_usual,
+        )
+        self.label = Role(
+            "label",
+            "class category categories target intent sentiment etiqueta",
+            "topic tag type polarity emotion y accept",
+            hints.label_column,
+            hints.or_usual,
+        )
+        self.split = Role("split")
 
-    def __init__(self, text: str | None = None, label: str | None = None, *, or_usual: bool = False) -> None:
-        texts = "text sentence tweet message content body review comment utterance document texto texte"
-        weak_texts = "title subject headline description summary question query snippet post feedback input"
-        labels = "label class category categories target intent sentiment etiqueta"
-        self.text = Role("text", (texts, weak_texts), text, or_usual)
-        self.label = Role("label", (labels, "topic tag type polarity emotion y"), label)
-        self.split = Role("split", ("split",))
-
-    def find_header(self, rows: Sequence[Sequence[object]]) -> HeaderRow:
+    def find_header(self, rows: Sequence[Cells]) -> HeaderRow:
         """Tell the header from the titles above it, given a table's first rows."""
         widths = [max((i + 1 for i, cell in enumerate(row) if not is_blank(cell)), default=0) for row in rows]
-        if not any(widths):
+        if not (self._has_header and any(widths)):
             return HeaderRow(0, 0)
         named = [bool(self.text.matches(row)) + bool(self.label.matches(row)) for row in rows]
-        if 2 in named:
-            return HeaderRow(named.index(2), 2)
-        # A title is narrower than its table. Below the first wide row one usual name is no
-        # evidence, since "question" may as well be a label.
         usual = median_low(width for width in widths if width)
-        position = next(i for i, width in enumerate(widths) if width >= usual or (width > 1 and named[i]))
-        return HeaderRow(position, named[position])
+        # A title is mostly narrower than its table.
+        first = next(
+            i for i, width in enumerate(widths) if width >= usual or (width > 1 and self.text.is_plain_in(rows[i]))
+        )
+        if named[first] < 2:
+            later = (i for i in range(first + 1, len(rows)) if widths[i] > 1 and named[i] > named[first])
+            first = next((i for i in later if self._heads_rows(rows[i], rows[first], not widths[i - 1])), first)
+        return HeaderRow(first, named[first])
+
+    def _heads_rows(self, row: Cells, first: Cells, after_gap: bool) -> bool:
+        """Rows above a header are lost, and "question" or "Y" may as well be data, so the evidence must be strong."""
+        if any(map(is_figure, row)) or not self.text.matches(row) or self.text.is_plain_in(first):
+            return False
+        if after_gap:
+            return self.text.is_plain_in(row) or bool(self.label.matches(row))
+        return self.text.is_plain_in(row) and self.label.is_plain_in(row)
 
 
-def _key(name: object) -> str:
-    return clean_label(name).casefold()
-
-
-def _listing(columns: Sequence[str]) -> str:
+def listing(columns: Sequence[str]) -> str:
+    """Names for a message."""
     shown = ", ".join(repr(column[:40]) for column in columns[:_LISTED])
     return shown + (f" and {len(columns) - _LISTED} more" if len(columns) > _LISTED else "")

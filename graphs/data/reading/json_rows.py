@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
 from graphs.data.reading.grids import Grid, Request
+from graphs.data.reading.labels import SPLIT_NAMES
 from graphs.support import InputError
 
 __all__ = ["read_json"]
@@ -59,18 +60,25 @@ def _records(document: Any, request: Request) -> list[Any]:
     if isinstance(document, list):
         return document
     fields = document if isinstance(document, dict) else {}
-    values = list(fields.values())
+    role, values = request.wanted.text, list(fields.values())
     all_objects = bool(values) and all(isinstance(value, dict) for value in values)
-    if all_objects and fields.keys() <= _PARTS:
-        return [record for part in values for record in part.values()]
-    role = request.wanted.text
-    lists = [key for key, value in fields.items() if isinstance(value, list) and value]
-    tables = [key for key in lists if isinstance(fields[key][0], dict)]
-    if len(tables) == 1 and not isinstance(fields.get(role.given or role.name), str):
-        if others := [key for key in fields if key not in tables]:
-            request.notices.append(f"Read the list {tables[0]!r} of {request.source}, not {others}.")
-        return list(fields[tables[0]])
-    if found := role.matches(list(fields)):
+    if all_objects and fields.keys() <= _PARTS and not any(role.matches(list(part)) for part in values):
+        return [record for part in values for record in part.values()]  # the papers merge the two
+    if parts := _split_parts(fields, request):
+        return parts
+    if {"columns", "data"} <= fields.keys() <= {"columns", "index", "data"}:
+        return _from_arrays(fields["columns"], fields["data"], request.source)
+    found = role.matches(list(fields))
+    if not (found and isinstance(values[found[0]], str) and role.tiers(list(fields))[0]):
+        tables = dict(
+            _tables(fields, deep=not (found or any(role.matches(list(each)) for each in values if all_objects)))
+        )
+        fitting = [name for name, table in tables.items() if role.matches(list(table[0]))] or list(tables)
+        if len(fitting) == 1:
+            if others := [key for key in fields if not f"{fitting[0]}.".startswith(f"{key}.")]:
+                request.notices.append(f"Read the list {fitting[0]!r} of {request.source}, not {others}.")
+            return tables[fitting[0]]
+    if found:
         return _transpose(fields, request.source) if isinstance(values[found[0]], list | dict) else [fields]
     if all_objects:
         return values
@@ -78,6 +86,37 @@ def _records(document: Any, request: Request) -> list[Any]:
         f'{request.source} has no clear list of texts. Write it as [{{"text": ..., "label": ...}}, ...], '
         "or name the key of the texts with --text-column."
     )
+
+
+def _tables(fields: dict[str, Any], deep: bool) -> Iterator[tuple[str, list[Any]]]:
+    """Each list of objects with its path; if `deep`, also those inside wrappers."""
+    for key, value in fields.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield key, value
+        elif deep and isinstance(value, dict):
+            yield from ((f"{key}.{path}", table) for path, table in _tables(value, deep))
+
+
+def _split_parts(fields: dict[str, Any], request: Request) -> list[Any]:
+    """The rows under keys such as `train` and `test`, with those as their split."""
+    parts = {key: part for key, part in fields.items() if key.lower() in SPLIT_NAMES and isinstance(part, list | dict)}
+    if len(parts) < 2:
+        return []
+    if others := [key for key in fields if key not in parts]:
+        request.notices.append(f"Read {list(parts)} of {request.source}, not {others}.")
+    return [
+        record | {"split": key}
+        for key, part in parts.items()
+        for record in _objects(_records(part, request), request.source)
+    ]
+
+
+def _from_arrays(columns: Any, rows: Any, source: str) -> list[Any]:
+    """The layout that pandas calls `split`."""
+    try:
+        return [row if isinstance(row, dict) else dict(zip(map(str, columns), row, strict=True)) for row in rows]
+    except (TypeError, ValueError):
+        raise InputError(f"The rows of {source} do not match its columns. Give each row a value in each.") from None
 
 
 def _transpose(document: dict[str, Any], source: str) -> list[Any]:

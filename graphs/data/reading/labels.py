@@ -1,87 +1,117 @@
 """From the cells of the label and split columns to classes and held-out rows."""
 
+import re
+import shlex
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.corpus import UNLABELLED
 from graphs.data.reading.cells import as_written, clean_label
+from graphs.data.reading.grids import Request
 from graphs.data.reading.limits import MAX_CLASSES
 from graphs.support import InputError
 
-__all__ = ["encode_labels", "encode_split"]
+__all__ = ["SPLIT_NAMES", "check_classes", "encode_labels", "encode_split", "label_key", "labels_in"]
 
-_IS_HELD_OUT = {
-    "train": False,
-    "training": False,
-    "validation": False,
-    "valid": False,
-    "val": False,
-    "dev": False,
-    "test": True,
-}
+SPLIT_NAMES = ("train", "training", "validation", "valid", "val", "dev", "test")
+_PLACEHOLDERS = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsup", "todo", "tbd"}
+_QUOTED_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")\s*,?\s*)*\]""")  # a list that pandas has saved as CSV
 
 
-def encode_labels(cells: Sequence[object], source: str, notices: list[str]) -> tuple[NDArray[np.int64], list[str]]:
-    """Each row's index into the sorted classes, and the classes. Spellings are merged across case."""
-    if not all(isinstance(cell, str) for cell in cells):
-        _check_single(cells, source)
-    written = list(map(as_written, cells))
-    counts = Counter(written)
-    cleaned = {raw: label for raw in counts if (label := clean_label(raw))}
+def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
+    """Each cell's labels, cleaned: none if it is unlabelled, and several only under --multi-label."""
+    separator, clean = request.hints.multi_label, cache(clean_label)
+    blank = {"", *map(label_key, map(clean, request.hints.unlabelled_values))}
+    found = []
+    for cell in cells:
+        parts: Sequence[object] = list(cell) if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
+        if any(isinstance(part, dict | list) for part in parts):
+            raise InputError(f"{request.source} has the label {str(cell)[:40]}. Give each text one plain label.")
+        if separator and isinstance(cell, str):
+            is_list = _QUOTED_LIST.fullmatch(cell.strip())
+            parts = (
+                [part[1:-1] for part in re.findall(r"""'[^']*'|"[^"]*\"""", cell)] if is_list else cell.split(separator)
+            )
+        labels = [label for part in parts if label_key(label := clean(as_written(part))) not in blank]
+        if len(set(labels)) > 1 and not separator:
+            raise InputError(
+                f"{request.source} has the labels {str(cell)[:40]} for one text. Give each text one plain label, "
+                "or use `shorttune fit --multi-label ,`."
+            )
+        found.append(labels)
+    return found
+
+
+def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[list[list[int]], list[str]]:
+    """Each row's indices into the sorted classes, and the classes. Spellings are merged across case."""
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for raw, label in cleaned.items():
-        spellings[_key(label)][label] += counts[raw]
+    for label, count in Counter(label for row in labels for label in row).items():
+        spellings[label_key(label)][label] = count
     # The commonest spelling names the class; ties go by alphabet, so that row order does not matter.
     names = {key: max(sorted(seen, reverse=True), key=seen.__getitem__) for key, seen in spellings.items()}
-    classes = sorted(names.values())
-    _check_classes(classes, source)
-    notices.extend(
+    if len(classes := sorted(names.values())) > MAX_CLASSES:
+        raise InputError(
+            f"{request.source} has {len(classes):,} classes, such as {classes[0][:40]!r}; the limit is "
+            f"{MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
+        )
+    request.notices.extend(
         f"Merged the labels {sorted(seen)}, which differ only in case or width, as {names[key]!r}."
         for key, seen in spellings.items()
         if len(seen) > 1
     )
-    index = {raw: classes.index(names[_key(label)]) for raw, label in cleaned.items()}
-    return np.array([index.get(raw, UNLABELLED) for raw in written], dtype=np.int64), classes
+    request.notices.extend(_doubts(classes, request))
+    index = {label: classes.index(names[key]) for key, seen in spellings.items() for label in seen}
+    return [sorted({index[label] for label in row}) for row in labels], classes
 
 
-def encode_split(cells: Sequence[object], labels: NDArray[np.int64], source: str) -> NDArray[np.bool_]:
+def encode_split(cells: Sequence[object], labelled: NDArray[np.bool_], request: Request) -> NDArray[np.bool_] | None:
     """Which rows a split column reserves for testing. Only unlabelled rows may leave it blank."""
     parts = [clean_label(cell).lower() for cell in cells]
-    labelled = labels != UNLABELLED
     remedy = "Rename the column to have the split drawn for you."
     for cell, part, has_label in zip(cells, parts, labelled, strict=True):
-        if part not in _IS_HELD_OUT and (part or has_label):
+        if part not in SPLIT_NAMES and (part or has_label):
             raise InputError(
-                f"The split column of {source} holds {as_written(cell)[:40]!r}; "
+                f"The split column of {request.source} holds {as_written(cell)[:40]!r}; "
                 f"each labelled row needs train, validation, dev or test. {remedy}"
             )
-    held_out = np.array([_IS_HELD_OUT.get(part, False) for part in parts], dtype=np.bool_)
-    if held_out[labelled].all() or not held_out[labelled].any():
-        raise InputError(f"The split column of {source} needs labelled rows in both train and test. {remedy}")
+    held_out = np.array([part == "test" for part in parts], dtype=np.bool_)
+    if not held_out[labelled].any():
+        request.notices.append(f"{request.source} marks no labelled row as test, so the test rows are drawn.")
+        return None
+    if held_out[labelled].all():
+        raise InputError(f"The split column of {request.source} needs labelled rows in both train and test. {remedy}")
     return held_out
 
 
-def _key(label: str) -> str:
+def label_key(label: str) -> str:
+    """The same for labels that differ only in case or width."""
     return unicodedata.normalize("NFKC", label).lower()
 
 
-def _check_single(cells: Sequence[object], source: str) -> None:
-    for cell in cells:
-        if isinstance(cell, list | tuple | set | dict | np.ndarray):
-            raise InputError(f"{source} has the label {str(cell)[:40]}. Give each text one plain label.")
-
-
-def _check_classes(classes: list[str], source: str) -> None:
+def check_classes(classes: Sequence[str], source: str) -> None:
+    """Refuse too few classes to tell apart."""
     if not classes:
         raise InputError(f"{source} has no labels. Label some texts, or choose another --label-column.")
     if len(classes) == 1:
         raise InputError(f"{source} has only one class, {classes[0]!r}. Label texts of at least one other.")
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{source} has {len(classes):,} classes, such as {classes[0][:40]!r}; the limit is "
-            f"{MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
-        )
+
+
+def _doubts(classes: list[str], request: Request) -> Iterator[str]:
+    """Classes that may be something else. They are kept as they are, since they may well be meant."""
+    for label in classes:
+        if label.lower() in _PLACEHOLDERS or (label == "-1" and set(classes) != {"-1", "1"}):
+            yield (
+                f"{request.source}: {label!r} is read as a class. If it means that a text has no label, add "
+                f"--unlabelled-value {shlex.quote(label)}."
+            )
+    for separator in "" if request.hints.multi_label else "|;,+/&":
+        joined = ((label, [part.strip() for part in label.split(separator)]) for label in classes if separator in label)
+        if several := [label for label, parts in joined if separator == "|" or set(parts) & set(classes)]:
+            yield (
+                f"{request.source}: {several[0]!r} is read as one class. If it is several labels, use "
+                f"`shorttune fit --multi-label {shlex.quote(separator)}`."
+            )

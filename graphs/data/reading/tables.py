@@ -1,24 +1,32 @@
 """One way in for every format: a table of lazy rows with a known text column."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
-from graphs.data.reading.binary import read_parquet, read_workbook
 from graphs.data.reading.cells import clean_text, is_blank
-from graphs.data.reading.columns import Columns
-from graphs.data.reading.delimited import read_delimited, read_lines_or_delimited
-from graphs.data.reading.grids import Grid, Request, Row
+from graphs.data.reading.columns import HEADER_ROWS, listing
+from graphs.data.reading.delimited import read_delimited
+from graphs.data.reading.folders import read_folder
+from graphs.data.reading.grids import Grid, Request, Row, refusing
+from graphs.data.reading.hints import Hints
 from graphs.data.reading.json_rows import read_json
+from graphs.data.reading.lines import read_text
+from graphs.data.reading.parquet import read_parquet
+from graphs.data.reading.roles import find_roles
+from graphs.data.reading.workbooks import read_workbook
 from graphs.support import InputError
-from graphs.support.streams import decode, open_bytes, peek
+from graphs.support.streams import check_size, decode, open_bytes, peek
 
-__all__ = ["Table", "open_table", "table_from_grid", "without_gz"]
+__all__ = ["Table", "frame_table", "open_table", "unpacked_name"]
 
-_LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 @dataclass(frozen=True)
@@ -27,16 +35,28 @@ class Table:
 
     Attributes:
         columns: The column names as written.
-        text_index: The position of the text column.
+        text_index: The position of the text column, and `label_index` that of the label column if there is one.
         rows: Every row, blank ones too, with one cell per column as written. Readable once.
-        notices: What the reader decided that the user should know.
+        class_names: What the file calls the labels 0, 1, 2 and so on, if it says.
     """
 
-    source: str
+    request: Request
     columns: list[str]
     text_index: int
+    label_index: int | None
     rows: Iterator[Row]
-    notices: list[str]
+    layout: str
+    class_names: Sequence[str]
+
+    @property
+    def source(self) -> str:
+        """Its name in messages."""
+        return self.request.source
+
+    @property
+    def notices(self) -> list[str]:
+        """What the reader decided that the user should know."""
+        return self.request.notices
 
     def text(self, row: Row) -> str:
         """A row's text, cleaned as the texts of a corpus are."""
@@ -48,38 +68,74 @@ class Table:
             )
         return clean_text(cell)
 
+    def account(self, rows: int, *, labels: bool = False) -> str:
+        """Say what was read, so that a wrong guess is seen."""
+        roles = {"texts": self.text_index, "labels": self.label_index if labels else None}
+        columns = [f"{role} in {self.columns[at]!r}" for role, at in roles.items() if at is not None]
+        return f"Read {rows:,} rows of {self.source}: {', '.join(filter(None, [self.layout, *columns]))}."
+
 
 @contextmanager
-def open_table(path: Path | None, wanted: Columns | None = None, max_bytes: int | None = None) -> Iterator[Table]:
-    """Open a file, or standard input for None, whose header names the `wanted` columns. Read it inside the block."""
-    request = Request(str(path or "standard input"), wanted or Columns(), max_bytes)
-    suffix = "" if path is None else without_gz(path).suffix.lower()
-    with open_bytes(path, max_bytes) as stream:
-        yield table_from_grid(_read_grid(stream, suffix, request), request)
+def open_table(path: Path | None, hints: Hints | None = None, max_bytes: int | None = None) -> Iterator[Table]:
+    """Open a file or folder, or standard input for None. Read it inside the block."""
+    request = Request(str(path or "standard input"), hints or Hints(), max_bytes)
+    if path and path.is_dir():
+        yield _with_roles(read_folder(path, request), request)
+        return
+    with open_bytes(path, max_bytes) as stream, ExitStack() as stack:
+        name = unpacked_name(path or Path("-"))
+        if peek(stream, 4) == _ZIP and name.suffix.lower() != ".xlsx":
+            stream, name = _unzip(stream, name, request, stack)
+        yield _with_roles(_read_grid(stream, name.suffix.lower(), request), request)
 
 
-def table_from_grid(grid: Grid, request: Request) -> Table:
-    """Find the text column of a grid."""
+def frame_table(frame: Any, source: str, hints: Hints) -> Table:
+    """A pandas DataFrame as a table."""
+    cells = frame.astype(object).where(frame.notna(), None)
+    grid = Grid([str(column) for column in frame.columns], cells.itertuples(index=False, name=None))
+    return _with_roles(grid, Request(source, hints))
+
+
+def unpacked_name(path: Path) -> Path:
+    """The name that a file had before it was compressed."""
+    return path.with_suffix("") if path.suffix.lower() in _PACKED else path
+
+
+def _with_roles(grid: Grid, request: Request) -> Table:
     if all(map(is_blank, grid.columns)):
         raise InputError(f"{request.source} is empty. It needs a header and a row for each text.")
-    text_index = request.wanted.text.find(grid.columns, request.source)
-    return Table(request.source, grid.columns, text_index, grid.rows, request.notices)
+    sample = list(islice(grid.rows, HEADER_ROWS))
+    text, label = find_roles(grid, sample, request)
+    names = () if label is None else grid.class_names.get(grid.columns[label], ())
+    return Table(request, grid.columns, text, label, chain(sample, grid.rows), grid.layout, names)
 
 
-def without_gz(path: Path) -> Path:
-    """The name that a file had before it was compressed."""
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+def _unzip(stream: BinaryIO, name: Path, request: Request, stack: ExitStack) -> tuple[BinaryIO, Path]:
+    """The one file in an archive, with its name. A workbook is an archive too, and stays as it is."""
+    stack.enter_context(refusing((zipfile.BadZipFile,), request.source, "zip archive"))
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    if _WORKBOOK_PARTS & set(archive.namelist()):
+        return stream, name
+    files = [each for each in archive.infolist() if not (each.is_dir() or Path(each.filename).name.startswith("."))]
+    if len(files) != 1:
+        raise InputError(
+            f"{request.source} holds {len(files)} files ({listing([each.filename for each in files])}). "
+            "Unpack it, and name the file or folder to read."
+        )
+    check_size(files[0].file_size, request.max_bytes, request.source)
+    with refusing((RuntimeError,), request.source, "zip archive"):  # a password, or an unknown compression
+        return cast(BinaryIO, stack.enter_context(archive.open(files[0]))), Path(files[0].filename)
 
 
 def _read_grid(stream: BinaryIO, suffix: str, request: Request) -> Grid:
     magic = peek(stream, 5)
+    if magic.startswith((_ZIP, _OLD_EXCEL)) or suffix == ".xlsx":
+        return read_workbook(stream, request)
+    if request.hints.sheet is not None:
+        raise InputError(f"{request.source} is not a workbook, so it has no sheets. Drop --sheet.")
     if magic == b"PAR1\x15" or suffix == ".parquet":
         return read_parquet(stream, request)
-    if magic.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xls"):
-        return read_workbook(stream, request)
-    text = decode(stream, request.source, request.notices)
+    text = decode(stream, request.source, request.notices, request.hints.encoding)
     if suffix in (".csv", ".tsv"):
         return read_delimited(text, request)
-    is_json = suffix in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text.read(4096))
-    text.seek(0)
-    return read_json(text, request) if is_json else read_lines_or_delimited(text, request)
+    return (read_json if suffix in (".json", ".jsonl", ".ndjson") else read_text)(text, request)

@@ -1,6 +1,6 @@
 """The network of MI-DELIGHT."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from graphs.views.artifacts import Artifacts
+from graphs.views.unseen import Unseen
 from model.families.mi_delight.parameters import MiDelightSettings
 from model.nn.embedding import TextEmbedding, Texts
 from model.nn.layers import projection_head, unit
@@ -70,7 +71,14 @@ class MiDelight(Network[Batch]):
         return loss
 
     def scores(self, rows: Rows) -> Tensor:
-        vectors = unit(self.encoder(self.encoder.source.select(rows)))
+        return self._classify(self.encoder(self.encoder.source.select(rows)))
+
+    def scorer(self) -> Callable[[Unseen], Tensor]:
+        embed = self.encoder.embedder()
+        return lambda unseen: self._classify(embed(unseen))
+
+    def _classify(self, embedded: Tensor) -> Tensor:
+        vectors = unit(embedded)
         scores: Tensor = self.class_head(vectors if self._parallel else unit(self.cluster_head(vectors)))
         return scores
 

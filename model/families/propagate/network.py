@@ -1,18 +1,19 @@
 """The network of `propagate`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphs.views.artifacts import WORD, Artifacts
+from graphs.views.artifacts import TEXT, WORD, Artifacts
+from graphs.views.unseen import Unseen
 from model.families.propagate.parameters import PropagateSettings
 from model.nn.embedding import Texts, TextSource
 from model.nn.layers import Dropout
 from model.nn.network import Network
-from model.nn.sparse import as_tensor
+from model.nn.sparse import Sparse, as_tensor
 from model.task import Labelled, Rows
 
 __all__ = ["Propagate"]
@@ -56,19 +57,29 @@ class Propagate(Network[Batch]):
         texts, labels = batch
         count = len(labels)
         vectors = self._vectors.index_select(0, texts.rows)
-        scores = self._classify(self.dropout(vectors), texts)
+        scores = self._classify(self.dropout(vectors), texts.pooling)
         loss = functional.cross_entropy(scores[:count], labels)
         if self._settings.self_training:
             with torch.no_grad():
-                sureness, guesses = self._classify(vectors, texts)[count:].softmax(dim=1).max(dim=1)
+                sureness, guesses = self._classify(vectors, texts.pooling)[count:].softmax(dim=1).max(dim=1)
             errors = functional.cross_entropy(scores[count:], guesses, reduction="none")
             loss = loss + self._settings.self_training * (errors * (sureness >= self._settings.confidence)).mean()
         return loss
 
     def scores(self, rows: Rows) -> Tensor:
         texts = self._source.select(rows)
-        return self._classify(self._vectors.index_select(0, texts.rows), texts)
+        return self._classify(self._vectors.index_select(0, texts.rows), texts.pooling)
 
-    def _classify(self, vectors: Tensor, texts: Texts) -> Tensor:
+    def scorer(self) -> Callable[[Unseen], Tensor]:
+        smooth = self._source.smoother()
+        assert smooth is not None
+
+        def score(unseen: Unseen) -> Tensor:
+            pooling = {name: Sparse(seen.pooling, self._device) for name, seen in unseen.items() if name == WORD}
+            return self._classify(smooth(unseen[TEXT]), pooling)
+
+        return score
+
+    def _classify(self, vectors: Tensor, pooling: Mapping[str, Sparse]) -> Tensor:
         scores = self._settings.text_weight * (vectors @ self.weight) + self.bias
-        return scores if self.word_weight is None else scores + texts.pooling[WORD] @ self.word_weight
+        return scores if self.word_weight is None else scores + pooling[WORD] @ self.word_weight

@@ -1,16 +1,18 @@
 """Kernel ridge regression on smoothed whole-text vectors. It fits in closed form, so it screens the encoders."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from graphs.algebra.vectors import Vectors, unit_rows
+from graphs.views.artifacts import TEXT
 from graphs.views.options import NONE
 from model.families.ridge.parameters import RidgeSettings
-from model.family import Family, Variant
+from model.family import Family, Predictor, Variant
 from model.metrics import Probabilities
-from model.task import Rows, Task, Weights
+from model.task import Fit, Rows, Task, Weights
 
 __all__ = ["RidgeFamily"]
 
@@ -21,6 +23,7 @@ class RidgeFamily(Family[RidgeSettings]):
     name = "ridge"
     settings = RidgeSettings
     revision = "1"
+    multi_label = True
     space = {
         "text_neighbours": {"low": 2, "high": 40, "log": True},
         "text_smoothing": {"low": 0, "high": 16},
@@ -34,21 +37,33 @@ class RidgeFamily(Family[RidgeSettings]):
         return [{"text_neighbours": neighbours, "text_smoothing": depth} for depth in (0, 2, 8)]
 
     def fit(self, task: Task, settings: RidgeSettings) -> Weights:
-        from model.families.ridge.solver import solve
-
         assert task.artifacts.text is not None
         # A text's copy would answer for it when it is left out.
         keys = np.column_stack([task.artifacts.text.vectors[task.train.rows, :16], task.train.labels])
         train = task.train.take(np.sort(np.unique(keys, axis=0, return_index=True)[1]))
+        return self.fit_all(replace(task, train=train), settings).weights
+
+    def fit_all(self, task: Task, settings: RidgeSettings) -> Fit:
+        from model.families.ridge.solver import solve
+
         corpus = _smoothed(task, settings)
-        vectors, labels = corpus[train.rows], train.labels
+        vectors, labels = corpus[task.train.rows], task.train.labels
         if (names := task.artifacts.names) is not None:
             named = np.flatnonzero(names.vectors.any(axis=1))
             around = unit_rows(corpus[names.neighbours[named, : settings.text_neighbours]].mean(axis=1))
             own = 0.5**settings.text_smoothing  # what is left of a text's own vector after so many rounds
             vectors = np.concatenate([vectors, unit_rows(own * names.vectors[named] + (1 - own) * around)])
-            labels = np.concatenate([labels, named])
-        return solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
+            labels = np.concatenate([labels, named if labels.ndim == 1 else np.eye(task.classes, dtype=bool)[named]])
+        found = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
+        return replace(found, cross_fitted=found.cross_fitted[: len(task.train)])
+
+    def predictor(self, task: Task, settings: RidgeSettings, weights: Weights) -> Predictor:
+        from model.families.ridge.solver import predict
+        from model.nn.view_tensors import Smoother
+
+        assert task.artifacts.text is not None
+        smooth = Smoother(task.artifacts.text, settings.text_neighbours, settings.text_smoothing)
+        return lambda unseen: predict(weights, smooth(unseen[TEXT]).numpy(), settings.locality)
 
     def predict(self, task: Task, settings: RidgeSettings, weights: Weights, rows: Rows) -> Probabilities:
         from model.families.ridge.solver import predict

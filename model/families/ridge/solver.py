@@ -1,86 +1,59 @@
-"""Kernel ridge regression on one-hot labels, with k(x, y) = exp(locality · (x·y − 1)).
+"""From the scores of kernel ridge regression to probabilities. The leave-one-out scores say how sharp to make them."""
 
-Leave-one-out predictions come in closed form (Rifkin and Lippert, 2007), so the penalty and the temperature
-need no validation texts. Beyond 2,000 labels the kernel is spanned by that many of them (Nyström),
-which keeps the cost linear.
-"""
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_expit, log_softmax, softmax
 
 from graphs.algebra.vectors import Vectors
-from model.metrics import Labels, Probabilities
-from model.task import Weights
+from model.kernel_ridge import regress, scores
+from model.metrics import Probabilities
+from model.task import Fit, Weights
 
 __all__ = ["predict", "solve"]
 
-_LANDMARKS = 2000
-_PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
 _SHARPNESS = (3.0, 60.0)  # with one label in a class, leaving it out says nothing, and these bounds decide
-_AT_ONCE = 8192
-
-Matrix = NDArray[np.float32]
+_SEVERAL = "several"  # among the weights if a text may have several classes, each with a probability of its own
 
 
-def solve(vectors: Vectors, labels: Labels, classes: int, locality: float, balance: float, seed: int) -> Weights:
-    """Fit unit `vectors` [labels, d]. A class of n texts weighs each by n^-balance."""
+def solve(vectors: Vectors, labels: NDArray[Any], classes: int, locality: float, balance: float, seed: int) -> Fit:
+    """Fit unit `vectors` [labels, d], with leave-one-out probabilities. A class of n texts weighs each by n^-balance."""
+    if labels.ndim == 2:
+        return _solve_several(vectors, labels, locality, seed)
     weights = np.bincount(labels)[labels] ** -float(balance)
-    scale = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
-    offset = (np.bincount(labels, weights, classes) / weights.sum()).astype(np.float32)
-    targets = scale * (np.eye(classes, dtype=np.float32)[labels] - offset)
-    landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
-    projected, squares = basis.T @ targets, basis**2
-
-    def left_out(penalty: float) -> Matrix:
-        kept = values / (values + penalty)
-        residuals = targets - basis @ (kept[:, None] * projected)
-        return np.asarray(targets - residuals / (1 - squares @ kept).clip(min=1e-4)[:, None])
-
-    penalty = min(_PENALTIES, key=lambda each: float(((left_out(each) - targets) ** 2).sum()))
-    scores = left_out(penalty) / scale + offset
+    found = regress(vectors, np.eye(classes, dtype=bool)[labels], locality, weights, seed)
 
     def log_loss(sharpness: float) -> float:
-        return float(-weights @ log_softmax(sharpness * scores, axis=1)[np.arange(len(labels)), labels])
+        return float(-weights @ log_softmax(sharpness * found.left_out, axis=1)[np.arange(len(labels)), labels])
 
     sharpness = np.float32(minimize_scalar(log_loss, bounds=_SHARPNESS, method="bounded", options={"xatol": 0.05}).x)
-    coefficients = to_coefficients @ (projected / (values + penalty)[:, None])
-    return {"landmarks": landmarks, "coefficients": sharpness * coefficients, "offset": sharpness * offset}
+    return Fit(_scaled(found.weights, sharpness, 0), softmax(sharpness * found.left_out.astype(np.float64), axis=1))
 
 
 def predict(weights: Weights, vectors: Vectors, locality: float) -> Probabilities:
     """Class probabilities. [rows, classes]"""
-    chunks = np.split(vectors, range(_AT_ONCE, len(vectors), _AT_ONCE))
-    scores = np.concatenate(
-        [_kernel(chunk, weights["landmarks"], locality) @ weights["coefficients"] for chunk in chunks]
-    )
-    return np.asarray(softmax(scores.astype(np.float64) + weights["offset"], axis=1))
+    found = scores(weights, vectors, locality)
+    return np.asarray(expit(found) if _SEVERAL in weights else softmax(found, axis=1))
 
 
-def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> tuple[Vectors, Matrix, Matrix, Matrix]:
-    """The landmarks; U and s of the weighted kernel U diag(s) Uᵀ; and what turns U's coordinates into coefficients."""
-    if len(vectors) <= _LANDMARKS:
-        values, basis = _eigen(scale * _kernel(vectors, vectors, locality) * scale.T)
-        return vectors, basis, values, scale * basis
-    landmarks = vectors[np.random.default_rng(seed).choice(len(vectors), _LANDMARKS, replace=False)]
-    values, basis = _eigen(_kernel(landmarks, landmarks, locality))
-    whitening = basis / np.sqrt(values)
-    features = scale * _kernel(vectors, landmarks, locality) @ whitening
-    values, basis = _eigen(features.T @ features)
-    roots = np.sqrt(values)
-    return landmarks, np.asarray(features @ (basis / roots)), values, np.asarray(whitening @ basis * roots)
+def _solve_several(vectors: Vectors, marks: NDArray[np.bool_], locality: float, seed: int) -> Fit:
+    """All classes share one logistic curve, since most have too few texts for their own."""
+    found = regress(vectors, marks, locality, seed=seed)
+    signs, left_out = np.where(marks, 1.0, -1.0), found.left_out.astype(np.float64)
+
+    def log_loss(curve: NDArray[np.float64]) -> float:
+        return float(-log_expit(signs * curve[0] * (left_out - curve[1])).sum())
+
+    sharpness, threshold = minimize(log_loss, [10.0, 0.4], bounds=[_SHARPNESS, (0.05, 0.95)]).x
+    weights = {**_scaled(found.weights, np.float32(sharpness), float(threshold)), _SEVERAL: np.ones(1, np.int8)}
+    return Fit(weights, expit(sharpness * (left_out - threshold)))
 
 
-def _eigen(matrix: Matrix) -> tuple[Matrix, Matrix]:
-    """Without the directions that are only rounding, as among identical texts."""
-    values, basis = np.linalg.eigh(matrix.astype(np.float64))
-    kept = values > 1e-4
-    return values[kept].astype(np.float32), basis[:, kept].astype(np.float32)
-
-
-def _kernel(left: Vectors, right: Vectors, locality: float) -> Matrix:
-    products = left @ right.T
-    products -= 1
-    products *= locality
-    return np.asarray(np.exp(products, out=products))
+def _scaled(weights: Weights, sharpness: np.float32, threshold: float) -> Weights:
+    scaled: Weights = {
+        "coefficients": sharpness * weights["coefficients"],
+        "offset": sharpness * (weights["offset"] - threshold),
+    }
+    return {**weights, **scaled}

@@ -1,6 +1,6 @@
 """The network of SHINE."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from graphs.views.artifacts import Artifacts
+from graphs.views.unseen import Unseen
 from model.families.shine.document_graph import DocumentGraph, Hop
 from model.families.shine.parameters import ShineSettings
 from model.nn.embedding import TextEmbedding, Texts
@@ -76,6 +77,21 @@ class Shine(Network[Batch]):
     def scores(self, rows: Rows) -> Tensor:
         return self._classify(self._around(rows))
 
+    def scorer(self) -> Callable[[Unseen], Tensor]:
+        embed = self.encoder.embedder()
+        if self._settings.document_layer == "none":
+            return lambda unseen: self._output(embed(unseen))
+        corpus = self._snapshot(np.arange(self._texts))
+
+        def score(unseen: Unseen) -> Tensor:
+            new, cap = embed(unseen), self._settings.document_neighbours
+            graph = DocumentGraph(corpus, lambda rows: new[rows - self._texts], cap, self._threshold)
+            near, near_rows = graph.hop(self._texts + np.arange(len(new)))
+            far, far_rows = graph.hop(near_rows)
+            return self._over_graph(torch.cat([corpus[far_rows[: -len(new)]], new]), near, far)
+
+        return score
+
     def statistics(self) -> dict[str, float]:
         return {} if self._graph is None else self._graph.statistics()
 
@@ -100,9 +116,9 @@ class Shine(Network[Batch]):
 
     def _classify(self, neighbourhood: Neighbourhood) -> Tensor:
         vectors: Tensor = self.encoder(neighbourhood.texts)
-        if neighbourhood.hops is None:
-            return self._output(vectors)
-        near, far = neighbourhood.hops
+        return self._output(vectors) if neighbourhood.hops is None else self._over_graph(vectors, *neighbourhood.hops)
+
+    def _over_graph(self, vectors: Tensor, near: Hop, far: Hop) -> Tensor:
         far_weights = far.weights(vectors, self._threshold)
         near_vectors = vectors.index_select(0, far.targets)
         near_weights = near.weights(near_vectors, self._threshold)

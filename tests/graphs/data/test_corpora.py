@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from graphs.data.reading.corpora import corpus_from_frame, read_corpus
+from graphs.data.reading.hints import Hints
 from graphs.data.writing import write_table
 from graphs.support import InputError
 
@@ -22,10 +23,10 @@ FRAME = pd.DataFrame(RECORDS)
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="data.csv", **options):
+    def read(content, name="data.csv", unlabelled=(), **hints):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_corpus(path, **options)
+        return read_corpus(path, Hints(**hints), unlabelled)
 
     return read
 
@@ -78,7 +79,7 @@ def test_parquet_and_frames_give_the_same_corpus(tmp_path):
 
 
 def test_a_frames_missing_label_does_not_turn_the_others_into_floats():
-    corpus = corpus_from_frame(pd.DataFrame({0: list("abc"), "y": [1, None, 2]}), name="n", text_column="0")
+    corpus = corpus_from_frame(pd.DataFrame({0: list("abc"), "y": [1, None, 2]}), "n", Hints(text_column="0"))
     assert (corpus.name, rows_of(corpus)) == ("n", [("a", "1"), ("b", None), ("c", "2")])
 
 
@@ -189,14 +190,14 @@ def test_columns_are_chosen_by_tier_or_by_the_user(read):
         ("a.csv", "text,label\n,a\n ,b\n", "no text in its column 'text'"),
         ("a.csv", "text,label\na,\n", "has no labels"),
         ("a.csv", "text,label\na,x\nb,X\n", "only one class, 'x'"),
-        ("a.csv", "a,b\nwhy,question\n", "columns are 'a', 'b'. Choose one with --text-column"),
+        ("a.csv", "a,b\nwhy,question\n", "columns are 'a', 'b'. If that row is data"),
         ("a.csv", "text,b\nx,y\n", "--label-column"),
         ("a.csv", "body,message,label\n", "more than one possible text column: 'body', 'message'"),
         ("a.csv", "text,label\na,x\nb, c,y\n", "line 3: 3 cells, but the header has 2"),
         ("a.csv", 'text,label\na,x\n"b,y\nc,x\n', "line 3: a quote is unclosed"),
         ("a.csv", "text,label,split\na,x,train\nb,y,later\n", "holds 'later'"),
         ("a.csv", "text,label,split\na,x,train\nb,y,\n", "each labelled row needs"),
-        ("a.csv", "text,label,split\na,x,train\nb,y,dev\n", "both train and test"),
+        ("a.csv", "text,label,split\na,x,test\nb,y,test\n", "both train and test"),
         ("a.csv", "text,label\né,a\nè,b\n".encode() + b"\xe9,a\n", "line 4: UTF-8 is mixed"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "damaged gzip"),

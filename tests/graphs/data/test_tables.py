@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphs.data.reading.columns import Columns
+from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import write_table
 from graphs.support import InputError
@@ -18,7 +18,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
 
 
 def contents(path, text_column=None):
-    with open_table(path, Columns(text_column)) as table:
+    with open_table(path, Hints(text_column=text_column)) as table:
         return table.columns, table.text_index, [list(row) for row in table.rows]
 
 
@@ -44,7 +44,7 @@ def test_standard_input_keeps_every_row_as_written(monkeypatch, piped, expected)
 def test_a_lone_column_of_unknown_name_is_not_taken_for_a_header(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("words\nhello, you\nyes, me\n")
-    with pytest.raises(InputError, match="add a header row"):
+    with pytest.raises(InputError, match="--no-header --text-column 1"):
         contents(path)
     assert contents(path, text_column="words")[2] == [["hello, you"], ["yes, me"]]
 

@@ -3,7 +3,7 @@ import pytest
 
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import GraphOptions
-from graphs.views.unseen import with_unseen, without_copies
+from graphs.views.unseen import ViewReader, appended, without_copies
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(30)] + ["the stock market and the banks", "a stock of markets"]
@@ -13,9 +13,14 @@ def corpus(**options):
     return without_copies(ArtifactBuilder(TEXTS).build(GraphOptions(encoder="none", **options)))
 
 
+def with_unseen(artifacts, texts):
+    seen = {name: ViewReader(name, view, pytest.fail)(texts) for name, view in artifacts.views.items()}
+    return appended(artifacts, seen), np.array([each.known for each in seen.values()])
+
+
 @pytest.mark.parametrize("augmentation", ["none", "deletion"])
 def test_a_text_of_the_corpus_gets_the_rows_that_it_has_there(english, augmentation):
-    extended, known = with_unseen(corpus(augmentation=augmentation, text_view=True), TEXTS, "none")
+    extended, known = with_unseen(corpus(augmentation=augmentation, text_view=True), TEXTS)
     count = len(TEXTS)
     assert (extended.texts, extended.augmented, list(extended.views)) == (
         count,
@@ -30,13 +35,7 @@ def test_a_text_of_the_corpus_gets_the_rows_that_it_has_there(english, augmentat
 
 def test_unseen_texts_have_neighbours_in_the_corpus_only():
     artifacts = corpus(pos_graph=False, entity_graph=False, text_view=True)
-    extended, _ = with_unseen(artifacts, [TEXTS[7], TEXTS[7]], "none")
+    extended, _ = with_unseen(artifacts, [TEXTS[7], TEXTS[7]])
     np.testing.assert_array_equal(extended.text.neighbours[:-2], artifacts.text.neighbours)
     assert extended.text.neighbours[-2:, 0].tolist() == [7, 7]
     assert extended.text.neighbours.max() < len(TEXTS)
-
-
-@pytest.mark.parametrize(("word_graph", "expected"), [(True, [True, False, False]), (False, [True, True, False])])
-def test_tags_make_a_text_known_only_if_there_is_nothing_else(english, word_graph, expected):
-    _, known = with_unseen(corpus(word_graph=word_graph, entity_graph=False), ["goal", "zzz", ""], "none")
-    assert known.tolist() == expected

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -59,7 +60,7 @@ def reloaded(parts, folder):
 
 def edit_record(folder, **changes):
     path = folder / "classifier.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    path.write_text(Manifest(**json.loads(path.read_text()) | changes).sealed())
 
 
 @pytest.fixture(scope="module")
@@ -204,3 +205,31 @@ def test_a_hub_encoder_is_named_and_its_vectors_ignore_the_padding_of_a_batch(tm
     assert classifier.predict([text]).tolist() == ["sport"]
     padded = classifier.predict_proba([text, "shares fell " * 40])[:1]
     np.testing.assert_allclose(padded, classifier.predict_proba([text]), atol=1e-5)
+
+
+@pytest.mark.parametrize(("word_graph", "expected"), [(True, [True, False, False]), (False, [True, True, False])])
+def test_tags_make_a_text_known_only_if_there_is_nothing_else(english, word_graph, expected):
+    found = Classifier(trained("shine", {"word_graph": word_graph, "pos_graph": True})[1]).predict_proba(
+        ["goal", "zzz", ""]
+    )
+    assert (found != found[2]).any(axis=1).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "params"), [*VARIANTS, ("shine", {"word_gnn": False}), ("shine", {"document_layer": "none"})]
+)
+def test_the_quick_way_gives_the_answers_of_a_pass_over_the_corpus_also_in_threads(monkeypatch, family, params):
+    _, parts = trained(family, params)
+    with ThreadPoolExecutor(4) as pool:
+        quick = np.concatenate(list(pool.map(Classifier(parts).predict_proba, [[text] for text in NEW_TEXTS])))
+    monkeypatch.setattr("model.training.predictor", lambda *_: None)
+    np.testing.assert_allclose(quick, Classifier(parts).predict_proba(NEW_TEXTS), atol=1e-5)
+
+
+def test_an_edited_class_list_is_refused_and_saving_again_mends_it(tmp_path, parts):
+    write_folder(parts, folder := tmp_path / "classifier")
+    stored = json.loads((folder / "classifier.json").read_text())
+    (folder / "classifier.json").write_text(json.dumps(stored | {"classes": dict(reversed(stored["classes"].items()))}))
+    with pytest.raises(InputError, match="damaged or was edited"):
+        tuner.load_classifier(folder)
+    assert reloaded(parts, folder).predict(["goal referee"]).tolist() == ["sport"]

@@ -79,7 +79,7 @@ def test_rows_are_written_while_others_are_still_unread(saved, capsys, monkeypat
             written.append(capsys.readouterr().out.count("sport"))
             yield ["goal"], "goal"
 
-    counts = TextRows(["text"], rows()).write(tuner.load_classifier(saved.classifier), None)
+    counts, *_ = TextRows(["text"], rows()).write(tuner.load_classifier(saved.classifier), None)
     assert written == [0, 0, 0, 3, 0, 0, 3]
     assert counts == {"health": 0, "money": 0, "sport": 7}
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from model.intervals import holm
 from tests.support import QUICK, made_up_rows, write_csv
-from tuner.evaluating.intervals import holm
 from tuner.reporting.ablation_table import render
 from tuner.store.journal import JOURNAL
 from tuner.store.tracking.tracker import Tracker

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.data.corpus import Corpus
+from model.intervals import holm
 from tuner.evaluating.ablation_scores import compare
-from tuner.evaluating.intervals import holm, interval, p_value
 from tuner.store.record import Predictions
 
-CORPUS = Corpus("made-up", [""] * 200, np.arange(200) % 2, ["even", "odd"])
+CORPUS = Corpus("made-up", list(map(str, range(200))), np.arange(200) % 2, ["even", "odd"])
 
 
 def answers(rows, wrong):
@@ -29,19 +29,6 @@ def test_holm_rejects_what_the_step_down_procedure_does(p_values):
             break
         rejected.append(value)
     assert sorted(p for p, adjusted in zip(p_values, holm(p_values), strict=True) if adjusted < 0.05) == rejected
-
-
-@given(seed=st.integers(0, 10_000), mean=st.floats(1.7, 2.3), sign=st.sampled_from([-1, 1]), digits=st.integers(0, 6))
-def test_p_agrees_with_the_interval(seed, mean, sign, digits):
-    draws = sign * np.random.default_rng(seed).normal(mean, size=2000).round(digits)
-    low, high = interval(draws)
-    # They can part by one resample, over which the percentile interpolates.
-    assert p_value(draws) >= 0.05 if low <= 0 <= high else p_value(draws) < 0.051
-
-
-def test_p_is_never_zero_and_is_one_for_no_difference():
-    assert p_value(np.ones(1999)) == pytest.approx(0.001)
-    assert p_value(np.zeros(2000)) == 1
 
 
 def test_pairing_finds_a_small_steady_loss_among_noisy_seeds():

@@ -30,10 +30,13 @@ def texts_of(corpus, *parts):
     labels_per_class=st.sampled_from([None, 1, 5]),
     repeats=st.integers(0, 60),
     split_seed=st.integers(0, 99),
+    cut=st.sampled_from(["rows", "texts"]),
 )
-def test_no_text_is_on_two_sides_and_the_search_never_sees_a_test_text(sizes, labels_per_class, repeats, split_seed):
+def test_no_text_is_on_two_sides_and_the_search_never_sees_a_test_text(
+    sizes, labels_per_class, repeats, split_seed, cut
+):
     corpus = corpus_of(sizes, repeats=repeats)
-    splitter = Splitter(corpus, Protocol(seeds=3, split_seed=split_seed, labels_per_class=labels_per_class))
+    splitter = Splitter(corpus, Protocol(seeds=3, split_seed=split_seed, labels_per_class=labels_per_class, cut=cut))
     searches, finals = splitter.search_splits(), splitter.final_splits(3)
     pools = [texts_of(corpus, split.train.rows, split.validation.rows) for split in searches]
     assert pools[0] == pools[1] == pools[2]
@@ -102,8 +105,38 @@ def test_a_split_column_decides_the_test_rows_and_their_copies_leave_training():
 
 @pytest.mark.parametrize(
     ("protocol", "message"),
-    [(Protocol(), "'class 1' has 2 .* needs 3 .* Label more"), (Protocol(labels_per_class=5), "--labels-per-class")],
+    [(Protocol(), "'class 1' has 2 and needs 3. Label more"), (Protocol(labels_per_class=5), "--labels-per-class")],
 )
 def test_a_small_class_is_refused_with_a_remedy(protocol, message):
     with pytest.raises(InputError, match=message):
         Splitter(corpus_of([50, 2]), protocol)
+
+
+def test_the_refusal_names_every_small_class():
+    with pytest.raises(InputError, match=r"'class 1' has 2 .*'class 2' has 1 .*'class 4' has 2 .*`shorttune fit`"):
+        Splitter(corpus_of([9, 2, 1, 9, 2]), Protocol())
+
+
+def some_rows(corpus, rows):
+    return replace(corpus, texts=[corpus.texts[row] for row in rows], labels=corpus.labels[rows])
+
+
+def test_after_doubling_and_shuffling_few_test_texts_were_tuned_on_and_shuffling_alone_moves_none():
+    rng, shares, protocol = np.random.default_rng(0), [], Protocol(cut="texts", seeds=1)
+    for seed in range(40):
+        whole = corpus_of([80] * 4, seed=seed)
+        whole = replace(whole, texts=[f"{text} of {seed}" for text in whole.texts])
+        half, shuffled = some_rows(whole, np.arange(160)), some_rows(whole, rng.permutation(330))
+        tuned_on = texts_of(half, Splitter(half, protocol).development_rows())
+        tested, same = (texts_of(each, Splitter(each, protocol).final_splits(1)[0].test) for each in (shuffled, whole))
+        assert tested == same and len(tested) == 64
+        shares.append(len(tested & tuned_on) / 64)
+    assert np.mean(shares) < 0.06  # by the order of the rows it is 0.4
+
+
+def test_under_labels_per_class_rows_marked_test_are_tested_and_never_tuned_on():
+    corpus = replace(corpus_of([60, 60]), held_out=np.arange(130) < 30)
+    splitter = Splitter(corpus, Protocol(labels_per_class=5, cut="texts"))
+    for split in (*splitter.search_splits(), *splitter.final_splits(3)):
+        assert min(*split.train.rows, *split.validation.rows) >= 30 and len(split.train) == 10
+        assert split.test.tolist() in ([], list(range(30)))

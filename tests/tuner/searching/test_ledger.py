@@ -118,3 +118,14 @@ def test_resuming_with_other_settings_names_the_difference(launch, change, messa
     launch(4)
     with pytest.raises(InputError, match=message):
         launch(4, **change)
+
+
+def test_a_trial_that_the_clock_stops_goes_on_with_the_search(launch):
+    space = "propagate: {dropout: [0.2, 0.8]}"
+    drive(ledger := launch(2, space), reports=10)
+    job = ledger.next_job()
+    ledger._deadline = 0
+    assert not ledger.report(job, result(job, 0), Predictions())
+    assert (ledger.next_job(), ledger.has_work(), ledger.record.summary()["unfinished"]) == (None, False, 1)
+    best = drive(launch(2, space)).leaders()[0]
+    assert (best.name, len(best.seeds)) == (job.name, 10)

@@ -41,9 +41,20 @@ def test_the_estimate_corrects_for_a_hard_seed():
 def test_the_pooled_noise_finds_the_true_one_whatever_the_trials_means():
     rng = np.random.default_rng(0)
     trials = [np.array(LEADER[:4]) + rng.normal(rng.uniform(-0.3, 0), 0.02, 4) for _ in range(400)]
-    assert paired_noise(trials, LEADER) == pytest.approx(0.02, rel=0.1)
+    assert paired_noise([], map(list, trials), LEADER) == pytest.approx(0.02, rel=0.1)
 
 
 def test_nothing_is_pruned_before_the_noise_is_known():
-    assert paired_noise([], LEADER[:1]) == math.inf
+    assert paired_noise([], [], LEADER[:1]) == math.inf
     assert not is_losing([0.0], LEADER[:1], math.inf, 10)
+
+
+@pytest.mark.parametrize("complete", [1, 2, 3, 6])
+def test_the_noise_is_that_which_a_new_trial_meets_however_few_are_complete(complete):
+    rng, found, met = np.random.default_rng(0), [], []
+    for _ in range(1500):
+        *done, early, new = (rng.normal(0, 0.05, 10) + rng.normal(0, 0.02, (complete + 2, 10))).tolist()
+        leader = yardstick(done)
+        found.append(paired_noise(done, [early[:5]], leader) ** 2)
+        met.append(np.var(np.subtract(new, leader), ddof=1))
+    assert math.sqrt(np.mean(found) / np.mean(met)) == pytest.approx(1, abs=0.03)

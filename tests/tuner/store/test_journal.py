@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import zlib
 
 import pytest
 from hypothesis import given
@@ -38,12 +39,12 @@ with journal.writing():
     journal.append([{"seed": 0}])
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (34, 34))
     journal.append([{"seed": 1}])
 """
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == -signal.SIGXFSZ
     journal = Journal(tmp_path)
-    assert journal.path.read_bytes() == b'{"seed":0}\n{"see'
+    assert journal.path.read_bytes() == b'{"seed":0,"crc":"%08x"}\n{"seed' % zlib.crc32(b'{"seed":0,')
     with journal.writing():
         journal.append([{"seed": 2}])
     assert Journal(tmp_path).read() == [{"seed": 0}, {"seed": 2}]

@@ -12,11 +12,10 @@ from tuner.experiment.members import BLEND
 from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.html.style import BLUES, as_json, literal
 from tuner.reporting.wording import score
-from tuner.store.evaluations import Evaluation, EvaluationHeader
-from tuner.store.journal import JOURNAL
+from tuner.store.evaluations import Evaluation, EvaluationHeader, finals_in
 from tuner.store.searches import Search, Trial
 
-__all__ = ["final_sections"]
+__all__ = ["final_section", "final_sections"]
 
 _MOST_NUMBERED_CLASSES = 25
 _LONGEST_TICK = 24
@@ -24,11 +23,9 @@ _LONGEST_TICK = 24
 
 def final_sections(search: Search, trials: Sequence[Trial]) -> list[dict[str, Any]]:
     """Finals of the search's configs, and others in its folder on its data. Oldest first, never by score."""
-    finals = [Evaluation(path.parent) for path in search.folder.parent.glob(f"*/finals/*/{JOURNAL}")]
-    ours = sorted(
-        (final for final in finals if final.begun and _belongs(final, search)), key=lambda final: final.header.started
-    )
-    return [_section(final, _title(final.header, search, trials)) for final in ours]
+    finals = (final for folder in search.folder.parent.iterdir() for final in finals_in(folder))
+    ours = sorted((final for final in finals if _belongs(final, search)), key=lambda final: final.header.started)
+    return [final_section(final, _title(final.header, search, trials)) for final in ours]
 
 
 def _belongs(final: Evaluation, search: Search) -> bool:
@@ -57,7 +54,8 @@ def _title(header: EvaluationHeader, search: Search, trials: Sequence[Trial]) ->
     return f"{name}, with {', '.join(changes)}" if changes else name
 
 
-def _section(final: Evaluation, title: str) -> dict[str, Any]:
+def final_section(final: Evaluation, title: str) -> dict[str, Any]:
+    """What the page shows of one final."""
     header, summary = final.header, final.summary()
     arm, classes = header.arms[0].name, header.classes
     section = {"title": title, "seeds": header.seeds, "done": len(final.results(arm))}

@@ -1,19 +1,22 @@
 """A search and its finals as one HTML file that needs no network."""
 
 from collections import Counter
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from tuner.reporting.html.finals import final_sections
+from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
 from tuner.reporting.wording import command_line, duration, flags_for
+from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search
 
-__all__ = ["render_report"]
+__all__ = ["render_finals", "render_report"]
 
 
 def render_report(search: Search) -> str:
@@ -23,9 +26,9 @@ def render_report(search: Search) -> str:
     ranked = blend + search.ranked(trials)
     spent = states["complete"] + states["pruned"]
     stopped = any(trial.state == "running" for trial in trials) or spent < search.budget
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
-    return template.render(
+    return _render(
+        name=search.name,
+        header=search.header,
         search=search,
         state="running" if search.journal.has_driver() else "stopped" if stopped else "done",
         spent=spent,
@@ -53,5 +56,16 @@ def render_report(search: Search) -> str:
             state: [(trial.name, len(trial.seeds), trial.reason) for trial in trials if trial.state == state]
             for state in ("failed", "pruned")
         },
-        plotly=get_plotlyjs(),
     )
+
+
+def render_finals(name: str, finals: Sequence[Evaluation]) -> str:
+    """The page for finals that came from no search."""
+    sections = [final_section(final, f"{final.header.config.model} ({final.name})") for final in finals]
+    return _render(name=name, header=finals[-1].header, search=None, finals=sections)
+
+
+def _render(**values: Any) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
+    return template.render(**values, plotly=get_plotlyjs())

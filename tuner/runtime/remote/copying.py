@@ -21,14 +21,15 @@ __all__ = ["FOLLOW_SECONDS", "HEAD_WORKDIR", "catch_up", "pull", "push", "runnin
 
 FOLLOW_SECONDS = 15
 HEAD_WORKDIR = "runs"  # which is also the default of a command typed on the head
-_SCRATCH = ("/*/*.log", "/*/**/*.log", "/*/*.lock", "/*/**/*.lock", ".*", "/mlflow*")
+_SCRATCH = ("/*/*.log", "/*/**/*.log", "/*/*.lock", "/*/**/*.lock", ".*", "/mlflow.*", "/mlflow-*")
 
 
 def catch_up(cluster: Cluster, workspace: Workspace, name: str | None) -> list[Path]:
     """Pull the records under `name`, or all of them, and show them in MLflow as running or ended."""
     running = {workspace.workdir / record for record in running_records(cluster)}
     if pulled := pull(cluster, workspace.workdir, name):
-        from tuner.store.tracking.tracker import Tracker, despite_outage
+        from tuner.store.tracking.client import despite_outage
+        from tuner.store.tracking.tracker import Tracker
 
         tracker = Tracker(workspace)
         with despite_outage("MLflow is behind the journals", "`shorttune pull` or `shorttune ui` tries again."):

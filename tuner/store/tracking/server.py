@@ -12,8 +12,9 @@ from graphs.support import InputError, RunError, say
 from model.metrics import sign
 from tuner.store.journal import JOURNAL
 from tuner.store.searches import Search, all_searches
+from tuner.store.tracking.client import QUIET_MLFLOW
 from tuner.store.tracking.runs import NUMBER_PREFIX, SCORE, searched_parameters
-from tuner.store.tracking.tracker import QUIET_MLFLOW, Tracker
+from tuner.store.tracking.tracker import Tracker
 from tuner.store.workspace import Workspace
 
 __all__ = ["serve"]
@@ -37,7 +38,7 @@ def serve(workspace: Workspace, port: int) -> None:
     links = "".join(
         f"\n  The trials of {search.name}, best first: {address}{path}"
         for search in all_searches(workspace)
-        if (path := _save_view(tracker.client, search)) and address.startswith("http")
+        if (path := _save_view(tracker.client, search, workspace)) and address.startswith("http")
     )
     if workspace.mlflow_is_served:
         return say(f"MLflow is up to date. Its UI is at {uri}{links}")
@@ -76,10 +77,10 @@ def serve(workspace: Workspace, port: int) -> None:
     raise RunError(f"MLflow stopped with exit code {server.returncode}. Its log is {log}.")
 
 
-def _save_view(client: Any, search: Search) -> str | None:
+def _save_view(client: Any, search: Search, workspace: Workspace) -> str | None:
     """Save a view of the trials, best first, and return its path. By itself the UI folds them away."""
-    experiment = client.get_experiment_by_name(search.header.corpus)
-    if experiment is None:
+    experiment = client.get_experiment_by_name(workspace.experiment_for(search.header.corpus))
+    if experiment is None or experiment.lifecycle_stage == "deleted":
         return None
     parameters = [
         f"metrics.`{NUMBER_PREFIX}{name}`" if is_number else f"params.`{name}`"

@@ -1,52 +1,46 @@
 """Bring MLflow into line with a journal. Doing it twice, or after being killed halfway, is harmless."""
 
-import os
-import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from graphs.support import digest, first_line, say
-from tuner.internals import move_mlflow_files
+from graphs.support import InputError, digest, say
 from tuner.store.evaluations import Evaluation
 from tuner.store.journal import JOURNAL, Journal
+from tuner.store.record import Record
 from tuner.store.searches import Search
+from tuner.store.tracking.client import open_client, quietly
 from tuner.store.tracking.runs import Run, evaluation_runs, search_runs
 from tuner.store.workspace import Workspace
 
-__all__ = ["QUIET_MLFLOW", "Tracker", "despite_outage"]
+__all__ = ["Tracker"]
 
-QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_CONFIGURE_LOGGING": "false"}
-# A server that is down is tried again later, which beats waiting for it now.
-_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 _KEY, _RECORD, _CONTENT = "shorttune.key", "shorttune.record", "shorttune.content"
-_SQLITE = "sqlite:///"
 _BATCH = 800  # MLflow takes 1,000 entries per call
+
+
+class _DeletedError(InputError):
+    """Restoring an experiment would bring back other people's runs too, so that is left to its owner."""
 
 
 class Tracker:
     """Writes the records of one workspace to its MLflow."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._uri, self._served = workspace.mlflow_uri, workspace.mlflow_is_served
-        self._files, self._workdir = workspace.mlflow_files, workspace.workdir
+        self._workspace, self._workdir, self._served = workspace, workspace.workdir, workspace.mlflow_is_served
         self._known: dict[str, dict[str, tuple[str, str | None]]] = {}
 
     @cached_property
     def client(self) -> Any:
-        """An `MlflowClient` that calls nothing but the tracking URI."""
-        os.environ.update(QUIET_MLFLOW | {name: os.environ.get(name, value) for name, value in _IMPATIENT.items()})
-        from mlflow import MlflowClient
+        """The `MlflowClient`."""
+        with self._lock():
+            return open_client(self._workspace)
 
-        with self._lock():  # the first use creates the database
-            if self._uri.startswith(_SQLITE):
-                _create_database(Path(self._uri.removeprefix(_SQLITE)))
-            return MlflowClient(self._uri)
-
+    @quietly()
     def sync(self, folder: Path, running: bool) -> str | None:
         """Update the runs of the record in `folder`. Returns its top run's id, or None if it has not begun."""
         if (evaluation := Evaluation(folder)).begun:
@@ -58,36 +52,32 @@ class Tracker:
         _ = self.client
         with self._lock():
             try:
-                return self._write_all(self._experiment(dataset), parent, children)
+                return self._write_all(self._experiment(self._workspace.experiment_for(dataset)), parent, children)
             except BaseException:
                 self._known.pop(parent.key, None)  # a run may exist whose creation was not confirmed
                 raise
 
     def sync_all(self) -> None:
         """Update MLflow from every journal in the workdir that no driver is looking after."""
-        self._follow_workdir()
         # Searches come first, so that finals can link to them.
         for path in [*sorted(self._workdir.glob(f"*/{JOURNAL}")), *sorted(self._workdir.glob(f"*/*/*/{JOURNAL}"))]:
             if not Journal(path.parent).has_driver():
-                self.sync(path.parent, running=False)
+                try:
+                    self.sync(path.parent, running=False)
+                except _DeletedError as error:
+                    say(f"Left out {path.parent}: {error}")
 
-    def attach(self, search: Search, name: str, text: str) -> str:
-        """Attach a file to the search's parent run, and return that run's id."""
-        self._follow_workdir()
+    @quietly()
+    def attach(self, record: Record[Any], name: str, text: str) -> str:
+        """Attach a file to a record's top run, and return that run's id."""
         # A driver remembers which runs it has made, so a second writer would cause doubles.
-        if not search.journal.has_driver():
-            self.sync(search.folder, running=False)
-        experiment = self.client.get_experiment_by_name(search.header.corpus)
-        for run in self._find(experiment.experiment_id, _KEY, search.header.id) if experiment else ():
+        if not record.journal.has_driver():
+            self.sync(record.folder, running=False)
+        experiment = self.client.get_experiment_by_name(self._workspace.experiment_for(record.header.corpus))
+        for run in self._find(experiment.experiment_id, _KEY, record.header.id) if experiment else ():
             self.client.log_text(run.info.run_id, text, name)
             return str(run.info.run_id)
-        raise LookupError("it has no run for this search yet")
-
-    def _follow_workdir(self) -> None:
-        """A moved or copied workdir's database still names the old place of its files."""
-        database = self._workdir.resolve() / "mlflow.db"
-        if self._uri == f"{_SQLITE}{database}" and database.exists():
-            move_mlflow_files(database, self._files)
+        raise LookupError("it has no run for this record yet")
 
     def _write_all(self, experiment: str, parent: Run, children: Sequence[Run]) -> str:
         if parent.key not in self._known:
@@ -136,14 +126,14 @@ class Tracker:
         known[run.key] = run_id, content
         return run_id
 
-    def _experiment(self, dataset: str) -> str:
-        found = self.client.get_experiment_by_name(dataset)
+    def _experiment(self, name: str) -> str:
+        found = self.client.get_experiment_by_name(name)
         if found is None:
-            files = None if self._served else self._files
+            files = None if self._served else self._workspace.mlflow_files
             kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not on traces
-            return str(self.client.create_experiment(dataset, artifact_location=files, tags=kind))
+            return str(self.client.create_experiment(name, artifact_location=files, tags=kind))
         if found.lifecycle_stage == "deleted":
-            self.client.restore_experiment(found.experiment_id)
+            raise _DeletedError(f"The experiment {name!r} was deleted. Restore it, or name another with --experiment")
         return str(found.experiment_id)
 
     def _find(self, experiment: str, tag: str, value: str) -> Iterator[Any]:
@@ -156,26 +146,3 @@ class Tracker:
 
     def _lock(self) -> AbstractContextManager[Any]:
         return nullcontext() if self._served else FileLock(self._workdir / "mlflow.lock")
-
-
-def _create_database(path: Path) -> None:
-    """Create it under another name: MLflow can never open a database whose creation was cut short."""
-    from mlflow import MlflowClient
-
-    if path.exists() or "?" in path.name:  # with options, the URI is more than a path
-        return
-    scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
-    try:
-        MlflowClient(f"{_SQLITE}{scratch}")
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-@contextmanager
-def despite_outage(what: str, remedy: str) -> Iterator[None]:
-    """Say that MLflow failed, and go on: the results themselves are safe."""
-    try:
-        yield
-    except Exception as error:  # its servers, buckets and databases raise many unrelated types
-        say(f"{what} ({first_line(error)}). {remedy}")

@@ -1,0 +1,60 @@
+"""Text whose suffix names no format: one text per line, unless it plainly is something else."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from graphs.data.reading.delimited import find_layout, read_delimited
+from graphs.data.reading.grids import Grid, Request, Row
+from graphs.data.reading.json_rows import read_json
+
+__all__ = ["read_text"]
+
+_JSON_OBJECTS = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+
+
+def read_text(text: TextIO, request: Request) -> Grid:
+    """Read JSON, fastText's format, a table or a list of texts."""
+    hints, start = request.hints, text.read(4096)
+    text.seek(0)
+    if hints.header and _is_json(start, text):
+        text.seek(0)
+        return read_json(text, request)
+    text.seek(0)
+    if _FASTTEXT_LABEL.search(start.strip().partition("\n")[0]):
+        return Grid(["text", "label"], _fasttext_rows(text), "fastText's format")
+    if hints.needs_labels or (hints.text_column and not hints.or_usual) or _has_header(text, request):
+        return read_delimited(text, request)
+    text.seek(0)
+    return Grid(["text"], ([line.rstrip("\r\n")] for line in text), "one text per line")
+
+
+def _is_json(start: str, text: TextIO) -> bool:
+    if not re.match(r'\s*\[\s*"', start):
+        return bool(_JSON_OBJECTS.match(start))
+    try:  # a text may start with a bracket too
+        return bool(json.loads(text.read(), strict=False))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _has_header(text: TextIO, request: Request) -> bool:
+    """Taking a text such as "Question, can I pay later" for a header would lose it."""
+    separator, header, sample = find_layout(text, request)
+    names, role = sample[header.position], request.wanted.text
+    rows = [row for row in sample if any(row)]
+    if not (request.hints.header and role.matches(names)):
+        return False
+    is_named = bool(role.tiers(names)[0])
+    is_prose = separator != "\t" and (len(names) == 1 or any(name.startswith(" ") for name in names[1:]))
+    if is_prose and not (is_named and (len(names) == 1 or all(len(name.split()) == 1 for name in names))):
+        return False
+    return header.named == 2 or (rows[0] is names and all(len(row) == len(names) for row in rows))
+
+
+def _fasttext_rows(text: TextIO) -> Iterator[Row]:
+    for line in text:
+        labels = _FASTTEXT_LABEL.findall(line)
+        yield _FASTTEXT_LABEL.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels)

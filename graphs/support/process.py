@@ -1,0 +1,42 @@
+"""Settings of the whole process that hold only for a while."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+__all__ = ["allowing_gpu", "best_device", "environment"]
+
+_gpu_allowed = ContextVar("gpu_allowed", default=True)
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for a while."""
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def allowing_gpu(allowed: bool) -> Iterator[None]:
+    """Decide whether encoding, neighbour search and refitting may use a GPU."""
+    token = _gpu_allowed.set(allowed)
+    try:
+        yield
+    finally:
+        _gpu_allowed.reset(token)
+
+
+def best_device() -> str:
+    """Where this process computes, in torch's terms."""
+    import torch
+
+    return "cuda" if _gpu_allowed.get() and torch.cuda.is_available() else "cpu"

@@ -1,0 +1,48 @@
+"""Each text's vector, cached by the text itself, so that adding, removing or reordering rows encodes nothing again."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from graphs.algebra.vectors import Vectors
+from graphs.resources.pretrained import encode, model_identity
+from graphs.support import atomic_path, cache_folder, say
+from graphs.views.cache import stage_key
+
+__all__ = ["text_vectors"]
+
+
+def text_vectors(encoder: str, prompt: str, texts: Sequence[str]) -> Vectors:
+    """Unit vectors. Those of new texts are added to the cache as one more file. [texts, dimensions]"""
+    folder = cache_folder() / stage_key("vectors", model_identity(encoder), prompt)
+    keys = {text: hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() for text in texts}
+    found, wanted = dict[str, Vectors](), set(keys.values())
+    for path in sorted(folder.glob("[!.]*.npz")):
+        found = _read(path, wanted - found.keys()) | found
+    if new := [text for text, key in keys.items() if key not in found]:
+        vectors, names = (
+            encode(encoder, new, f"texts with {Path(encoder).name.partition('@')[0]}", prompt),
+            [*map(keys.get, new)],
+        )
+        with atomic_path(folder / f"{uuid.uuid4().hex}.npz") as scratch:
+            np.savez(scratch, keys=np.array(names, "S32"), vectors=vectors)
+        found.update(zip(map(str, names), vectors, strict=True))
+    return np.stack([found[keys[text]] for text in texts])
+
+
+def _read(path: Path, wanted: set[str]) -> dict[str, Vectors]:
+    if not wanted:
+        return {}
+    try:
+        with path.open("rb") as file:
+            arrays = np.load(file, allow_pickle=False)
+            rows = {key: row for row, key in enumerate(arrays["keys"].astype(str).tolist()) if key in wanted}
+            return dict(zip(rows, arrays["vectors"][list(rows.values())], strict=True)) if rows else {}
+    except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+        say(f"The cached {path.name} is damaged; its texts are encoded again.")
+        path.unlink(missing_ok=True)
+        return {}

@@ -1,0 +1,91 @@
+"""Kernel ridge regression on labels as zeros and ones, with k(x, y) = exp(locality · (x·y − 1)).
+
+Leave-one-out predictions come in closed form (Rifkin and Lippert, 2007), so the penalty
+needs no validation texts. Beyond 2,000 labels the kernel is spanned by that many of them (Nyström),
+which keeps the cost linear.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.algebra.vectors import Vectors
+from model.task import Weights
+
+__all__ = ["Regression", "regress", "scores"]
+
+_LANDMARKS = 2000
+_PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
+_AT_ONCE = 8192
+
+Matrix = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Regression:
+    """What `scores` needs, and each text's scores from a fit without it. [texts, classes]"""
+
+    weights: Weights
+    left_out: Matrix
+
+
+def regress(
+    vectors: Vectors,
+    marks: NDArray[np.bool_],
+    locality: float,
+    weights: NDArray[np.float64] | None = None,
+    seed: int = 0,
+) -> Regression:
+    """Fit unit `vectors` [texts, d] to the classes that each is marked with [texts, classes]."""
+    weights = np.ones(len(vectors)) if weights is None else weights
+    scale = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
+    offset = (weights @ marks / weights.sum()).astype(np.float32)
+    targets = scale * (marks - offset)
+    landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
+    projected, squares = basis.T @ targets, basis**2
+
+    def left_out(penalty: float) -> Matrix:
+        kept = values / (values + penalty)
+        residuals = targets - basis @ (kept[:, None] * projected)
+        return np.asarray(targets - residuals / (1 - squares @ kept).clip(min=1e-4)[:, None])
+
+    penalty = min(_PENALTIES, key=lambda each: float(((left_out(each) - targets) ** 2).sum()))
+    coefficients = to_coefficients @ (projected / (values + penalty)[:, None])
+    found = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
+    return Regression(found, left_out(penalty) / scale + offset)
+
+
+def scores(weights: Weights, vectors: Vectors, locality: float) -> NDArray[np.float64]:
+    """[texts, classes]"""
+    chunks = np.split(vectors, range(_AT_ONCE, len(vectors), _AT_ONCE))
+    found = [_kernel(chunk, weights["landmarks"], locality) @ weights["coefficients"] for chunk in chunks]
+    return np.asarray(np.concatenate(found).astype(np.float64) + weights["offset"])
+
+
+def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> tuple[Vectors, Matrix, Matrix, Matrix]:
+    """The landmarks; U and s of the weighted kernel U diag(s) Uᵀ; and what turns U's coordinates into coefficients."""
+    if len(vectors) <= _LANDMARKS:
+        values, basis = _eigen(scale * _kernel(vectors, vectors, locality) * scale.T)
+        return vectors, basis, values, scale * basis
+    landmarks = vectors[np.random.default_rng(seed).choice(len(vectors), _LANDMARKS, replace=False)]
+    values, basis = _eigen(_kernel(landmarks, landmarks, locality))
+    whitening = basis / np.sqrt(values)
+    features = scale * _kernel(vectors, landmarks, locality) @ whitening
+    values, basis = _eigen(features.T @ features)
+    roots = np.sqrt(values)
+    return landmarks, np.asarray(features @ (basis / roots)), values, np.asarray(whitening @ basis * roots)
+
+
+def _eigen(matrix: Matrix) -> tuple[Matrix, Matrix]:
+    """Without the directions that are only rounding, as among identical texts."""
+    values, basis = np.linalg.eigh(matrix.astype(np.float64))
+    kept = values > 1e-4
+    return values[kept].astype(np.float32), basis[:, kept].astype(np.float32)
+
+
+def _kernel(left: Vectors, right: Vectors, locality: float) -> Matrix:
+    products = left @ right.T
+    products -= 1
+    products *= locality
+    return np.asarray(np.exp(products, out=products))

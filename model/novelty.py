@@ -1,0 +1,40 @@
+"""How little a text fits any class: the top score of a kernel ridge, against those of the labelled texts.
+
+Probabilities will not do for this. They sum to 1, so a text that is far from every class can still get a high one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.algebra.vectors import Vectors, unit_rows
+from model.kernel_ridge import Regression, regress, scores
+from model.task import Weights
+
+__all__ = ["LOCALITY", "fit_novelty", "novelty", "plain_ridge", "side_by_side"]
+
+LOCALITY = 0.5
+
+
+def side_by_side(views: Sequence[Vectors]) -> Vectors:
+    """One unit vector for each text, from its vectors in several views."""
+    return unit_rows(np.concatenate(views, axis=1))
+
+
+def plain_ridge(vectors: Vectors, marks: NDArray[np.bool_]) -> Regression:
+    """Without smoothing, which would draw a stranger or a wrongly labelled text towards its neighbours."""
+    return regress(vectors, marks, LOCALITY)
+
+
+def fit_novelty(vectors: Vectors, marks: NDArray[np.bool_]) -> Weights:
+    """From distinct labelled texts [texts, d] and their classes [texts, classes]."""
+    found = plain_ridge(vectors, marks)
+    return {**found.weights, "reference": np.sort(found.left_out.max(axis=1))}
+
+
+def novelty(weights: Weights, vectors: Vectors) -> NDArray[np.float64]:
+    """The share of labelled texts that fitted better when they were left out, so 5% of texts like them pass 0.95."""
+    reference = weights["reference"].astype(np.float64)
+    ends = [min(reference[0], 0) - 1e-6, *reference, max(reference[-1], 1) + 1]
+    return np.asarray(np.interp(scores(weights, vectors, LOCALITY).max(axis=1), ends, np.linspace(1, 0, len(ends))))

@@ -1,0 +1,35 @@
+"""What MLflow needs to know of a classifier, written without importing MLflow."""
+
+import json
+import platform
+from typing import Any
+
+from graphs.support.yaml_files import dump_yaml
+
+__all__ = ["LOADER", "OWN_CHECKS", "mlmodel", "signature"]
+
+LOADER = "tuner.classifying.pyfunc"
+# Without this key MLflow would drop every column but `text`, and refuse a plain list of texts.
+OWN_CHECKS = {"is_signature_from_type_hint": True}
+
+
+def signature() -> dict[str, str]:
+    """As MLflow stores one. A parameter of 0 is not in use."""
+    parts: dict[str, list[dict[str, Any]]] = {
+        "inputs": [{"type": "string", "name": "text", "required": True}],
+        "outputs": [
+            {"type": "string", "name": "predicted_label", "required": True},
+            {"type": "double", "name": "confidence", "required": True},
+        ],
+        "params": [
+            {"name": name, "type": kind, "default": 0, "shape": None}
+            for name, kind in (("top", "long"), ("abstain", "double"), ("min_confidence", "double"))
+        ],
+    }
+    return {name: json.dumps(part) for name, part in parts.items()}
+
+
+def mlmodel() -> str:
+    """The file that makes a classifier's own folder a model, wherever shorttune is installed."""
+    flavor = {"loader_module": LOADER, "data": ".", "python_version": platform.python_version()}
+    return dump_yaml({"flavors": {"python_function": flavor}, "signature": signature(), **OWN_CHECKS})

@@ -1,0 +1,147 @@
+"""`fit` as a scikit-learn estimator."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from graphs.data.corpus import UNLABELLED, Corpus
+from graphs.data.reading.cells import clean_label, is_blank
+from graphs.support import InputError
+from tuner.classifying.classifier import Classifier, clean_texts
+from tuner.classifying.fitting import fit_blend
+from tuner.classifying.folder import write_folder
+from tuner.fit_options import FitOptions
+
+__all__ = ["ShortTextClassifier"]
+
+
+class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier of short texts from few labels. The arguments mean what the flags of `shorttune fit` do.
+
+    Attributes:
+        classes_: The labels in their own type and order, which is that of `predict_proba`'s columns.
+        estimate_, members_: As in the JSON of `fit`.
+    """
+
+    def __init__(
+        self,
+        encoder: str | None = None,
+        *,
+        space: str = "default",
+        class_names: Mapping[Any, str] | str | bool | None = None,
+        unlabelled_value: Any = None,
+        multi_label: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        offline: bool = False,
+    ) -> None:
+        self.encoder, self.space, self.class_names = encoder, space, class_names
+        self.unlabelled_value, self.multi_label, self.params, self.offline = (
+            unlabelled_value,
+            multi_label,
+            params,
+            offline,
+        )
+
+    def fit(self, X: Any, y: Any, unlabelled: Iterable[str] = ()) -> Self:
+        """Learn from texts `X`. A label that is None, NaN or blank marks an unlabelled text, as are all `unlabelled`.
+
+        For several labels to a text, `y` holds lists of labels, or zeros and ones [texts, classes].
+        """
+        texts, cells = clean_texts(X), self._label_cells(y)
+        if len(texts) != len(cells):
+            raise InputError(
+                f"There are {len(texts):,} texts and {len(cells):,} labels. Give one label, or None, for each."
+            )
+        named = self.class_names if isinstance(self.class_names, Mapping) else ()
+        given = {label for row in cells for label in row} | set(named)
+        try:
+            classes = sorted(range(np.shape(y)[1]) if self._form == "matrix" else given)
+        except TypeError:
+            raise InputError("The labels are of several types, such as numbers and strings. Use one type.") from None
+        more, index = clean_texts(unlabelled), {label: place for place, label in enumerate(classes)}
+        sets = [[index[label] for label in row] for row in cells] + [[] for _ in more]
+        labels = np.array([row[0] if row else UNLABELLED for row in sets], np.int64)
+        several = self._form != "one"
+        corpus = Corpus(
+            "estimator", [*texts, *more], labels, list(map(clean_label, classes)), label_sets=sets if several else None
+        )
+        if len(set(corpus.classes)) < len(classes):
+            raise InputError("Some labels differ only in their spaces. Spell each in one way.")
+        options = {name: getattr(self, name) for name in ("encoder", "space", "class_names", "params", "offline")}
+        work = FitOptions(**options, multi_label=(self.multi_label or "|") if several else None).groundwork(corpus)
+        self._trained, summary = fit_blend(work)
+        self._classifier = Classifier(self._trained)
+        classes += work.corpus.classes[len(classes) :]  # those that only a file of names has
+        self.classes_ = np.array(classes, object if isinstance(classes[-1], str) else None)
+        self.estimate_, self.members_ = summary["estimate"], summary["members"]
+        return self
+
+    def predict(self, X: Any, *, abstain: float | None = None, min_confidence: float | None = None) -> NDArray[Any]:
+        """Labels in the form that `fit` got. With `abstain` or `min_confidence`, a refused text gets None, or no ones."""
+        check_is_fitted(self)
+        index = {label: place for place, label in enumerate(self._classifier.classes_)}
+        found = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)
+        places = [[index[label] for label in ([each] if isinstance(each, str) else each or ())] for each in found]
+        if self._form == "matrix":
+            return np.array([np.isin(np.arange(len(index)), row) for row in places], int).reshape(-1, len(index))
+        if self._form == "one" and abstain is None and min_confidence is None:
+            return np.asarray(self.classes_[[row[0] for row in places]])
+        labels = [self.classes_[row].tolist() or None for row in places]
+        return np.fromiter((row[0] if row and self._form == "one" else row for row in labels), object, len(labels))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Calibrated probabilities. With several labels to a text, each class has its own. [texts, classes]"""
+        check_is_fitted(self)
+        return self._classifier.predict_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the labelled texts. With several labels to a text, a right answer has them all."""
+        check_is_fitted(self)
+        true, found = self._cells(y), self._cells(self.predict(X))
+        weights = np.array([bool(row) for row in true]) * (1 if sample_weight is None else np.asarray(sample_weight))
+        return float(np.average([set(a) == set(b) for a, b in zip(true, found, strict=True)], weights=weights))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the folder that `shorttune predict` and `load_classifier` read. There the labels are strings."""
+        check_is_fitted(self)
+        write_folder(self._trained, Path(folder).expanduser())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _label_cells(self, y: Any) -> list[list[Any]]:
+        """Note the form of `y`, and return each text's labels."""
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:
+            self._form = "matrix"
+        else:
+            is_nested = getattr(y, "ndim", 1) == 1 and any(
+                isinstance(each, list | tuple | set | np.ndarray) for each in y
+            )
+            self._form = "lists" if is_nested or self.multi_label else "one"
+        return self._cells(y)
+
+    def _cells(self, y: Any) -> list[list[Any]]:
+        if self._form == "matrix":
+            marks = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+            if not np.isin(marks, (0, 1)).all():
+                raise InputError(
+                    "A matrix of labels holds only zeros and ones. For other labels, give a list for each text."
+                )
+            return [np.flatnonzero(row).tolist() for row in marks]
+        found = []
+        for cell in np.asarray(y, object)[:, 0] if getattr(y, "ndim", 1) == 2 else y:
+            parts = cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
+            if self.multi_label and isinstance(cell, str):
+                parts = [part.strip() for part in cell.split(self.multi_label)]
+            plain = (part.item() if isinstance(part, np.generic) else part for part in parts)
+            found.append([part for part in plain if not is_blank(part) and part != self.unlabelled_value])
+        return found
