@@ -10,7 +10,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import against_oracle, approximations, efficiency, scale, searches
+from benchmarks import against_oracle, approximations, efficiency, packs, scale, searches
 from benchmarks.measuring import Row, processor
 from graphs.support import say, unknown_name, write_text
 from tuner.experiment.provenance import training_code
@@ -24,7 +24,8 @@ _SECTIONS = {
     "slots": searches.slot_rows,
     "memory": searches.memory_rows,
     "efficiency": efficiency.rows,
-    "gpu": searches.gpu_rows,
+    "packs": packs.accuracy_rows,
+    "gpu": packs.gpu_rows,
 }
 
 

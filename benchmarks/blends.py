@@ -3,64 +3,93 @@
     python -m benchmarks.blends tagmynews mr
     python -m benchmarks.blends banking77-train.csv --labels-per-class 5
 
-It runs the default search without class names, which resumes, and keeps each row in runs/blends.
-No label of the evaluation part is read. Give a file only rows that you may choose on.
+It runs the default search without class names, which resumes, and keeps each row in runs/blends. `saved` is the
+blend refitted on the whole pool, and `fit` is that command on the same labels.
+No label of a benchmark's evaluation part is read. Give a file only rows that you may choose on.
 """
 
 import argparse
 import json
 import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.fitted import corpus_classes, fit_on
 from benchmarks.measuring import unused_rows
+from graphs.data.corpus import Corpus
 from graphs.support import write_text
 from graphs.views.builder import ArtifactBuilder
 from model.blending import mix
-from model.task import Task
+from model.metrics import Probabilities
+from model.task import Labelled, Rows, Split, Task
 from tuner import api
 from tuner.evaluating.baselines import baselines
-from tuner.experiment.config import Config
-from tuner.experiment.members import BLEND
-from tuner.experiment.protocol import Splitter
+from tuner.experiment.members import BLEND, Member
+from tuner.experiment.protocol import Protocol, Splitter, first_rows
 from tuner.experiment.provenance import training_code
+from tuner.store.searches import Search
 
-_WORKDIR = Path("runs") / "blends"
+WORKDIR = Path("runs") / "blends"
 
 
-def unused_scores(config: Config) -> dict[str, Any]:
+def scored_splits(corpus: Corpus, protocol: Protocol) -> list[Split]:
+    """A search's seeds, with the development texts outside their pool as `test`. All of a file counts as such."""
+    splits = (splitter := Splitter(corpus, protocol)).search_splits()
+    rows = unused_rows(splitter, splits[0])
+    if not corpus.draw:
+        texts, pool = first_rows(corpus), np.concatenate([splits[0].train.rows, splits[0].validation.rows])
+        rows = np.flatnonzero((texts >= 0) & ~np.isin(texts, texts[pool]))
+    return [replace(split, test=rows) for split in splits]
+
+
+def unused_scores(search: Search) -> dict[str, Any]:
     """Accuracy in percent, as means over the search's seeds. The baselines get the heaviest member's encoder."""
+    config = search.config(search.leaders(BLEND)[0])
     corpus, members = config.dataset.load(), config.members()
-    builder, splitter = ArtifactBuilder(corpus.texts), Splitter(corpus, config.protocol)
-    splits = [replace(split, test=unused_rows(splitter, split)) for split in splitter.search_splits()]
+    builder, splits = ArtifactBuilder(corpus.texts), scored_splits(corpus, config.protocol)
+    rows = splits[0].test
 
-    def accuracy(by_seed: list[Any]) -> float:
-        right = (found == corpus.labels[split.test] for found, split in zip(by_seed, splits, strict=True))
-        return round(100 * statistics.fmean(map(np.mean, right)), 1)
+    def accuracy(by_seed: Iterable[Any]) -> float:
+        return round(100 * statistics.fmean(np.mean(found == corpus.labels[rows]) for found in by_seed), 1)
 
-    answers: list[list[Any]] = [[] for _ in members]
-    for member, own in zip(members, answers, strict=True):
-        for split in splits:
-            task = Task(builder.build(member.settings), len(corpus.classes), split.train, split.seed)
-            fit = member.family.validate(task, member.settings, split.validation, split.second_fold)
-            own.append(member.family.predict(task, member.settings, fit.weights, split.test))
-    weights, sharpness = [member.weight for member in members], config.params["sharpness"]
+    def blended(answers: Iterable[Any]) -> Any:
+        return mix(list(answers), [member.weight for member in members], config.params["sharpness"]).argmax(axis=1)
+
+    pool = np.concatenate([splits[0].train.rows, splits[0].validation.rows])
+    runs = [_run(member, builder, corpus, splits, pool) for member in members]
+    fitted = fit_on(corpus, pool)[0]
     return {
-        "texts": len(splits[0].test),
-        BLEND: accuracy([mix(seed, weights, sharpness).argmax(axis=1) for seed in zip(*answers, strict=True)]),
+        "texts": len(rows),
+        BLEND: accuracy(by_seed := list(map(blended, zip(*(seeds for seeds, _ in runs), strict=True)))),
+        "seeds": [accuracy([found]) for found in by_seed],
         "members": [
-            [member.family.name, member.settings.encoder, member.weight, accuracy([p.argmax(axis=1) for p in own])]
-            for member, own in zip(members, answers, strict=True)
+            [member.family.name, member.settings.encoder, member.weight, accuracy(p.argmax(axis=1) for p in seeds)]
+            for member, (seeds, _) in zip(members, runs, strict=True)
         ],
         "baselines": {
-            baseline.name: accuracy([baseline.predict(features, split) for split in splits])
+            baseline.name: accuracy(baseline.predict(features, split) for split in splits)
             for baseline in baselines(corpus.texts, builder, members[0].settings)
             for features in [baseline.features()]
         },
+        "saved": accuracy([blended(refitted for _, refitted in runs)]),
+        "fit": accuracy([corpus_classes(fitted, corpus, rows)]),
     }
+
+
+def _run(
+    member: Member, builder: ArtifactBuilder, corpus: Corpus, splits: Sequence[Split], pool: Rows
+) -> tuple[list[Probabilities], Probabilities]:
+    """Each seed's answers, and those after a refit on the whole pool as in `final --save`."""
+    family, settings, rows = member.family, member.settings, splits[0].test
+    task = Task(builder.build(settings), len(corpus.classes))
+    fits = list(family.validate_many(task, settings, splits))
+    task = replace(task, train=Labelled(pool, corpus.labels[pool]), steps=round(np.median([f.steps for f in fits])))
+    answers = [family.predict(task, settings, each, rows) for each in [f.weights for f in fits]]
+    return answers, family.predict(task, settings, family.fit(task, settings), rows)
 
 
 def main() -> None:
@@ -72,9 +101,9 @@ def main() -> None:
     options = vars(parser.parse_args())
     for dataset in options.pop("datasets"):
         name = "-".join([Path(dataset).stem, str(options["labels_per_class"]), *options["models"]])
-        if not (kept := _WORKDIR / f"{name}-{training_code()}.json").exists():
-            found = api.search(dataset, name=name, class_names=False, workdir=_WORKDIR, **options)
-            scores = unused_scores(Config.read(Path(found["best"][BLEND]["config"])))
+        if not (kept := WORKDIR / f"{name}-{training_code()}.json").exists():
+            found = api.search(dataset, name=name, class_names=False, workdir=WORKDIR, **options)
+            scores = unused_scores(Search(WORKDIR / name))
             write_text(kept, json.dumps({"format": 1, "search": name, "trials": found["budget"], **scores}))
         print(kept.read_text(), flush=True)
 

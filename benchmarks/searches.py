@@ -76,17 +76,6 @@ def memory_rows() -> Iterator[Row]:
     yield Row("The largest of them, with the shared artifacts", f"{max(peaks):,.0f} MB")
 
 
-def gpu_rows() -> Iterator[Row]:
-    """Seeds per minute at 1, 2, 4 and 8 trials on one GPU."""
-    if not torch.cuda.is_available():
-        yield Row("Seeds a minute on a GPU", "not measured: no CUDA device")
-        return
-    for slots in (1, 2, 4, 8):
-        cpus = min(1, psutil.cpu_count() / slots)
-        pace = _pace(_EQUAL_TRIALS % 200, slots, "--gpus-per-trial", 1 / slots, "--cpus-per-trial", cpus)
-        yield Row(f"Seeds of 200 steps a minute, {slots} per {torch.cuda.get_device_name()}", f"{pace:.0f}")
-
-
 def _pace(space: str, slots: int, *flags: object) -> float:
     """Seeds a minute, from when the last slot has warmed up to when the first one runs out of work."""
     seeds = _search(space, "--trials", 3 * slots, "--seeds", 4, "--no-prune", "--max-concurrent", slots, *flags)

@@ -16,7 +16,7 @@ from graphs.views.options import with_changes
 from graphs.views.requirements import without
 from model.metrics import Probabilities
 from model.settings import NetworkSettings, Settings
-from model.task import Fit, Labelled, Rows, Task, Weights
+from model.task import DivergedError, Fit, Labelled, Rows, Split, Task, Weights
 
 if TYPE_CHECKING:
     from graphs.views.unseen import Unseen
@@ -59,6 +59,7 @@ class Family(ABC, Generic[S]):
         symbols: What a reader of its paper might type, and the parameter that is meant.
         published: Its paper's scores, and `published_variants` those of its variants, from `variants_source`.
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
+        needs_gpu: Whether it is so slow on a CPU that there a search takes it up only if it is named.
         multi_label: Whether `fit_all` takes labels as truth values [rows, classes], and gives each class a probability.
     """
 
@@ -73,6 +74,7 @@ class Family(ABC, Generic[S]):
     variants_source = "its paper"
     revision = ""
     multi_label = False
+    needs_gpu = False
 
     @abstractmethod
     def fit(self, task: Task, settings: S) -> Weights:
@@ -87,8 +89,14 @@ class Family(ABC, Generic[S]):
         weights = self.fit(task, settings)
         return Fit(weights, self.predict(task, settings, weights, validation.rows))
 
+    def validate_many(self, task: Task, settings: S, splits: Sequence[Split]) -> Iterator[Fit]:
+        """`validate` for each of these seeds in turn. A family may train them together, within `task.memory`."""
+        for split in splits:
+            own = replace(task, train=split.train, seed=split.seed)
+            yield self.validate(own, settings, split.validation, split.second_fold)
+
     def predictor(self, task: Task, settings: S, weights: Weights) -> Predictor:
-        """What a loaded classifier calls, also from several threads. Define it to spare each call a pass over the corpus."""
+        """What a loaded classifier calls, from any thread. Define it to spare each call a pass over the corpus."""
         from graphs.views.unseen import appended
 
         def answer(unseen: "Unseen") -> Probabilities:
@@ -99,7 +107,7 @@ class Family(ABC, Generic[S]):
         return answer
 
     def fit_all(self, task: Task, settings: S) -> Fit:
-        """For the command `fit`: learn from all of `task.train`, and predict each of its texts without its own label."""
+        """For the command `fit`: learn from all of `task.train`, and predict each text without its own label."""
         folds = np.argsort(np.argsort(task.train.labels, kind="stable")) % _FOLDS
         found = np.empty((len(folds), task.classes))
         for fold in np.unique(folds):
@@ -175,6 +183,20 @@ class NetworkFamily(Family[N]):
         from model import training
 
         return training.train(self.network(settings), task, settings, validation, second_fold)
+
+    def validate_many(self, task: Task, settings: N, splits: Sequence[Split]) -> Iterator[Fit]:
+        from model import packing
+
+        usual = type(self).validate is NetworkFamily.validate
+        if not (task.memory and usual and packing.can_pack(self.network(settings), task, settings)):
+            notice = f"Some {self.name} configs cannot be packed, so their seeds train one by one, which is slower."
+            for fit in super().validate_many(task, settings, splits):
+                yield replace(fit, notice=notice) if task.memory else fit
+            return
+        for found in packing.train_in_packs(self.network(settings), task, settings, splits):
+            if isinstance(found, DivergedError):
+                raise found
+            yield found
 
 
 def view_variants(settings: Settings, own: Iterable[Variant]) -> Iterator[Variant]:

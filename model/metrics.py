@@ -7,7 +7,6 @@ __all__ = [
     "METRICS",
     "TEST_METRICS",
     "as_probabilities",
-    "brier_score",
     "class_scores",
     "confusion_matrix",
     "macro_f1",
@@ -61,9 +60,3 @@ def macro_f1(confusion: NDArray[np.int64]) -> float:
     """The mean F1 of the classes that occur among the true or the predicted labels."""
     totals = confusion.sum(axis=0) + confusion.sum(axis=1)
     return float((2 * confusion.diagonal()[totals > 0] / totals[totals > 0]).mean())
-
-
-def brier_score(probabilities: Probabilities, labels: Labels) -> float:
-    """The mean squared distance from the one-hot truth."""
-    right = probabilities[np.arange(len(labels)), labels]
-    return float(((probabilities**2).sum(axis=1) - 2 * right + 1).mean())

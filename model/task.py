@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 
 from graphs.views.artifacts import Artifacts
 
-__all__ = ["Fit", "Labelled", "Rows", "Split", "Task", "Weights"]
+__all__ = ["DivergedError", "Fit", "Labelled", "Rows", "Split", "Task", "Weights"]
 
 Rows = NDArray[np.int64]
 Weights = Mapping[str, NDArray[Any]]
 _NO_ROWS = np.empty(0, np.int64)
+
+
+class DivergedError(ArithmeticError):
+    """The loss or the predictions stopped being finite."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Task:
         train: The labels to learn from; none when a saved classifier predicts.
         steps: In a refit, the median of the `Fit.steps` that the final seeds gave.
         device: In torch's terms.
+        memory: How many bytes of the device several seeds may fill at once; 0 where that does not pay.
     """
 
     artifacts: Artifacts
@@ -63,6 +68,7 @@ class Task:
     seed: int = 0
     steps: int = 0
     device: str = "cpu"
+    memory: int = 0
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class Fit:
             choose the weights behind its row. [texts, classes]
         steps: The training step of `weights`, out of `steps_run`; 0 in a family without steps.
         statistics: Figures that are worth recording with the seed.
+        notice: What the user should be told about how it was trained.
     """
 
     weights: Weights
@@ -81,3 +88,4 @@ class Fit:
     steps: int = 0
     steps_run: int = 0
     statistics: Mapping[str, float] = field(default_factory=dict)
+    notice: str | None = None

@@ -1,7 +1,6 @@
-"""The one training loop, for every family that is trained by gradients, on any device."""
+"""Train one seed of any family that is trained by gradients, with batches from the host."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,19 +9,13 @@ import torch
 from numpy.typing import NDArray
 
 from graphs.views.unseen import Unseen
-from model.metrics import Labels, Probabilities, brier_score
+from model.checkpoints import Checkpoints
+from model.metrics import Probabilities
 from model.nn.network import Network
 from model.settings import NetworkSettings
-from model.task import Fit, Labelled, Rows, Task, Weights
+from model.task import DivergedError, Fit, Labelled, Rows, Split, Task, Weights
 
-__all__ = ["DivergedError", "build", "predict", "predictor", "refit", "train"]
-
-# A smaller gain still moves the checkpoint, but does not prolong training.
-_PROGRESS = 0.002
-
-
-class DivergedError(ArithmeticError):
-    """The loss or the predictions stopped being finite."""
+__all__ = ["DivergedError", "adam", "build", "predict", "predictor", "refit", "rounds", "seeded", "train"]
 
 
 def build(kind: type, task: Task, settings: NetworkSettings) -> Network[Any]:
@@ -34,39 +27,32 @@ def build(kind: type, task: Task, settings: NetworkSettings) -> Network[Any]:
 def train(
     kind: type, task: Task, settings: NetworkSettings, validation: Labelled, second_fold: NDArray[np.bool_]
 ) -> Fit:
-    """Train until `patience` validations in a row bring no progress in `_error`, and keep the best checkpoint.
-
-    Each half of validation is predicted at the checkpoint that the other half prefers.
-    """
-    labels, folds = validation.labels, (~second_fold, second_fold)
-    cross_fitted = np.empty((len(labels), task.classes))
-    fold_errors = [math.inf, math.inf]
-    best_error = error_to_beat = math.inf
-    waited = 0
-    with _seeded(task, settings):
-        network = build(kind, task, settings)
-        for step in _rounds(network, settings, task.train, settings.max_steps, task.seed):
-            probabilities = network.probabilities(validation.rows)
-            if not np.isfinite(probabilities).all():
-                raise DivergedError(f"the predictions are not finite after step {step}")
-            for index, fold in enumerate(folds):
-                if (error := _error(probabilities[fold], labels[fold], settings)) < fold_errors[index]:
-                    fold_errors[index], cross_fitted[~fold] = error, probabilities[~fold]
-            if (error := _error(probabilities, labels, settings)) < best_error:
-                best_error, best_step, statistics = error, step, network.statistics()
-                state = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-            error_to_beat, waited = (error - _PROGRESS, 0) if error < error_to_beat else (error_to_beat, waited + 1)
-            if waited >= settings.patience:
+    """Train until `patience` validations in a row bring no progress, and keep the best checkpoint."""
+    with seeded(task, settings):
+        network, statistics = build(kind, task, settings), {}
+        state = {name: tensor[None] for name, tensor in network.state_dict().items()}
+        checkpoints = Checkpoints(
+            state, [Split(task.seed, task.train, validation, second_fold)], task.classes, settings
+        )
+        for step, losses in _trained(network, settings, task.train, settings.max_steps, task.seed):
+            probabilities = torch.from_numpy(network.probabilities(validation.rows)).to(task.device)
+            checkpoints.update(step, losses[:, None], probabilities[None])
+            if checkpoints.steps == step:
+                statistics = network.statistics()
+            if not checkpoints.running:
                 break
-    return Fit(_as_arrays(state), cross_fitted, best_step, step, statistics)
+    if isinstance(fit := checkpoints.fit(0, state, statistics), DivergedError):
+        raise fit
+    return fit
 
 
 def refit(kind: type, task: Task, settings: NetworkSettings) -> Weights:
     """Train for the task's number of steps, with no validation."""
-    with _seeded(task, settings):
+    with seeded(task, settings):
         network = build(kind, task, settings)
-        for _ in _rounds(network, settings, task.train, task.steps, task.seed):
-            pass
+        for step, losses in _trained(network, settings, task.train, task.steps, task.seed):
+            if not losses.isfinite().all():
+                raise DivergedError(f"the loss is not finite by step {step}")
     return _as_arrays(network.state_dict())
 
 
@@ -95,17 +81,24 @@ def _as_arrays(state: Mapping[str, torch.Tensor]) -> Weights:
     return {name: tensor.cpu().numpy() for name, tensor in state.items()}
 
 
-def _rounds(
+def adam(parameters: Iterable[torch.Tensor], settings: NetworkSettings, capturable: bool = False) -> torch.optim.Adam:
+    """It treats each number alone, so one serves all seeds of a pack."""
+    decay = settings.weight_decay
+    return torch.optim.Adam(parameters, settings.learning_rate, weight_decay=decay, fused=True, capturable=capturable)
+
+
+def rounds(steps: int, settings: NetworkSettings) -> Iterator[range]:
+    """The steps from one validation to the next."""
+    return (range(steps)[done : done + settings.validate_every] for done in range(0, steps, settings.validate_every))
+
+
+def _trained(
     network: Network[Any], settings: NetworkSettings, labelled: Labelled, steps: int, seed: int
-) -> Iterator[int]:
-    """Train with Adam, and yield the number of steps done after every `validate_every` of them."""
-    rng = np.random.default_rng(seed)
-    optimiser = torch.optim.Adam(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
-    for done in range(0, steps, settings.validate_every):
-        count = min(settings.validate_every, steps - done)
-        batches = network.batches([_sample(labelled, settings.label_batch, rng) for _ in range(count)], rng)
+) -> Iterator[tuple[int, torch.Tensor]]:
+    """After each round, yield the number of steps done, and the round's losses."""
+    rng, optimiser = np.random.default_rng(seed), adam(network.parameters(), settings)
+    for own in rounds(steps, settings):
+        batches = network.batches([_sample(labelled, settings.label_batch, rng) for _ in own], rng)
         network.train()
         losses = []
         for batch in batches:
@@ -114,15 +107,7 @@ def _rounds(
             loss.backward()
             optimiser.step()
             losses.append(loss.detach())
-        if not torch.stack(losses).isfinite().all():  # checked once a round, as it waits for the device
-            raise DivergedError(f"the loss is not finite by step {done + count}")
-        yield done + count
-
-
-def _error(probabilities: Probabilities, labels: Labels, settings: NetworkSettings) -> float:
-    """What checkpoints are judged by: the Brier score plus `mistake_weight` times the share of mistakes."""
-    mistakes = float((probabilities.argmax(axis=1) != labels).mean())
-    return brier_score(probabilities, labels) + settings.mistake_weight * mistakes
+        yield own.stop, torch.stack(losses)
 
 
 def _sample(labelled: Labelled, size: int, rng: np.random.Generator) -> Labelled:
@@ -130,7 +115,7 @@ def _sample(labelled: Labelled, size: int, rng: np.random.Generator) -> Labelled
 
 
 @contextmanager
-def _seeded(task: Task, settings: NetworkSettings) -> Iterator[None]:
+def seeded(task: Task, settings: NetworkSettings) -> Iterator[None]:
     """Seed torch and set its matrix precision, and leave both as they were."""
     device = torch.device(task.device)
     backend: Any = torch.backends.cuda.matmul if device.type == "cuda" else torch.backends.mkldnn.matmul  # type: ignore[attr-defined]

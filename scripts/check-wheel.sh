@@ -24,5 +24,7 @@ plugin=(--plugin nearest_centroid.py)
     --set max_steps=10 --trials 4 --seeds 1 --local
 "$scratch/venv/bin/shorttune" final --config runs/demo/configs/nearest-centroid.yaml "${plugin[@]}" --seeds 1 --save saved --local
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier saved "${plugin[@]}" | grep "linear algebra"
+"$scratch/venv/bin/shorttune" fit --dataset demo --encoder none --save fitted
+echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier fitted | grep "linear algebra"
 "$scratch/venv/bin/shorttune" report --name demo -o report.html
 test -s report.html

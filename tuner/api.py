@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ablate",
     "audit",
+    "compare",
     "evaluate",
     "export",
     "final",
@@ -184,6 +185,28 @@ def ablate(
     return summary
 
 
+def compare(
+    names: Sequence[str],
+    *,
+    metric: str = "accuracy",
+    output: StrPath | None = None,
+    format: str | None = None,
+    workdir: StrPath = "runs",
+) -> Json:
+    """Put searches and finals into one table, which `output` takes in a `format` of `ablate`."""
+    from tuner.evaluating.comparing import compare_records
+    from tuner.reporting.comparison_table import render_comparison
+
+    workspace, table = Workspace(Path(workdir).expanduser()), _path(output)
+    form = output_format(table, format, None)
+    guard_outputs([table], [], workspace.workdir)
+    summary = compare_records(workspace, [names] if isinstance(names, str) else names, metric)
+    if table:
+        write_text(table, render_comparison(summary, form))
+        say(f"Wrote the table to {table}.")
+    return summary
+
+
 def predict(
     classifier: StrPath,
     *,
@@ -233,9 +256,7 @@ def suggest(dataset: Any, *, n: int = 20, output: StrPath = "-", **options: Any)
     work = _for_labelling(given, target, needs_labels=False)
     write_rows(work.corpus, rows := choose_texts(work, n).tolist(), target, header=given.header, added={})
     if target:
-        say(
-            f"Wrote {len(rows):,} rows to {target}. Fill in their labels, then add --labels {target} to `fit` or `suggest`."
-        )
+        say(f"Wrote {len(rows):,} rows to {target}. Fill in their labels, then give it to `fit` with --labels.")
     return {"rows": len(rows), "output": str(target or "-")}
 
 
@@ -251,7 +272,8 @@ def audit(dataset: Any, *, output: StrPath = "-", **options: Any) -> Json:
     write_rows(work.corpus, found.rows.tolist(), target, header=given.header, added=added)
     doubtful = sum(label is not None for label in found.likelier)
     say(
-        f"{doubtful:,} of {len(found.rows):,} labels are doubtful; {len(found.conflicts):,} repeated text(s) have conflicting ones."
+        f"{doubtful:,} of {len(found.rows):,} labels are doubtful; "
+        f"{len(found.conflicts):,} repeated text(s) have conflicting ones."
     )
     conflicts = [{"text": text, "labels": labels} for text, labels in found.conflicts.items()]
     return {"rows": len(found.rows), "doubtful": doubtful, "conflicts": conflicts, "output": str(target or "-")}

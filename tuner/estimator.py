@@ -83,7 +83,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any, *, abstain: float | None = None, min_confidence: float | None = None) -> NDArray[Any]:
-        """Labels in the form that `fit` got. With `abstain` or `min_confidence`, a refused text gets None, or no ones."""
+        """Labels in the form that `fit` got. A refused text gets None or, in a matrix, a row of zeros."""
         check_is_fitted(self)
         index = {label: place for place, label in enumerate(self._classifier.classes_)}
         found = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)

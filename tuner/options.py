@@ -1,6 +1,7 @@
 """The arguments of the functions of `tuner.api` that train, and the checked values that they stand for."""
 
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,8 +11,11 @@ from typing import Any, TypeVar
 
 from graphs.data.class_names import ClassNames, name_classes
 from graphs.data.corpus import Corpus
+from graphs.data.datasets import DEMO
 from graphs.data.reading.hints import Hints
 from graphs.support import InputError, find_user_file, say, user_file, validated
+from graphs.support.process import best_device
+from graphs.views.options import NONE
 from graphs.views.requirements import ENGLISH_RESOURCES
 from model.registry import plugins_of
 from model.settings import Settings
@@ -181,7 +185,7 @@ class SearchOptions(Options):
     def plan(self) -> SearchPlan:
         """Read the space and the data."""
         families = sorted({model.lower() for model in ([self.models] if isinstance(self.models, str) else self.models)})
-        spaces = load_space(space := os.fspath(self.space), families, self.fixed)
+        spaces = load_space(space := os.fspath(self.space), families, self.fixed, on_gpu=self._has_gpu_to_spare())
         strategy = load_strategy(space, spaces)
         protocol, file = validated(Protocol, self.given(*Protocol.model_fields.keys() - {"cut"})), space_file(space)
         if self.time_budget is not None and not self.time_budget > 0:
@@ -205,6 +209,13 @@ class SearchOptions(Options):
             prune=self.prune,
             strategy=strategy.for_texts(corpus.texts),
         )
+
+    def _has_gpu_to_spare(self) -> bool:
+        """Whether families that need a GPU join unasked. They load the encoder, which a cluster's workers may lack."""
+        may_lack_encoder = self.offline or self.fixed.get("encoder") == NONE or str(self.dataset).lower() == DEMO
+        if may_lack_encoder or self.trials or self.gpus_per_trial == 0 or self._address() or self.cluster or on_head():
+            return False
+        return bool(shutil.which("nvidia-smi")) and best_device() == "cuda"  # the first spares an import of torch
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ class Corpus:
         return rows[sorted({key: place for place, key in reversed(list(enumerate(keys)))}.values())]
 
     def as_written(self, rows: Sequence[int]) -> tuple[list[str], list[list[Any]]]:
-        """The columns of all of its files, and these rows under them. The texts stand in one column, and so do the labels."""
+        """The columns of all its files, and these rows under them. Texts share one column, and so do labels."""
         first, keys, places = self.sheets[0], list[tuple[str, int]](), []
         for sheet in self.sheets:
             same: dict[int | None, str] = {sheet.text_index: first.columns[first.text_index]}

@@ -63,9 +63,7 @@ def load_dataset(
     """Load `demo`, a benchmark by its name in any letter case, or a file by its path."""
     if is_built_in(source):
         if unlabelled or hints not in (None, Hints()):
-            raise InputError(
-                f"--text-column, --label-column, --unlabelled and the like apply to files, not to {source!r}. Drop them."
-            )
+            raise InputError(f"--text-column, --unlabelled and the like apply to files, not to {source!r}. Drop them.")
         return _load_built_in(source.lower(), offline)
     if not Path(source).suffix and find_user_file(source) is None:
         raise InputError(unknown_name("dataset", source, [DEMO, *BENCHMARKS]) + " Or give a file's path.")

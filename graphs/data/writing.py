@@ -16,7 +16,7 @@ from graphs.data.reading.cells import as_written, is_null, mend_surrogates
 from graphs.data.reading.grids import Row
 from graphs.support import InputError, atomic_path, say, unknown_name
 
-__all__ = ["check_table_format", "with_added", "write_table"]
+__all__ = ["check_table_format", "with_added", "write_csv", "write_table"]
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
@@ -30,7 +30,7 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) 
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale
-        _write_csv(sys.stdout, columns, rows)
+        write_csv(sys.stdout, columns, rows)
         return
     check_table_format(path, columns)
     try:
@@ -57,7 +57,8 @@ def with_added(columns: Sequence[str], added: Sequence[str]) -> list[str]:
     return [*columns, *(name + ending for name in added)]
 
 
-def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
+    """Write rows so that a spreadsheet runs none of their cells."""
     marked = 0
 
     def inert(cell: object) -> str:
@@ -137,8 +138,8 @@ def _write_xlsx(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> No
 
 
 _WRITERS: dict[str, Callable[[TextIO, Sequence[str], Iterable[Row]], None]] = {
-    ".csv": _write_csv,
-    ".tsv": partial(_write_csv, delimiter="\t"),
+    ".csv": write_csv,
+    ".tsv": partial(write_csv, delimiter="\t"),
     ".jsonl": partial(_write_json, lines=True),
     ".json": _write_json,
     ".parquet": _write_parquet,

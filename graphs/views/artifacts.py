@@ -4,7 +4,7 @@ A corpus is seen through up to four views. Each is built, cached and shared on i
 that differ in one view still share the others. Nothing here knows a text's label.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +17,22 @@ from graphs.algebra.vectors import unit_rows
 from graphs.support import atomic_path, digest
 from graphs.views.cache import load_table, save_table
 
-__all__ = ["ENTITY", "NAMES", "TAG", "TEXT", "WORD", "Artifacts", "GraphView", "TextView", "View", "views_digest"]
+__all__ = [
+    "ENTITY",
+    "NAMES",
+    "RAW",
+    "TAG",
+    "TEXT",
+    "WORD",
+    "Artifacts",
+    "GraphView",
+    "RawView",
+    "TextView",
+    "View",
+    "views_digest",
+]
 
-WORD, TAG, ENTITY, TEXT, NAMES = "word", "tag", "entity", "text", "names"
+WORD, TAG, ENTITY, TEXT, NAMES, RAW = "word", "tag", "entity", "text", "names", "raw"
 _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -114,6 +127,25 @@ class TextView(View):
     centre: NDArray[np.float32]
     neighbours: NDArray[np.int32]
     directions: NDArray[np.float32] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RawView(View):
+    """The texts themselves, as UTF-8 in one array so that processes can share them. No classifier keeps it."""
+
+    content: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, key: str, texts: Sequence[str]) -> Self:
+        """The view of these texts."""
+        parts = [text.encode(errors="replace") for text in texts]
+        content = np.frombuffer(b"".join(parts), np.uint8)
+        return cls(key=key, terms=[], content=content, offsets=np.cumsum([0, *map(len, parts)]))
+
+    def texts(self, rows: Iterable[int]) -> list[str]:
+        """Those of some rows."""
+        return [self.content[self.offsets[row] : self.offsets[row + 1]].tobytes().decode() for row in rows]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from graphs.resources.pretrained import model_identity
 from graphs.support import digest, path_digest, user_file
 from graphs.views import from_tokens
-from graphs.views.artifacts import ENTITY, NAMES, TAG, TEXT, WORD, Artifacts, GraphView, TextView, View
+from graphs.views.artifacts import ENTITY, NAMES, RAW, TAG, TEXT, WORD, Artifacts, GraphView, RawView, TextView, View
 from graphs.views.cache import cached, stage_key
 from graphs.views.options import NONE, WORDNET, GraphOptions
 from graphs.views.stages import joined, tag_stage, token_stages
@@ -93,6 +93,8 @@ class ArtifactBuilder:
                 TextView,
                 lambda key: self._names(key, self._view(recipes[TEXT]), options),
             )
+        if options.raw_view:
+            recipes[RAW] = _Recipe(stage_key(RAW, self._digest), RawView, lambda key: RawView.of(key, self._texts))
         return recipes
 
     def _names(self, key: str, text: View, options: GraphOptions) -> TextView:

@@ -41,6 +41,7 @@ class GraphOptions(BaseModel):
     encoder_prompt: str = Field(default="", exclude_if=operator.not_)
     encoder_revision: str = Field(default="", exclude_if=operator.not_)
     name_view: bool = Field(default=False, exclude_if=operator.not_)
+    raw_view: bool = Field(default=False, exclude_if=operator.not_)
 
     @property
     def pinned_encoder(self) -> str:

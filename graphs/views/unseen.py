@@ -18,7 +18,7 @@ from graphs.resources.english import load_tagger
 from graphs.resources.pretrained import load_encoder
 from graphs.text.entities import Linker
 from graphs.text.tokens import tokenise
-from graphs.views.artifacts import ENTITY, NAMES, TAG, Artifacts, GraphView, TextView, View
+from graphs.views.artifacts import ENTITY, NAMES, RAW, TAG, Artifacts, GraphView, TextView, View
 
 __all__ = ["Seen", "Unseen", "ViewReader", "appended", "encode_exactly", "needs_encoder", "without_copies"]
 
@@ -35,6 +35,7 @@ class Seen:
         vectors: In a text view, centred. In a graph, its nodes' pooled features, if it has any. [texts, d]
     """
 
+    texts: Sequence[str]
     known: NDArray[np.bool_]
     pooling: csr_array
     vectors: Vectors
@@ -72,7 +73,7 @@ class ViewReader:
             else:
                 assert isinstance(view, GraphView)
                 vectors = view.pooled_features(pooling)
-        return Seen(known, pooling, vectors, cache(lambda: self._nearest(vectors)))
+        return Seen(texts, known, pooling, vectors, cache(lambda: self._nearest(vectors)))
 
     def _pooling(self, texts: Sequence[str]) -> csr_array:
         found = [[self._terms[term] for term in self._find(tokenise(text)) if term in self._terms] for text in texts]
@@ -102,9 +103,9 @@ def appended(artifacts: Artifacts, unseen: Unseen) -> Artifacts:
 
 
 def without_copies(artifacts: Artifacts) -> Artifacts:
-    """What predicting needs: the same views, with rows for the corpus alone and no class names."""
+    """What predicting needs: the same views, with rows for the corpus alone, and no class names or raw texts."""
     graphs = {name: replace(view, pooling=view.pooling[: artifacts.texts]) for name, view in artifacts.graphs.items()}
-    kept = {name: graphs.get(name, view) for name, view in artifacts.views.items() if name != NAMES}
+    kept = {name: graphs.get(name, view) for name, view in artifacts.views.items() if name not in (NAMES, RAW)}
     return Artifacts(artifacts.texts, False, kept)
 
 

@@ -1,5 +1,6 @@
 """Our own families, in the order in which a search takes them up."""
 
+from model.families.finetune import FinetuneFamily
 from model.families.mi_delight import MiDelightFamily
 from model.families.propagate import PropagateFamily
 from model.families.ridge import RidgeFamily
@@ -7,4 +8,4 @@ from model.families.shine import ShineFamily
 
 __all__ = ["FAMILIES"]
 
-FAMILIES = (MiDelightFamily(), ShineFamily(), PropagateFamily(), RidgeFamily())
+FAMILIES = (MiDelightFamily(), ShineFamily(), PropagateFamily(), RidgeFamily(), FinetuneFamily())

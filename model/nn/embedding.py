@@ -9,11 +9,11 @@ from torch import Tensor, nn
 
 from graphs.views.artifacts import TEXT, WORD, Artifacts, GraphView
 from graphs.views.unseen import Unseen
+from model.nn.bags import AnyRows, Pooling
 from model.nn.layers import Dropout, glorot, unit
 from model.nn.sparse import Sparse, as_tensor
-from model.nn.view_tensors import Smoother, graph_tensors, smoothed_texts
+from model.nn.view_tensors import Smoother, graph_tensors, pooling_rows, smoothed_texts
 from model.settings import GraphModelSettings, NetworkSettings
-from model.task import Rows
 
 __all__ = ["TextEmbedding", "TextSource", "Texts"]
 
@@ -27,19 +27,20 @@ class Texts:
     `narrowed` holds `GraphTensors.narrowed` for the graphs that a step has to hop over.
     """
 
-    pooling: dict[str, Sparse]
+    pooling: dict[str, Pooling]
     narrowed: dict[str, tuple[Sparse, Sparse] | None]
     rows: Tensor
 
 
 class TextSource:
-    """Hands out the inputs of any rows, so that a training step never goes back to the host."""
+    """Hands out the inputs of any rows, whether they were chosen on the host or on the device."""
 
     def __init__(
         self, artifacts: Artifacts, settings: NetworkSettings, device: torch.device, hopped: Collection[str] = ()
     ) -> None:
-        self._graphs, self._text, self._settings, self._device = artifacts.graphs, artifacts.text, settings, device
-        self._hopped = {name: graph_tensors(self._graphs[name], device) for name in hopped}
+        self._text, self._settings, self._device = artifacts.text, settings, device
+        self._poolings = {name: pooling_rows(view, device) for name, view in artifacts.graphs.items()}
+        self._hopped = {name: graph_tensors(artifacts.graphs[name], device) for name in hopped}
         self._texts = artifacts.texts if artifacts.augmented else None
         self.vectors: Tensor | None = None
         if artifacts.text is not None:
@@ -52,13 +53,20 @@ class TextSource:
         settings = self._settings
         return Smoother(self._text, settings.text_neighbours, settings.text_smoothing) if self._text else None
 
-    def select(self, rows: Rows) -> Texts:
-        """Slice on the host and copy to the device."""
-        sliced = {name: view.pooling[rows] for name, view in self._graphs.items()}
-        pooling = {name: Sparse(matrix, self._device) for name, matrix in sliced.items()}
-        narrowed = {name: graph.narrowed(sliced[name]) for name, graph in self._hopped.items()}
+    @property
+    def pads_well(self) -> bool:
+        """Whether the texts are short enough to be chosen on the device."""
+        return all(source.pads_well for source in self._poolings.values())
+
+    def select(self, rows: AnyRows) -> Texts:
+        """Put these texts on the device."""
         # An augmented copy has the whole-text vector of its original.
-        return Texts(pooling, narrowed, as_tensor(rows % self._texts if self._texts else rows, self._device))
+        originals = as_tensor(rows % self._texts if self._texts else rows, self._device)
+        if isinstance(rows, Tensor):
+            return Texts({name: source[rows] for name, source in self._poolings.items()}, {}, originals)
+        sliced = {name: source.matrix[rows] for name, source in self._poolings.items()}
+        narrowed = {name: graph.narrowed(sliced[name]) for name, graph in self._hopped.items()}
+        return Texts({name: Sparse(matrix, self._device) for name, matrix in sliced.items()}, narrowed, originals)
 
 
 class PooledGcn(nn.Module):
@@ -85,7 +93,7 @@ class PooledGcn(nn.Module):
         self.node_dropout = Dropout(settings.dropout / 2)
         self.size = settings.hidden_size + (width if self._appends_features else 0)
 
-    def forward(self, pooling: Sparse, narrowed: tuple[Sparse, Sparse] | None) -> Tensor:
+    def forward(self, pooling: Pooling, narrowed: tuple[Sparse, Sparse] | None) -> Tensor:
         # A trace of every weight stays, so that a text that loses all of its nodes keeps them all.
         weights = self.node_dropout(pooling.values).add(pooling.values, alpha=_TRACE)
         if self.hops:
@@ -118,7 +126,7 @@ class PooledFeatures(nn.Module):
         self._features = torch.eye(view.nodes, device=device) if features is None else features
         self.size = self._features.shape[1]
 
-    def forward(self, pooling: Sparse, _: None) -> Tensor:
+    def forward(self, pooling: Pooling, _: None) -> Tensor:
         return unit(pooling @ self._features)
 
     def node_vectors(self) -> Tensor:

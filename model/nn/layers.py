@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from model.nn.draws import Draws
+
 __all__ = ["Dropout", "glorot", "projection_head", "unit"]
 
 _BYTE = 256
@@ -35,11 +37,16 @@ class Dropout(nn.Module):
     def __init__(self, rate: float) -> None:
         super().__init__()
         self._dropped = round(rate * _BYTE)
+        self.draws: Draws | None = None  # in a pack, where torch's own numbers would be shared among the seeds
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self._dropped:
             return values
-        words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device)
-        noise = words.random_(-(2**63), None).view(torch.uint8)[: values.numel()].view(values.shape)
-        mask = noise.ge_(self._dropped).to(values.dtype).mul_(_BYTE / (_BYTE - self._dropped))
-        return values * mask
+        count = values.numel() // 8 + 1
+        if self.draws:
+            words = self.draws.words(count)
+        else:
+            words = torch.empty(count, dtype=torch.int64, device=values.device).random_(-(2**63), None)
+        noise = words.view(torch.uint8)[: values.numel()].view(values.shape)
+        kept = noise >= self._dropped if self.draws else noise.ge_(self._dropped)  # vmap lacks the quicker one
+        return values * kept.to(values.dtype).mul_(_BYTE / (_BYTE - self._dropped))

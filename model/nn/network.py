@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from graphs.views.unseen import Unseen
+from model.nn.bags import AnyRows
+from model.nn.draws import Draws
 from model.task import Labelled, Rows
 
-__all__ = ["Network"]
+__all__ = ["Network", "Random"]
 
 Batch = TypeVar("Batch")
+Random = np.random.Generator | Draws
 
 
 class Network(nn.Module, ABC, Generic[Batch]):
@@ -22,10 +25,16 @@ class Network(nn.Module, ABC, Generic[Batch]):
 
     Work on the host belongs in `batches`, which is called once for all the steps between two
     validations. `loss` is the step, and must not wait for the device.
+
+    Attributes:
+        packs: Whether several seeds can train as one. Then `batches`, `loss` and `scores` also run under `torch.vmap`,
+            with rows and labels in tensors and with `Draws`, and no shape in them may depend on a tensor's values.
     """
 
+    packs = False
+
     @abstractmethod
-    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+    def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
         """Put the inputs of one step for each entry of `labelled` on the device."""
 
     @abstractmethod
@@ -33,8 +42,11 @@ class Network(nn.Module, ABC, Generic[Batch]):
         """The training loss."""
 
     @abstractmethod
-    def scores(self, rows: Rows) -> Tensor:
+    def scores(self, rows: AnyRows) -> Tensor:
         """Class scores before the softmax. [rows, classes]"""
+
+    def refresh(self, rows: Tensor, steps: int) -> None:
+        """In a pack, before each round: bring one seed's buffers up to date, in place, for its labelled `rows`."""
 
     def scorer(self) -> Callable[[Unseen], Tensor] | None:
         """With fixed weights on a CPU: `scores` of new texts, with all work on the corpus done beforehand."""

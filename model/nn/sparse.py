@@ -20,10 +20,13 @@ __all__ = ["Sparse", "as_tensor"]
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)")
 
 
-def as_tensor(array: NDArray[Any], device: torch.device) -> Tensor:
-    """The array as a tensor. On a CPU it shares the array's memory, so never change it in place."""
+def as_tensor(array: NDArray[Any] | Tensor, device: torch.device) -> Tensor:
+    """The array as a tensor, with torch's default floats. It may share the array's memory, so never change it."""
+    if isinstance(array, Tensor):
+        return array
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the object store is read-only
-        return torch.from_numpy(array).to(device, non_blocking=True)
+        kind = torch.get_default_dtype() if array.dtype.kind == "f" else None
+        return torch.from_numpy(array).to(device, kind, non_blocking=True)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Sparse:
 
     def __init__(self, matrix: csr_array, device: torch.device) -> None:
         places = csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
-        self.values = as_tensor(matrix.data.astype(np.float32, copy=False), device)
+        self.values = as_tensor(matrix.data, device)
         self._rows = _Rows.of(matrix, device)
         self._columns = _Rows.of(places, device)
         self._column_order = as_tensor(places.data, device)
@@ -83,10 +86,20 @@ class Sparse:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Sparse, values: Tensor, dense: Tensor) -> Tensor:
-        ctx.matrix = matrix
-        ctx.save_for_backward(values, dense)
+    def forward(matrix: Sparse, values: Tensor, dense: Tensor) -> Tensor:
         return matrix._rows.times(values, dense)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Sparse, Tensor, Tensor], output: Tensor) -> None:
+        ctx.matrix = inputs[0]
+        ctx.save_for_backward(*inputs[1:])
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, matrix: Sparse, values: Tensor, dense: Tensor) -> tuple[Tensor, int]:
+        """One product serves all seeds of a pack, with their columns side by side."""
+        assert in_dims[1] is None, "the seeds share the matrix"
+        product = matrix.weighted_product(values, dense.movedim(in_dims[2], 1).flatten(1))
+        return product.unflatten(1, (info.batch_size, -1)), 1
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[None, Tensor | None, Tensor | None]:

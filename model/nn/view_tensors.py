@@ -10,10 +10,11 @@ from torch import Tensor
 
 from graphs.views.artifacts import GraphView, TextView
 from graphs.views.unseen import Seen
+from model.nn.bags import RowSource
 from model.nn.layers import unit
 from model.nn.sparse import Sparse, as_tensor
 
-__all__ = ["GraphTensors", "Smoother", "graph_tensors", "smoothed_texts"]
+__all__ = ["GraphTensors", "Smoother", "graph_tensors", "pooling_rows", "smoothed_texts"]
 
 _MOST_NARROWED = 0.6
 
@@ -52,6 +53,7 @@ class GraphTensors:
 
 
 _graphs: WeakKeyDictionary[GraphView, dict[torch.device, GraphTensors]] = WeakKeyDictionary()
+_poolings: WeakKeyDictionary[GraphView, dict[torch.device, RowSource]] = WeakKeyDictionary()
 _texts: WeakKeyDictionary[TextView, tuple[object, Tensor]] = WeakKeyDictionary()
 
 
@@ -61,6 +63,11 @@ def graph_tensors(view: GraphView, device: torch.device) -> GraphTensors:
     if device not in on_devices:
         on_devices[device] = GraphTensors(view, device)
     return on_devices[device]
+
+
+def pooling_rows(view: GraphView, device: torch.device) -> RowSource:
+    """What hands out the view's texts on `device`, likewise."""
+    return _poolings.setdefault(view, {}).setdefault(device, RowSource(view.pooling, device))
 
 
 def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, device: torch.device) -> Tensor:
@@ -82,7 +89,7 @@ def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, devi
 
 
 class Smoother:
-    """`smoothed_texts` for new texts. It keeps the corpus's vectors of every round, so a text reads only its neighbours."""
+    """`smoothed_texts` for new texts. It keeps the corpus's every round, so a text reads only its neighbours."""
 
     def __init__(self, view: TextView, neighbours: int, depth: int) -> None:
         self._width, self._depth = min(neighbours, view.neighbours.shape[1]), depth

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from model.metrics import METRICS, as_probabilities, brier_score, confusion_matrix, measure, sign
+from model.metrics import METRICS, as_probabilities, confusion_matrix, measure, sign
 
 cases = given(seed=st.integers(0, 10_000), texts=st.integers(1, 40), classes=st.integers(2, 7))
 
@@ -21,8 +21,6 @@ def test_scores_are_scikit_learns(seed, texts, classes):
             "log_loss": metrics.log_loss(labels, probabilities, labels=range(classes)),
         }
     )
-    squared = metrics.mean_squared_error(np.eye(classes)[labels], probabilities)
-    assert brier_score(probabilities, labels) == pytest.approx(classes * squared)
 
 
 @cases

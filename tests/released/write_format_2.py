@@ -10,8 +10,9 @@ from tests.support import made_up_rows, run_module, write_csv
 SEARCH = ("--dataset", "news.csv", "--model", "ridge", "--model", "propagate", "--encoder", "none", "--seeds", 2)
 FINAL = ("--config", "best.yaml", "--seeds", 2)
 
-if __name__ == "__main__":
-    shutil.rmtree(folder := Path(__file__).with_name("format-2"), ignore_errors=True)
+
+def write_sample(name):
+    shutil.rmtree(folder := Path(__file__).with_name(name), ignore_errors=True)
     folder.mkdir()
     os.environ["PYTHONPATH"] = str(folder.parents[2])
     os.chdir(folder)
@@ -28,3 +29,7 @@ if __name__ == "__main__":
     for derived in ("mlflow*", "driver.log", "*.lock", ".*"):
         for path in Path("runs").rglob(derived):
             path.unlink()
+
+
+if __name__ == "__main__":
+    write_sample("format-2")

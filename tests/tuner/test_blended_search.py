@@ -77,6 +77,8 @@ def test_the_blend_wins_and_is_exported_and_reported(blended, cli):
     assert blend["members"][0]["encoder"] in cli("status", *place).out
     page = Path(cli("report", *place, "--json").json["report"]).read_text(encoding="utf-8")
     assert "The blend" in page and blend["members"][0]["trial"] in page
+    assert all(f">ridge-00{number}<" in page.partition("The encoders")[2] for number in range(6))
+    assert ">the screen<" in page.partition("Where the time went")[2]
 
 
 def test_a_search_that_was_cut_off_in_its_screen_has_a_winner_and_resumes(blended, cli, tmp_path):
@@ -85,7 +87,7 @@ def test_a_search_that_was_cut_off_in_its_screen_has_a_winner_and_resumes(blende
     cut = [number for number, line in enumerate(lines, 1) if '"screened"' in line][3]
     (folder / "journal.jsonl").write_text("".join(lines[:cut]))
     assert api.export("news", workdir=tmp_path)["model"] == "blend"
-    resumed = cli("search", *blended.flags, "--workdir", tmp_path, "--trials", 1, "--json").json
+    resumed = cli("search", *blended.flags[:-3], "--local", "--workdir", tmp_path, "--trials", 1, "--json").json
     assert resumed["best"]["ridge"]["validation"] == blended.json["best"]["ridge"]["validation"]
     assert (resumed["families"]["ridge"]["complete"], resumed["trials"]["complete"], resumed["budget"]) == (6, 1, 1)
 
@@ -117,7 +119,7 @@ def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
     assert (classifier.predict(texts) == labels).mean() > 0.75
     first, second = (tuner.load_classifier(folder / f"member-{place}").predict_proba(texts) for place in (1, 2))
     assert (found.argmax(axis=1) == (first**0.6 * second**0.4).argmax(axis=1)).all()
-    (logged,) = (tmp_path / "runs").rglob("MLmodel")
+    (logged,) = (tmp_path / "runs").rglob("artifacts/MLmodel")
     answers = mlflow.pyfunc.load_model(str(logged.parent)).predict(list(texts))
     assert answers["predicted_label"].tolist() == classifier.predict(texts).tolist()
     (folder / "member-2" / "weights.safetensors").write_bytes(b"")
@@ -177,3 +179,27 @@ def test_a_foreign_corpus_does_without_english_resources_and_says_so():
     plan = SearchOptions(dataset=SPANISH).plan().on_this_machine()
     assert not any(config.pos_graph or config.entity_graph for config in plan.configs())
     assert sum("do not look English" in notice for notice in plan.notices()) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "joins"),
+    [({}, True), ({"gpus_per_trial": 0}, False), ({"encoder": "none"}, False), ({"trials": 9}, False)],
+)
+def test_fine_tuning_joins_unasked_only_where_a_gpu_is(monkeypatch, options, joins):
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    for device in ("cpu", "cuda"):
+        monkeypatch.setattr("tuner.options.best_device", lambda device=device: device)
+        families = SearchOptions(dataset=SPANISH, **options).plan().families()
+        assert ("finetune" in families) == (joins and device == "cuda")
+
+
+def test_a_fine_tuned_encoder_is_scored_and_saved_without_the_texts(blended, cli, tmp_path):
+    flags = ("--dataset", blended.dataset, "--model", "finetune", "--set", "encoder_steps=8", "--seeds", 1)
+    before = load_encoder(DEFAULT_ENCODER).encode("goal")
+    final = cli("final", *flags, "--workdir", tmp_path / "runs", "--local", "--save", tmp_path / "saved", "--json").json
+    assert final["accuracy"]["mean"] > 0.7
+    texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
+    assert ((classifier := tuner.load_classifier(tmp_path / "saved")).predict(texts) == labels).mean() > 0.75
+    assert classifier.predict_proba(texts[:1]) == pytest.approx(classifier.predict_proba(texts)[:1], abs=1e-3)
+    assert (load_encoder(DEFAULT_ENCODER).encode("goal") == before).all()
+    assert not list((tmp_path / "saved").glob("raw.*"))

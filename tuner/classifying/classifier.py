@@ -45,16 +45,15 @@ class Classifier:
         for part in trained.members or [trained]:
             member = members_of(part.manifest.model, part.manifest.params)[0]
             if part.manifest.origin.get("revision", member.family.revision) != member.family.revision:
-                say(
-                    f"The family {member.family.name!r} has changed since this classifier was saved, so its answers may too."
-                )
+                say(f"The family {member.family.name!r} has changed since this was saved, so its answers may too.")
             keys = {name: view.key for name, view in part.artifacts.views.items()}
             for name, view in part.artifacts.views.items():
                 if view.key not in self._readers:  # earlier formats promise the answers of an exact search
                     encode = partial(encode_exactly, part.encoder, member.settings.encoder_prompt)
                     self._readers[view.key] = ViewReader(name, view, encode, exact=manifest.format < 3)
             task = Task(part.artifacts, len(self.classes_))
-            self._members.append((keys, member.family.predictor(task, member.settings, part.weights)))
+            settings = member.settings.model_copy(update={"encoder": part.encoder, "encoder_revision": ""})
+            self._members.append((keys, member.family.predictor(task, settings, part.weights)))
         counts = np.array(list(manifest.classes.values())) + (0 if any(manifest.classes.values()) else 1)
         self._shares = counts / counts.sum()
 

@@ -117,6 +117,10 @@ _ENCODED = _READING | {
         _OFFLINE,
     ]
 }
+_TABLE_OUT = [
+    _flag("--format F", "markdown, latex or csv (by the suffix of -o)", choices=("markdown", "latex", "csv")),
+    _flag("-o --output FILE", "write the table: .md, .tex or .csv"),
+]
 _SEARCH = _flag("--name N", "the search", required=True)
 _CLUSTER = _flag("--cluster FILE", "the file that was given to `ray up`")
 _WORKDIR = _flag("--workdir DIR", "holds the records (./runs)")
@@ -206,11 +210,22 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
             *_SCORED,
             _flag("--sweep NAME=V1,V2", "values of a parameter or of labels_per_class", action=_Assign),
             _flag("--skip VARIANT", "such as context; repeatable", action="append"),
-            _flag("--format F", "markdown, latex or csv (by the suffix of -o)", choices=("markdown", "latex", "csv")),
-            _flag("-o --output FILE", "write the table: .md, .tex or .csv"),
+            *_TABLE_OUT,
             _flag("--plot FILE", "a sweep's .png, .svg or .pdf (in its record)"),
         ],
         _TRAINED,
+    ),
+    "compare": (
+        "Put the finals of several searches into one table, with ties marked and the published rows.",
+        [
+            _flag(
+                "--name N", "a search, or one final's record; repeatable", dest="names", action="append", required=True
+            ),
+            _flag("--metric accuracy|macro_f1", "what the table shows (accuracy)"),
+            *_TABLE_OUT,
+            _WORKDIR,
+        ],
+        {},
     ),
     "predict": (
         "Label new texts with a saved classifier.",

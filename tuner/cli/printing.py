@@ -9,6 +9,7 @@ from graphs.support import say
 from graphs.support.yaml_files import dump_yaml
 from tuner.cli.classifier_tables import show_evaluation, show_fit
 from tuner.reporting.ablation_table import render, show_ablation
+from tuner.reporting.comparison_table import render_comparison, show_comparison
 from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.search_progress import leaders_table
 from tuner.reporting.terminal import show, table
@@ -39,12 +40,15 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
             sys.stdout.write("---\n".join(map(dump_yaml, answer.get("configs", [answer]))))
         case "final":
             _show_final(answer)
-        case "ablate" if arguments.get("output", "-" if "format" in arguments else "") == "-":
-            sys.stdout.write(render(answer, form := arguments.get("format", "markdown")))
+        case "ablate" | "compare" if arguments.get("output", "-" if "format" in arguments else "") == "-":
+            form = arguments.get("format", "markdown")
+            sys.stdout.write((render if command == "ablate" else render_comparison)(answer, form))
             for notice in answer["notices"] if form == "csv" else ():  # it has no place for them
                 say(notice)
         case "ablate":
             show_ablation(answer)
+        case "compare":
+            show_comparison(answer)
         case "report":
             attached = ", and attached it to its MLflow run" if answer["mlflow_run"] else ""
             show(f"Wrote {answer['report']}{attached}.")

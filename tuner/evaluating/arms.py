@@ -28,6 +28,7 @@ from tuner.store.workspace import Workspace, check_name, name_for
 
 __all__ = [
     "FINAL_SEEDS",
+    "NAMED",
     "EvaluationPlan",
     "estimates",
     "evaluating",
@@ -39,7 +40,7 @@ __all__ = [
 ]
 
 FINAL_SEEDS = 10
-_NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
+NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +96,7 @@ class EvaluationPlan(Plan[Evaluation]):
     def remarks(self) -> list[str]:
         """What a reader of its scores should know."""
         named = any(NAMES in views for views in self.keys(self.arms[0]))
-        return [*([_NAMED] if named else []), *self.corpus.notices]
+        return [*([NAMED] if named else []), *self.corpus.notices]
 
     def agenda(self, folder: Path) -> Agenda[Evaluation]:
         if not (evaluation := Evaluation(folder)).begun:
@@ -137,7 +138,7 @@ class EvaluationPlan(Plan[Evaluation]):
 
 
 class _AllSeeds(Agenda[Evaluation]):
-    """Each seed of each arm is a job of its own, so that the seeds of one arm run side by side."""
+    """Each seed of each arm is a job of its own, so that they run side by side, unless they are `packed`."""
 
     def __init__(self, plan: EvaluationPlan, evaluation: Evaluation) -> None:
         super().__init__(evaluation, [split for arm in plan.arms for split in plan.splits[arm.name]])
@@ -151,13 +152,17 @@ class _AllSeeds(Agenda[Evaluation]):
 
     def unfinished(self) -> list[Job]:
         done = {(name, each["seed"]) for name in {job.name for job in self._jobs} for each in self.record.results(name)}
-        return [job for job in self._jobs if (job.name, self.splits[job.splits.start].seed) not in done]
+        jobs: list[Job] = []
+        for job in (job for job in self._jobs if (job.name, self.splits[job.splits.start].seed) not in done):
+            joins = self.packed and jobs and jobs[-1].key == (job.name, job.splits.start)
+            jobs.append(replace(job, splits=range(jobs.pop().splits.start, job.splits.stop)) if joins else job)
+        return jobs
 
     def startable(self) -> list[Job]:
         return [job for job in self.unfinished() if job.name not in self._given_up]
 
-    def report(self, job: Job, result: Result, predictions: Predictions) -> bool:
-        return super().report(job, *scored(result, predictions, self._corpus))
+    def report(self, job: Job, result: Result, predictions: Predictions, more: bool = False) -> bool:
+        return super().report(job, *scored(result, predictions, self._corpus), more)
 
     def _failed(self, job: Job, reason: str) -> None:
         """The other arms go on. The next run tries this one again, since memory may have been the cause."""
@@ -232,5 +237,5 @@ def _progress(agenda: Agenda[Evaluation]) -> Iterator[Callable[[], None]]:
         before, shown = shown, len(agenda.record.journal.read())
         advance(shown - before)
 
-    with stage("Training the final seeds", len(agenda.unfinished())) as advance:
+    with stage("Training the final seeds", sum(len(job.splits) for job in agenda.unfinished())) as advance:
         yield tick

@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from model.metrics import TEST_METRICS
 from model.registry import find_family
 from tuner.reporting.final_table import signed_interval
 from tuner.reporting.terminal import show, table
+from tuner.reporting.typesetting import latex, markdown
 from tuner.reporting.wording import score, spread
 
 __all__ = ["METRIC_NAMES", "is_number", "ordered_rows", "output_format", "render", "show_ablation"]
@@ -20,15 +20,6 @@ __all__ = ["METRIC_NAMES", "is_number", "ordered_rows", "output_format", "render
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 _FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 _PLOTS = (".png", ".svg", ".pdf")
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-}
 
 Summary = Mapping[str, Any]
 
@@ -41,7 +32,9 @@ def show_ablation(summary: Summary) -> None:
 
 def render(summary: Summary, form: str) -> str:
     """The table as `markdown`, `latex` or `csv`."""
-    return {"markdown": _markdown, "latex": _latex, "csv": _csv}[form](summary)
+    if form == "csv":
+        return _csv(summary)
+    return {"markdown": markdown, "latex": latex}[form](_title(summary), _cells(summary), _notes(summary))
 
 
 def output_format(output: Path | None, form: str | None, plot: Path | None) -> str:
@@ -119,35 +112,6 @@ def _notes(summary: Summary) -> list[str]:
     if summary["sweep"]:
         notes.append("These are test scores: to choose a value, search it.")
     return [*notes, *summary["notices"]]
-
-
-def _markdown(summary: Summary) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
-
-    header, *rows = ("| " + " | ".join(map(plain, row)) + " |" for row in _cells(summary))
-    rule = "|---|" + "---:|" * (len(_cells(summary)[0]) - 1)
-    notes = [f"- {plain(note)}" for note in _notes(summary)]
-    return "\n".join([f"{plain(_title(summary))}:", "", header, rule, *rows, "", *notes, ""])
-
-
-def _latex(summary: Summary) -> str:
-    def plain(text: str) -> str:
-        escaped = "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
-        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
-
-    cells = _cells(summary)
-    header, *rows = (" & ".join(map(plain, row)) + r" \\" for row in cells)
-    lines = [
-        r"\begin{table}  % needs \usepackage{booktabs}",
-        r"\centering",
-        rf"\caption{{{plain(' '.join([_title(summary) + '.', *_notes(summary)]))}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 def _csv(summary: Summary) -> str:

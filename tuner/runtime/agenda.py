@@ -6,7 +6,7 @@ exactly where a dead one stopped.
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -29,6 +29,7 @@ class Job:
         name: The config's name in its record.
         views: For each of its members, the key of each view.
         splits: Places in the agenda's `splits`.
+        races: Whether it may be stopped early, so that a pack should not run far ahead.
     """
 
     name: str
@@ -36,18 +37,26 @@ class Job:
     params: Mapping[str, Any]
     views: Sequence[Mapping[str, str]]
     splits: range
+    races: bool = False
 
     @property
     def key(self) -> tuple[str, int]:
         """The same for a job and for what is left of it."""
         return self.name, self.splits.stop
 
+    def packs(self) -> Iterator[range]:
+        """Its places, as many at a time as are worth training together. In a race they grow: 2, 4, 12, …"""
+        left = self.splits
+        while left:
+            yield (pack := left[: max(2, 2 * left.start)] if self.races else left)
+            left = left[len(pack) :]
+
 
 class Agenda(ABC, Generic[R]):
-    """Hands out jobs, and records what comes of them."""
+    """Hands out jobs, and records what comes of them. `packed` says that workers train several seeds at once."""
 
     def __init__(self, record: R, splits: Sequence[Split]) -> None:
-        self.record, self.splits = record, splits
+        self.record, self.splits, self.packed = record, splits, False
         self.active: set[tuple[str, int]] = set()
         self._crashes: Counter[tuple[str, int]] = Counter()
 
@@ -69,11 +78,11 @@ class Agenda(ABC, Generic[R]):
             self.active.add(job.key)
         return job
 
-    def report(self, job: Job, result: Result, predictions: Predictions) -> bool:
-        """Record one seed. Returns whether the job goes on."""
+    def report(self, job: Job, result: Result, predictions: Predictions, more: bool = False) -> bool:
+        """Record one seed. Returns whether the job goes on, which it does while its pack has `more`."""
         self.record.add(job.name, result, predictions)
         self._crashes[job.key] = 0
-        if not (going := self._goes_on(job)):
+        if not (going := more or self._goes_on(job)):
             self.active.discard(job.key)
         return going
 

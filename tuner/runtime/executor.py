@@ -48,6 +48,7 @@ def executing(
                     largest = max(sum(view.nbytes for view in artifacts.views.values()) for artifacts in built)
                     with ray_session(compute.address):
                         slot = choose_slot(compute, largest)
+                        agenda.packed = bool(slot.memory)
                         shared = share(built, len(plan.corpus.classes), slot, plugins_of(plan.families()))
                         with watch(agenda) as tick:
                             run_jobs(agenda, shared, compute.max_concurrent, tick)

@@ -100,6 +100,7 @@ def _init_private() -> None:
     # Ray's workers would run at nice 15, and starve beside any busy process.
     priority = {"RAY_worker_niceness": os.environ.get("RAY_worker_niceness", "0")}  # noqa: SIM112  Ray's spelling.
     private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
+    private["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # for encoders
     with environment(_QUIET | KEEP_MEMORY | private | priority), ray_on_loopback():
         ray.init(
             address="local",

@@ -41,10 +41,11 @@ class Compute(BaseModel):
 
 @dataclass(frozen=True)
 class Slot:
-    """The resources of one run."""
+    """The resources of one run. `memory` is the bytes of its share of a GPU; without any, seeds are not packed."""
 
     cpus: float
     gpus: float
+    memory: int = 0
 
     def __str__(self) -> str:
         return f"{self.cpus:g} CPU" + (f" and {self.gpus:g} GPU" if self.gpus else "")
@@ -88,15 +89,15 @@ def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
         if not all(shapes):
             say("Some workers have not joined yet. If they have GPUs, --gpus-per-trial waits for those and uses them.")
     require_fit(Slot(cpus, 1 if gpus is None else gpus), shapes)
+    memory = None
     if gpus != 0:
-        memory = _gpu_memory()
-        if memory is None:
+        if (memory := _gpu_memory()) is None:
             say("Ray lists a GPU, but torch cannot use CUDA there, so training runs on CPUs.")
         if gpus is None:
             # A share that the node's CPUs cannot fill would only lower each run's memory cap.
             most = max(math.ceil(Slot(cpus, 0).count_in(shape) / shape["GPU"]) for shape in with_gpus)
             gpus = gpu_fraction(artifact_bytes, memory, most) if memory else 0
-    slot = Slot(cpus, gpus)
+    slot = Slot(cpus, gpus, int(gpus * (memory or 0)))
     say(f"Each run reserves {slot}.")
     return slot
 

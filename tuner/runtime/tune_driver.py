@@ -1,4 +1,4 @@
-"""Run an agenda on Ray Tune: a job is a Tune trial, and a seed is one of its steps.
+"""Run an agenda on Ray Tune: a job is a Tune trial, and a seed, or a pack of seeds, is one of its steps.
 
 Tune keeps no state of its own here. Each launch is a fresh Tuner over the journal, because
 `Tuner.restore` loses or repeats trials after a kill, and cannot extend a search.
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -17,12 +18,12 @@ from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
-from graphs.support import RunError
+from graphs.support import RunError, say
 from graphs.support.process import environment
 from model.task import Split
 from tuner.runtime.agenda import Agenda
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
-from tuner.runtime.worker import Shared, run_seed
+from tuner.runtime.worker import Shared, run_seeds
 
 __all__ = ["run_jobs"]
 
@@ -43,11 +44,14 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
         self.reset_config(config)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
-        self._job, self._places = config["job"], iter(config["job"].splits)
+        self._job = job = config["job"]
+        self._packs = job.packs() if self._shared.slot.memory else (range(at, at + 1) for at in job.splits)
         return True
 
     def step(self) -> dict[str, Any]:
-        return {"outcome": run_seed(self._shared, self._job, self._splits[next(self._places)])}
+        places = next(self._packs)
+        outcomes = run_seeds(self._shared, self._job, [self._splits[place] for place in places])
+        return {"outcome": list(zip(places, outcomes, strict=False))}
 
 
 class _Unsaved:
@@ -79,7 +83,7 @@ class _Searcher(_Unsaved, Searcher):  # type: ignore[misc]
 class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
     def __init__(self, agenda: Agenda[Any], searcher: _Searcher) -> None:
         super().__init__()
-        self._agenda, self._searcher = agenda, searcher
+        self._agenda, self._searcher, self._said = agenda, searcher, set[str]()
 
     def choose_trial_to_run(self, tune_controller: Any) -> Any:
         """Who gets a freed actor: the oldest waiting trial for which there is no room to start one.
@@ -91,13 +95,18 @@ class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
         return next(islice((trial for trial, status in states if status == "PENDING"), max(starting, 0), None), None)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> Any:
-        job, outcome = trial.config["job"], result.pop("outcome")
-        if outcome.fatal:
-            raise RunError(outcome.fatal)
-        if outcome.failure:
-            self._agenda.fail(job, outcome.failure)
-            return self.STOP
-        return self.CONTINUE if self._agenda.report(job, outcome.result, outcome.predictions) else self.STOP
+        job, outcomes, going = trial.config["job"], result.pop("outcome"), False
+        for place, outcome in outcomes:
+            if outcome.fatal:
+                raise RunError(outcome.fatal)
+            if outcome.failure:
+                self._agenda.fail(replace(job, splits=range(place, job.splits.stop)), outcome.failure)
+                return self.STOP
+            for notice in set(outcome.notices) - self._said:
+                self._said.add(notice)
+                say(notice)
+            going = self._agenda.report(job, outcome.result, outcome.predictions, place != outcomes[-1][0])
+        return self.CONTINUE if going else self.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
         if (job := trial.config["job"]).key in self._agenda.active:

@@ -1,9 +1,9 @@
-"""What runs on a Ray worker: one seed of one config, on arrays that are read in place."""
+"""What runs on a Ray worker: some seeds of one config, on arrays that are read in place."""
 
 import gc
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,15 +15,15 @@ from graphs.views.artifacts import Artifacts, View
 from model.blending import mix
 from model.metrics import Probabilities, as_probabilities, measure
 from model.registry import Plugin
-from model.task import Split, Task
-from tuner.experiment.members import BLEND, members_of
+from model.task import Fit, Split, Task
+from tuner.experiment.members import BLEND, Member, members_of
 from tuner.experiment.provenance import training_code
 from tuner.runtime.agenda import Job
 from tuner.runtime.memory import begin_run, peak_bytes
 from tuner.runtime.slots import Slot
 from tuner.store.record import Predictions, Result
 
-__all__ = ["Outcome", "Shared", "run_seed", "share"]
+__all__ = ["Outcome", "Shared", "run_seeds", "share"]
 
 # Holding on to a view keeps its device tensors alive from one trial to the next.
 _views: dict[str, View] = {}
@@ -55,6 +55,7 @@ class Outcome:
     predictions: Predictions = field(default_factory=Predictions)
     failure: str | None = None
     fatal: str | None = None
+    notices: Sequence[str] = ()
 
 
 def share(built: Sequence[Artifacts], classes: int, slot: Slot, plugins: Sequence[Plugin] = ()) -> Shared:
@@ -64,33 +65,33 @@ def share(built: Sequence[Artifacts], classes: int, slot: Slot, plugins: Sequenc
     return Shared(stored, built[0].texts, classes, slot, training_code(), plugins)
 
 
-def run_seed(shared: Shared, job: Job, split: Split) -> Outcome:
-    """Train one seed. An error in training is returned, not raised, so the process stays usable."""
+def run_seeds(shared: Shared, job: Job, splits: Sequence[Split]) -> list[Outcome]:
+    """Train these seeds, up to one that fails. Its error is returned, not raised, so the process stays usable."""
     import torch
 
     node = ray.util.get_node_ip_address()
     if training_code() != shared.code:
-        return Outcome(
-            fatal=f"The worker on {node} runs other shorttune code ({training_code()}) than the driver "
-            f"({shared.code}). Install the same version on every node; `ray up` again does that."
-        )
+        problem = f"The worker on {node} runs other shorttune code ({training_code()}) than the driver ({shared.code})."
+        return [Outcome(fatal=f"{problem} Install the same version on every node; `ray up` again does that.")]
     try:
         for plugin in shared.plugins:
             plugin.load()
     except InputError as error:
-        return Outcome(fatal=f"On {node}: {error} Whatever a plugin imports must be installed on every node.")
+        return [Outcome(fatal=f"On {node}: {error} Whatever a plugin imports must be installed on every node.")]
     for key in _keys(job):
         if key not in _views:
             _views[key] = ray.get(shared.views[key])
+    outcomes: list[Outcome] = []
     try:
-        result, predictions = _train(shared, job, split)
-        return Outcome(result | {"node": node, "pid": os.getpid()}, predictions)
+        for outcome in _train(shared, job, splits):
+            outcomes.append(replace(outcome, result=outcome.result | {"node": node, "pid": os.getpid()}))
+        return _sharing_time(outcomes)
     except Exception as error:
         failure = _reason(error, shared.slot)
     # Only here, outside the handler, has the traceback let go of the run's tensors.
     gc.collect()
     torch.cuda.empty_cache()
-    return Outcome(failure=failure)
+    return [*_sharing_time(outcomes), Outcome(failure=failure)]
 
 
 def _keys(job: Job) -> set[str]:
@@ -108,7 +109,13 @@ def _reason(error: Exception, slot: Slot) -> str:
     return f"{type(error).__name__}: {first_line(error)}"
 
 
-def _train(shared: Shared, job: Job, split: Split) -> tuple[Result, Predictions]:
+def _sharing_time(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Each seed of a pack is charged an equal part of its time."""
+    seconds = max((outcome.result["seconds"] for outcome in outcomes), default=0)
+    return [replace(each, result=each.result | {"seconds": seconds / len(outcomes)}) for each in outcomes]
+
+
+def _train(shared: Shared, job: Job, splits: Sequence[Split]) -> Iterator[Outcome]:
     import torch
 
     torch.set_num_threads(max(1, int(shared.slot.cpus)))
@@ -118,39 +125,50 @@ def _train(shared: Shared, job: Job, split: Split) -> tuple[Result, Predictions]
         torch.cuda.set_per_process_memory_fraction(shared.slot.gpus, device)
         torch.cuda.reset_peak_memory_stats(device)
     begin_run()
-    started = time.time()
-    members, fits, tested = members_of(job.family, job.params), [], []
+    started, members, tasks = time.time(), members_of(job.family, job.params), []
     for member, keys in zip(members, job.views, strict=True):
         views = {name: _views[key] for name, key in keys.items()}
         artifacts = Artifacts(shared.texts, member.settings.augmentation != "none", views)
-        task = Task(artifacts, shared.classes, split.train, split.seed, device=str(device))
-        fits.append(member.family.validate(task, member.settings, split.validation, split.second_fold))
-        if len(split.test):
-            tested.append(member.family.predict(task, member.settings, fits[-1].weights, split.test))
+        tasks.append(Task(artifacts, shared.classes, device=str(device), memory=shared.slot.memory))
+    learning = [
+        each.family.validate_many(task, each.settings, splits) for each, task in zip(members, tasks, strict=True)
+    ]
+    for split, *fits in zip(splits, *learning, strict=True):
+        result, predictions = _answers(job, list(zip(members, tasks, fits, strict=True)), split)
+        result |= {
+            "started": started,
+            "seconds": time.time() - started,
+            "peak_memory_mb": peak_bytes() / 2**20,
+            "shared_memory_mb": sum(_views[key].nbytes for key in _keys(job)) / 2**20,
+            "device": device.type,
+        }
+        if device.type == "cuda":
+            result["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
+        yield Outcome(result, predictions, notices=[fit.notice for fit in fits if fit.notice])
 
+
+def _answers(job: Job, learnt: Sequence[tuple[Member, Task, Fit]], split: Split) -> tuple[Result, Predictions]:
     def mixed(answers: Sequence[Probabilities], texts: int) -> Probabilities:
-        checked = [as_probabilities(answer, texts, shared.classes) for answer in answers]
-        weights = [member.weight for member in members]
+        checked = [as_probabilities(answer, texts, learnt[0][1].classes) for answer in answers]
+        weights = [member.weight for member, _, _ in learnt]
         return mix(checked, weights, job.params["sharpness"]) if job.family == BLEND else checked[0]
 
+    fits = [fit for _, _, fit in learnt]
     cross_fitted = mixed([fit.cross_fitted for fit in fits], len(split.validation))
     predictions = Predictions(validation=cross_fitted.astype(np.float32), validation_labels=split.validation.labels)
-    if tested:
+    if len(split.test):
+        tested = [
+            each.family.predict(
+                replace(task, train=split.train, seed=split.seed), each.settings, fit.weights, split.test
+            )
+            for each, task, fit in learnt
+        ]
         predictions = replace(predictions, rows=split.test, predicted=mixed(tested, len(split.test)).argmax(axis=1))
     result = {
         "seed": split.seed,
         **measure(cross_fitted, split.validation.labels),
         "steps": sum(fit.steps for fit in fits),
         "steps_run": sum(fit.steps_run for fit in fits),
-        "started": started,
-        "seconds": time.time() - started,
-        "peak_memory_mb": peak_bytes() / 2**20,
-        "shared_memory_mb": sum(_views[key].nbytes for key in _keys(job)) / 2**20,
-        "device": device.type,
         "statistics": {name: float(value) for name, value in fits[0].statistics.items()},
     }
-    if job.family == BLEND:
-        result["member_steps"] = [fit.steps for fit in fits]
-    if device.type == "cuda":
-        result["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(device) / 2**20
-    return result, predictions
+    return result | ({"member_steps": [fit.steps for fit in fits]} if job.family == BLEND else {}), predictions

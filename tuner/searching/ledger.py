@@ -72,7 +72,8 @@ class Ledger(Agenda[Search]):
         return [job for job in self.unfinished() if self.seconds_left > 0 or _must_finish(self.record.trial(job.name))]
 
     def _job(self, trial: Trial) -> Job:
-        return Job(trial.name, trial.family, trial.params, [trial.views], range(len(trial.seeds), len(self.splits)))
+        left, races = range(len(trial.seeds), len(self.splits)), self._prune and not _must_finish(trial)
+        return Job(trial.name, trial.family, trial.params, [trial.views], left, races)
 
     def _new_job(self) -> Job | None:
         if waiting := self._unscreened():

@@ -125,16 +125,17 @@ def space_file(name: str) -> Path:
     raise InputError(unknown_name("space", name, shipped) + " Or give the path of a YAML file.")
 
 
-def load_space(name: str, families: Sequence[str] = (), fixed: Mapping[str, Any] | None = None) -> list[FamilySpace]:
+def load_space(
+    name: str, families: Sequence[str] = (), fixed: Mapping[str, Any] | None = None, *, on_gpu: bool = False
+) -> list[FamilySpace]:
     """Read a space, keep `families` (default: all that it has), and impose the `fixed` values."""
     for family in families:
         find_family(family)
     path, blocks, _ = _read(name)
     if blocks.get(_ALL) == _OWN:
         del blocks[_ALL]
-        blocks |= {
-            family: _OWN for family in all_families() if family not in blocks and (not families or family in families)
-        }
+        wanted = families or [name for name, family in all_families().items() if on_gpu or not family.needs_gpu]
+        blocks |= {family: _OWN for family in all_families() if family not in blocks and family in wanted}
     try:
         spaces = [_parse_family(family, block) for family, block in blocks.items()]
         if not spaces:

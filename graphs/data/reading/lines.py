@@ -48,7 +48,7 @@ def _has_header(text: TextIO, request: Request) -> bool:
     if not (request.hints.header and role.matches(names)):
         return False
     is_named = bool(role.tiers(names)[0])
-    is_prose = separator != "\t" and (len(names) == 1 or any(name.startswith(" ") for name in names[1:]))
+    is_prose = len(names) == 1 or (separator != "\t" and any(name.startswith(" ") for name in names[1:]))
     if is_prose and not (is_named and (len(names) == 1 or all(len(name.split()) == 1 for name in names))):
         return False
     return header.named == 2 or (rows[0] is names and all(len(row) == len(names) for row in rows))

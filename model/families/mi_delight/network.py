@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,12 +9,13 @@ from torch.nn import functional
 from graphs.views.artifacts import Artifacts
 from graphs.views.unseen import Unseen
 from model.families.mi_delight.parameters import MiDelightSettings
+from model.nn.bags import AnyRows, library_of
 from model.nn.embedding import TextEmbedding, Texts
 from model.nn.layers import projection_head, unit
 from model.nn.losses import cluster_loss, instance_loss
-from model.nn.network import Network
+from model.nn.network import Network, Random
 from model.nn.sparse import as_tensor
-from model.task import Labelled, Rows
+from model.task import Labelled
 
 __all__ = ["MiDelight"]
 
@@ -35,22 +35,22 @@ class MiDelight(Network[Batch]):
         self._settings, self._texts, self._device = settings, artifacts.texts, device
         self._parallel = settings.heads == "parallel"
         self.encoder = TextEmbedding(artifacts, settings, device)
-        size = self.encoder.size
+        self.packs, size = self.encoder.source.pads_well, self.encoder.size
         half = max(size // 2, 1)
         self.instance_head = projection_head(size, half, half) if self._parallel else nn.Identity()
         self.cluster_head = projection_head(size, half, half)
         self.class_head = projection_head(size if self._parallel else half, half, classes)
 
-    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+    def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
         batches = []
         for chosen in labelled:
-            pairs = self._contrasted(rng)
-            own, rows = (np.concatenate([part, part + self._texts]) for part in (chosen.rows, pairs))
+            xp, pairs = library_of(chosen.rows), self._contrasted(chosen.rows, rng)
+            own, rows = (xp.concat([part, part + self._texts]) for part in (chosen.rows, pairs))
             # The whole corpus holds the labelled texts already, and a head's batch norm must not count them twice.
             places, start = own, 0
             if len(pairs) < self._texts:
-                rows, places, start = np.concatenate([own, rows]), np.arange(len(own)), len(own)
-            targets = as_tensor(places, self._device), as_tensor(np.tile(chosen.labels, 2), self._device)
+                rows, places, start = xp.concat([own, rows]), xp.arange(len(own), device=own.device), len(own)
+            targets = as_tensor(places, self._device), as_tensor(xp.concat([chosen.labels] * 2), self._device)
             batches.append((self.encoder.source.select(rows), *targets, start))
         return batches
 
@@ -70,7 +70,7 @@ class MiDelight(Network[Batch]):
             loss = loss + settings.ccl_weight * cluster_loss(contrasted, projected[start:], temperature)
         return loss
 
-    def scores(self, rows: Rows) -> Tensor:
+    def scores(self, rows: AnyRows) -> Tensor:
         return self._classify(self.encoder(self.encoder.source.select(rows)))
 
     def scorer(self) -> Callable[[Unseen], Tensor]:
@@ -82,9 +82,10 @@ class MiDelight(Network[Batch]):
         scores: Tensor = self.class_head(vectors if self._parallel else unit(self.cluster_head(vectors)))
         return scores
 
-    def _contrasted(self, rng: np.random.Generator) -> Rows:
+    def _contrasted(self, like: AnyRows, rng: Random) -> AnyRows:
         if self._settings.contrast_batch and not (self._settings.icl_weight or self._settings.ccl_weight):
-            return np.arange(0)
+            return like[:0]
         if 0 < self._settings.contrast_batch < self._texts:
             return rng.choice(self._texts, self._settings.contrast_batch, replace=False)
-        return np.arange(self._texts)
+        everything: AnyRows = library_of(like).arange(self._texts, device=like.device)
+        return everything

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,11 +9,12 @@ from torch.nn import functional
 from graphs.views.artifacts import TEXT, WORD, Artifacts
 from graphs.views.unseen import Unseen
 from model.families.propagate.parameters import PropagateSettings
+from model.nn.bags import AnyRows, Pooling, library_of
 from model.nn.embedding import Texts, TextSource
 from model.nn.layers import Dropout
-from model.nn.network import Network
+from model.nn.network import Network, Random
 from model.nn.sparse import Sparse, as_tensor
-from model.task import Labelled, Rows
+from model.task import Labelled
 
 __all__ = ["Propagate"]
 
@@ -36,22 +36,19 @@ class Propagate(Network[Batch]):
         self._settings, self._texts, self._device = settings, artifacts.texts, device
         self._source = TextSource(artifacts, settings, device)
         assert self._source.vectors is not None
-        self._vectors = self._source.vectors
+        self.packs, self._vectors = self._source.pads_well, self._source.vectors
         self.weight = nn.Parameter(torch.zeros(self._vectors.shape[1], classes))
         self.bias = nn.Parameter(torch.zeros(classes))
         words = artifacts.graphs.get(WORD)
         self.word_weight = None if words is None else nn.Parameter(torch.zeros(words.nodes, classes))
         self.dropout = Dropout(settings.dropout)
 
-    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
-        extra = _UNLABELLED_BATCH if self._settings.self_training else 0
-        return [
-            (
-                self._source.select(np.concatenate([chosen.rows, rng.integers(self._texts, size=extra)])),
-                as_tensor(chosen.labels, self._device),
-            )
-            for chosen in labelled
-        ]
+    def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
+        extra, batches = _UNLABELLED_BATCH if self._settings.self_training else 0, []
+        for chosen in labelled:
+            rows = library_of(chosen.rows).concat([chosen.rows, rng.integers(self._texts, size=extra)])
+            batches.append((self._source.select(rows), as_tensor(chosen.labels, self._device)))
+        return batches
 
     def loss(self, batch: Batch) -> Tensor:
         texts, labels = batch
@@ -66,7 +63,7 @@ class Propagate(Network[Batch]):
             loss = loss + self._settings.self_training * (errors * (sureness >= self._settings.confidence)).mean()
         return loss
 
-    def scores(self, rows: Rows) -> Tensor:
+    def scores(self, rows: AnyRows) -> Tensor:
         texts = self._source.select(rows)
         return self._classify(self._vectors.index_select(0, texts.rows), texts.pooling)
 
@@ -80,6 +77,6 @@ class Propagate(Network[Batch]):
 
         return score
 
-    def _classify(self, vectors: Tensor, pooling: Mapping[str, Sparse]) -> Tensor:
+    def _classify(self, vectors: Tensor, pooling: Mapping[str, Pooling]) -> Tensor:
         scores = self._settings.text_weight * (vectors @ self.weight) + self.bias
         return scores if self.word_weight is None else scores + pooling[WORD] @ self.word_weight

@@ -19,7 +19,7 @@ _SEVERAL = "several"  # among the weights if a text may have several classes, ea
 
 
 def solve(vectors: Vectors, labels: NDArray[Any], classes: int, locality: float, balance: float, seed: int) -> Fit:
-    """Fit unit `vectors` [labels, d], with leave-one-out probabilities. A class of n texts weighs each by n^-balance."""
+    """Fit unit `vectors` [labels, d], with leave-one-out probabilities. One of n in a class weighs n^-balance."""
     if labels.ndim == 2:
         return _solve_several(vectors, labels, locality, seed)
     weights = np.bincount(labels)[labels] ** -float(balance)

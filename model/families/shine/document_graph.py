@@ -12,9 +12,9 @@ from graphs.algebra.neighbours import nearest
 from model.nn.sparse import Sparse, as_tensor
 from model.task import Rows
 
-__all__ = ["DocumentGraph", "Hop"]
+__all__ = ["NO_EDGE", "DocumentGraph", "Hop", "degree_statistics", "nearest_texts"]
 
-_NO_EDGE = -1
+NO_EDGE = -1
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class DocumentGraph:
     def hop(self, targets: Rows) -> tuple[Hop, Rows]:
         """The edges of `targets`, and the rows of their sources in ascending order."""
         lists = np.column_stack([targets, self.neighbours(targets)])
-        present = lists != _NO_EDGE
+        present = lists != NO_EDGE
         sources, columns = np.unique(lists[present], return_inverse=True)
         starts = np.concatenate([[0], present.sum(axis=1).cumsum()])
         loops = np.zeros(len(columns), np.float32)
@@ -77,13 +77,23 @@ class DocumentGraph:
             queries = self._corpus.index_select(0, as_tensor(seen, self._corpus.device))
             if len(seen) < len(new):
                 queries = torch.cat([queries, self._encode(new[len(seen) :])])
-            scores, found = (part.cpu().numpy() for part in nearest(queries, self._corpus, self._cap + 1))
-            others = np.argsort(found == new[:, None], axis=1, kind="stable")[:, : self._cap]
-            found = np.where(scores >= self._threshold, found, _NO_EDGE)
-            self._lists.update(zip(new.tolist(), np.take_along_axis(found, others, 1), strict=True))
+            found = nearest_texts(queries, as_tensor(new, queries.device), self._corpus, self._cap, self._threshold)
+            self._lists.update(zip(new.tolist(), found.cpu().numpy(), strict=True))
         return np.stack([self._lists[row] for row in rows.tolist()])
 
     def statistics(self) -> dict[str, float]:
-        """The mean number of neighbours, and the share of texts held back by the cap, where known."""
-        degrees = (np.stack(list(self._lists.values())) != _NO_EDGE).sum(axis=1)
-        return {"mean_degree": float(degrees.mean()), "capped_share": float((degrees == self._cap).mean())}
+        """Of the texts whose neighbours have been found."""
+        return degree_statistics(np.stack(list(self._lists.values())))
+
+
+def nearest_texts(queries: Tensor, rows: Tensor, corpus: Tensor, cap: int, threshold: float) -> Tensor:
+    """For the texts with these vectors and `rows`: the most similar others, or -1 below the threshold. [rows, cap]"""
+    scores, found = nearest(queries, corpus, cap + 1)
+    others = (found == rows[:, None]).byte().argsort(dim=1, stable=True)[:, :cap]
+    return torch.where(scores >= threshold, found, NO_EDGE).gather(1, others)
+
+
+def degree_statistics(lists: Rows) -> dict[str, float]:
+    """The mean number of neighbours, and the share of texts that the cap holds back."""
+    degrees = (lists != NO_EDGE).sum(axis=1)
+    return {"mean_degree": float(degrees.mean()), "capped_share": float((degrees == lists.shape[1]).mean())}

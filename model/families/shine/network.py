@@ -1,7 +1,9 @@
 """The network of SHINE."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,18 +13,21 @@ from torch.nn import functional
 from graphs.views.artifacts import Artifacts
 from graphs.views.unseen import Unseen
 from model.families.shine.document_graph import DocumentGraph, Hop
+from model.families.shine.neighbour_table import FixedHop, NeighbourTable
 from model.families.shine.parameters import ShineSettings
+from model.nn.bags import AnyRows
 from model.nn.embedding import TextEmbedding, Texts
 from model.nn.layers import Dropout, glorot
-from model.nn.network import Network
+from model.nn.network import Network, Random
 from model.nn.sparse import as_tensor
-from model.task import Labelled, Rows
+from model.task import Labelled
 
 __all__ = ["Shine"]
 
 _PAPERS_VIEWS = 3
 _PROPAGATED_SHARE = 0.5  # α of Zhou et al.'s label propagation
 _ENCODED_AT_ONCE = 16_384
+_MOST_PACKED_NEIGHBOURS = 16  # two padded hops cost the square of the cap
 _SEARCHED_PER_REFRESH = 6_000  # the two hops of 1,000 labelled texts
 
 
@@ -31,7 +36,7 @@ class Neighbourhood:
     """Some texts with their two-hop neighbourhood: `texts` are its rows, and `hops` lead to them, nearest first."""
 
     texts: Texts
-    hops: tuple[Hop, Hop] | None
+    hops: tuple[Hop | FixedHop, Hop | FixedHop] | None
 
 
 Batch = tuple[Neighbourhood, Tensor]
@@ -55,12 +60,13 @@ class Shine(Network[Batch]):
         self.second = None if self._propagates else glorot(settings.hidden_size, classes)
         self.dropout = Dropout(settings.dropout)
         self._graph: DocumentGraph | None = None
-        self._steps_on_graph = 0
+        self._steps_on_graph = self._next_refresh = 0
+        cap = min(settings.document_neighbours or self._texts, self._texts - 1)
+        self.table = NeighbourTable(self._texts, min(cap, _MOST_PACKED_NEIGHBOURS), self._threshold)
+        self.packs = self.encoder.source.pads_well and cap <= _MOST_PACKED_NEIGHBOURS
 
-    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
-        # With many labels a snapshot ends up searching for most texts, so it has to serve for longer.
-        searched = self._graph.searched if self._graph and self._settings.label_batch else 0
-        if self._steps_on_graph >= self._settings.refresh_every * max(1, searched / _SEARCHED_PER_REFRESH):
+    def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
+        if self._graph and self._steps_on_graph >= self._lifetime(self._graph.searched):
             self._graph, self._steps_on_graph = None, 0
         self._steps_on_graph += len(labelled)
         # With few labels every step has the same rows, and so the same neighbourhood.
@@ -74,8 +80,13 @@ class Shine(Network[Batch]):
         neighbourhood, labels = batch
         return functional.cross_entropy(self._classify(neighbourhood), labels)
 
-    def scores(self, rows: Rows) -> Tensor:
+    def scores(self, rows: AnyRows) -> Tensor:
         return self._classify(self._around(rows))
+
+    def refresh(self, rows: Tensor, steps: int) -> None:
+        if self._settings.document_layer != "none" and steps >= self._next_refresh:
+            self.table.refresh(self._snapshot(torch.arange(self._texts, device=self._device)), rows)
+            self._next_refresh = steps + self._lifetime(self.table.searched(len(rows)))
 
     def scorer(self) -> Callable[[Unseen], Tensor]:
         embed = self.encoder.embedder()
@@ -93,20 +104,26 @@ class Shine(Network[Batch]):
         return score
 
     def statistics(self) -> dict[str, float]:
-        return {} if self._graph is None else self._graph.statistics()
+        return (self._graph or self.table).statistics()
 
-    def _around(self, rows: Rows) -> Neighbourhood:
+    def _lifetime(self, searched: int) -> int:
+        """In steps. With many labels a snapshot is searched for most texts, so it has to serve for longer."""
+        longer = max(1, searched / _SEARCHED_PER_REFRESH) if self._settings.label_batch else 1
+        return math.ceil(self._settings.refresh_every * longer)
+
+    def _around(self, rows: AnyRows) -> Neighbourhood:
         if self._settings.document_layer == "none":
             return Neighbourhood(self.encoder.source.select(rows), None)
-        if self._graph is None:
+        if self._graph is None and not isinstance(rows, Tensor):
             corpus = self._snapshot(np.arange(self._texts))
             self._graph = DocumentGraph(corpus, self._snapshot, self._settings.document_neighbours, self._threshold)
-        near, near_rows = self._graph.hop(rows)
-        far, far_rows = self._graph.hop(near_rows)
+        graph: Any = self.table if isinstance(rows, Tensor) else self._graph
+        near, near_rows = graph.hop(rows)
+        far, far_rows = graph.hop(near_rows)
         return Neighbourhood(self.encoder.source.select(far_rows), (near, far))
 
     @torch.no_grad()
-    def _snapshot(self, rows: Rows) -> Tensor:
+    def _snapshot(self, rows: AnyRows) -> Tensor:
         self.eval()
         vectors = torch.empty(len(rows), self.encoder.size, device=self._device)
         for start in range(0, len(rows), _ENCODED_AT_ONCE):
@@ -118,7 +135,7 @@ class Shine(Network[Batch]):
         vectors: Tensor = self.encoder(neighbourhood.texts)
         return self._output(vectors) if neighbourhood.hops is None else self._over_graph(vectors, *neighbourhood.hops)
 
-    def _over_graph(self, vectors: Tensor, near: Hop, far: Hop) -> Tensor:
+    def _over_graph(self, vectors: Tensor, near: Hop | FixedHop, far: Hop | FixedHop) -> Tensor:
         far_weights = far.weights(vectors, self._threshold)
         near_vectors = vectors.index_select(0, far.targets)
         near_weights = near.weights(near_vectors, self._threshold)

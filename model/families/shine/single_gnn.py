@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from scipy.sparse import block_diag, csr_array, diags_array, eye_array, hstack
 from torch import Tensor, nn
@@ -10,14 +9,15 @@ from torch.nn import functional
 
 from graphs.views.artifacts import WORD, Artifacts
 from model.families.shine.parameters import ShineSettings
+from model.nn.bags import AnyRows, Pooling, RowSource
 from model.nn.layers import Dropout, glorot
-from model.nn.network import Network
+from model.nn.network import Network, Random
 from model.nn.sparse import Sparse, as_tensor
-from model.task import Labelled, Rows
+from model.task import Labelled
 
 __all__ = ["SingleGnn"]
 
-Batch = tuple[tuple[Sparse, Tensor], Tensor]
+Batch = tuple[tuple[Pooling, Tensor], Tensor]
 
 
 class SingleGnn(Network[Batch]):
@@ -35,8 +35,8 @@ class SingleGnn(Network[Batch]):
         node_scale = diags_array((edges.sum(axis=1) + pooling[: artifacts.texts].sum(axis=0)) ** -0.5)
         text_degrees = 1 + pooling.sum(axis=1)
         self._among_nodes = Sparse(csr_array(node_scale @ edges @ node_scale), device)
-        self._from_nodes = csr_array(diags_array(text_degrees**-0.5) @ pooling @ node_scale)
-        self._loops = (1 / text_degrees).astype(np.float32)[:, None]
+        self._from_nodes = RowSource(csr_array(diags_array(text_degrees**-0.5) @ pooling @ node_scale), device)
+        self.packs, self._loops = self._from_nodes.pads_well, as_tensor(1 / text_degrees[:, None], device)
         self._features = [
             None
             if view.features is None or (name == WORD and settings.word_features != "pretrained")
@@ -50,20 +50,20 @@ class SingleGnn(Network[Batch]):
         self.second = glorot(settings.hidden_size, classes)
         self.dropout = Dropout(settings.dropout)
 
-    def batches(self, labelled: Sequence[Labelled], rng: np.random.Generator) -> list[Batch]:
+    def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
         return [(self._select(chosen.rows), as_tensor(chosen.labels, self._device)) for chosen in labelled]
 
     def loss(self, batch: Batch) -> Tensor:
         texts, labels = batch
         return functional.cross_entropy(self._classify(*texts), labels)
 
-    def scores(self, rows: Rows) -> Tensor:
+    def scores(self, rows: AnyRows) -> Tensor:
         return self._classify(*self._select(rows))
 
-    def _select(self, rows: Rows) -> tuple[Sparse, Tensor]:
-        return Sparse(self._from_nodes[rows], self._device), as_tensor(self._loops[rows], self._device)
+    def _select(self, rows: AnyRows) -> tuple[Pooling, Tensor]:
+        return self._from_nodes[rows], self._loops[as_tensor(rows, self._device)]
 
-    def _classify(self, from_nodes: Sparse, loops: Tensor) -> Tensor:
+    def _classify(self, from_nodes: Pooling, loops: Tensor) -> Tensor:
         weighted = zip(self._features, self.first, strict=True)
         nodes = torch.cat([weight if features is None else features @ weight for features, weight in weighted])
         hidden = from_nodes @ (self._among_nodes @ nodes).relu() + loops * (from_nodes @ nodes).relu()

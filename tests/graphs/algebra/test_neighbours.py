@@ -32,6 +32,7 @@ def test_winners_that_tie_or_share_a_block_are_all_found():
 
 def test_the_index_finds_nearly_all_neighbours_and_the_same_each_time(monkeypatch):
     monkeypatch.setattr(neighbours, "_EXACT_LIMIT", 1000)
+    monkeypatch.setattr(neighbours, "_SCANNED_ELEMENTS", 0)
     monkeypatch.setattr(neighbours, "_PROBES", 8)
     keys = points(7000, 1)
     queries = keys[:1001]
@@ -45,5 +46,6 @@ def test_the_index_finds_nearly_all_neighbours_and_the_same_each_time(monkeypatc
 
 def test_queries_that_the_index_cannot_fill_are_answered_exactly(monkeypatch):
     monkeypatch.setattr(neighbours, "_EXACT_LIMIT", 100)
+    monkeypatch.setattr(neighbours, "_SCANNED_ELEMENTS", 0)
     monkeypatch.setattr(neighbours, "_PROBES", 1)
     assert_exact(points(250, 0), points(400, 1), 200)

@@ -8,7 +8,7 @@ from graphs.support import InputError
 
 
 def corpus(*classes, draw=None):
-    return SimpleNamespace(classes=list(classes), draw=draw)
+    return SimpleNamespace(classes=list(classes), draw=draw, descriptions={})
 
 
 @pytest.mark.parametrize(

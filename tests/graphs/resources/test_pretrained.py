@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -96,3 +97,42 @@ def test_the_demo_goes_on_without_an_unreachable_encoder(no_hub):
     assert result.json["texts"] > 1000 and len(result.json["classes"]) == 6
     assert f"{DEFAULT_ENCODER}. Using encoder=none." in result.err
     assert "Retrying" not in result.err
+
+
+@pytest.mark.parametrize("precision", ["float16", "bfloat16"])
+def test_an_encoder_in_half_precision_gives_the_same_vectors(folder, tmp_path, precision):
+    import torch
+    from transformers import AutoModel
+
+    copy = shutil.copytree(folder, tmp_path / precision)
+    AutoModel.from_pretrained(folder).to(getattr(torch, precision)).save_pretrained(copy)
+    np.testing.assert_allclose(encode(str(copy), WORDS, "texts"), encode(str(folder), WORDS, "texts"), atol=0.05)
+
+
+def test_the_remedy_for_an_encoder_with_code_of_its_own_works(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "custom")
+    (copy / "own.py").write_text(
+        "from transformers import BertConfig, BertModel\n"
+        "class OwnConfig(BertConfig):\n    model_type = 'own'\n"
+        "class OwnModel(BertModel):\n    config_class = OwnConfig\n"
+    )
+    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.OwnConfig", "AutoModel": "own.OwnModel"}}
+    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | own))
+    with pytest.raises(MissingResourceError, match="TUNER_TRUST_REMOTE_CODE=1"):
+        load_encoder(str(copy))
+    flags = ("--dataset", write_csv(tmp_path / "news.csv", made_up_rows(4)), "--encoder", copy, "--json")
+    trusting = os.environ | {"TUNER_TRUST_REMOTE_CODE": "1", "HF_MODULES_CACHE": str(tmp_path / "modules")}
+    assert run_module("fit", *flags, env=trusting).json["labelled"] == 12
+
+
+def test_no_gpu_per_trial_keeps_encoding_off_the_gpu(folder, tmp_path, monkeypatch):
+    from tuner import api
+
+    asked = []
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("graphs.resources.pretrained._encoder_on", lambda name, device: asked.append(device) or 1 / 0)
+    for share in (0, 0.5):
+        with pytest.raises(ZeroDivisionError):
+            dataset = write_csv(tmp_path / "news.csv", made_up_rows(5, seed=77))
+            api.search(dataset, models=["ridge"], encoder=folder, gpus_per_trial=share, workdir=tmp_path / "runs")
+    assert asked == ["cpu", "cuda"]

@@ -11,6 +11,7 @@ import tuner
 from graphs.support import InputError
 from tests.support import made_up_rows, write_csv
 from tuner.classifying.calibration import fit_temperature
+from tuner.reporting.final_table import final_notes
 from tuner.store.evaluations import Evaluation
 
 
@@ -143,3 +144,16 @@ def test_predictions_need_unlabelled_rows(quick_final, tmp_path):
     result = quick_final(write_csv(tmp_path / "all.csv", made_up_rows(5)), "--predictions", tmp_path / "rest.csv")
     assert result.code == 2
     assert "nothing to label" in result.err
+
+
+def test_final_says_which_model_each_figure_describes(saved):
+    summary = saved.result.json
+    sizes, refit = summary["sizes"], summary["saved"]
+    assert (refit["labels"], refit["estimated_with"]) == (150, sizes["train"] + sizes["validation"])
+    low, high = refit["estimate"]["accuracy"]["ci95"]
+    texts, labels = zip(*made_up_rows(200, seed=5), strict=True)
+    assert low < (tuner.load_classifier(saved.classifier).predict(texts) == labels).mean() < high
+    notes = " ".join(final_notes(summary))
+    assert f"each learnt from {sizes['train']} labels. The classifier learns from 150" in notes
+    best = max(summary["baselines"], key=lambda name: summary["baselines"][name]["accuracy"]["mean"])
+    assert f"the best untuned result here ({best})" in notes

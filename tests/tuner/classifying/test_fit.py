@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -72,7 +71,7 @@ def test_it_needs_neither_ray_nor_mlflow_and_leaves_only_its_folder(fitted, tmp_
     )
     command = [sys.executable, "-c", script, "fit", "--dataset", fitted / "news.csv", *PLAIN, "--save", "saved"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, os.listdir(tmp_path)) == (0, ["saved"]), done.stderr
+    assert (done.returncode, [path.name for path in tmp_path.iterdir()]) == (0, ["saved"]), done.stderr
     assert "Learnt 3 classes from 90 labels" in done.stdout and "header in row 1, texts in 'text'" in done.stderr
 
 

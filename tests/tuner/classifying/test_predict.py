@@ -111,3 +111,10 @@ def test_a_bad_row_leaves_an_earlier_output_as_it_was(cli, saved, tmp_path):
     output.write_text("earlier")
     assert cli("predict", "--classifier", saved.classifier, "--input", source, "-o", output).code == 2
     assert output.read_text() == "earlier"
+
+
+def test_apostrophes_are_counted_and_the_formats_without_them_are_named(cli, saved, tmp_path):
+    (source := tmp_path / "tweets.txt").write_text("@ana what a goal\nplain\n@bo the bank\n")
+    result = cli("predict", "--classifier", saved.classifier, "--input", source)
+    assert result.out.count("'@") == 2
+    assert "2 cell(s) got a leading apostrophe" in result.err and ".xlsx" in result.err

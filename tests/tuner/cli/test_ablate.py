@@ -155,3 +155,12 @@ def test_bad_input_is_refused_before_any_work(flags, cli, tmp_path, argv, messag
     assert (result.code, result.out) == (2, "")
     assert message in result.err
     assert not (tmp_path / "runs").exists()
+
+
+def test_a_row_that_diverges_says_so_and_the_others_finish(ablation, cli):
+    for _ in range(2):
+        found = cli("ablate", *ablation.argv, "--sweep", "learning_rate=1e30,0.02", "--json").json
+        own, diverged, other = found["variants"]
+        assert "not finite" in diverged["failure"] and diverged["accuracy"] is None
+        assert other["failure"] is None and len(other["seeds"]) == len(own["seeds"]) == 2
+    assert "| failed |" in render(found, "markdown")

@@ -20,7 +20,8 @@ def test_the_loop_from_no_labels_never_offers_a_text_twice(cli, tmp_path, header
     before, offered = dataset.read_bytes(), []
     flags = ["--dataset", dataset, *PLAIN, *(() if header else ("--no-header", "--text-column", 2))]
     for turn in range(3):
-        assert cli("suggest", *flags, "-n", 12, "-o", sheet := tmp_path / f"{turn}.csv", "--json").json["rows"] == 12
+        sheet = tmp_path / f"{turn}.csv"
+        assert cli("suggest", *flags, "-n", 12, "-o", sheet, "--json").json["rows"] == 12
         columns, *found = read(sheet)
         assert columns[1:] == ["text", "label"] and not any(label for *_, label in found)
         offered += [text.lower().lstrip("'") for _, text, _ in found]

@@ -1,4 +1,4 @@
-"""`run_seed` in a real actor, on a CPU and, where there is one, on CUDA."""
+"""`run_seeds` in a real actor, on a CPU and, where there is one, on CUDA."""
 
 import sys
 from types import SimpleNamespace
@@ -14,10 +14,10 @@ from tests.support import QUICK, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.runtime.agenda import Job
 from tuner.runtime.slots import Slot
-from tuner.runtime.worker import run_seed, share
+from tuner.runtime.worker import run_seeds, share
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
-SLOTS = {"cpu": Slot(1, 0), "cuda": Slot(1, 0.25)}
+SLOTS = {"cpu": Slot(1, 0), "cuda": Slot(1, 0.25, 2**30)}
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +43,11 @@ def on(ray_cluster, tmp_path_factory):
             settings = make_settings(family, QUICK | augmentation | params)
             shared = share([builder.build(settings)], len(corpus.classes), slot)
             return call(
-                run_seed,
+                run_seeds,
                 shared,
                 Job("one", family, settings.model_dump(), [builder.keys(settings)], range(1)),
-                splits[seed],
-            )
+                [splits[seed]],
+            )[0]
 
         return SimpleNamespace(call=call, train=train)
 

@@ -68,7 +68,8 @@ def test_no_flipped_bit_changes_a_journal_or_a_prediction(copy):
 
 def test_no_flipped_bit_changes_a_classifier(cli, tmp_path):
     dataset = write_csv(tmp_path / "news.csv", made_up_rows(8))
-    assert cli("fit", "--dataset", dataset, "--encoder", "none", "--save", folder := tmp_path / "saved").code == 0
+    folder = tmp_path / "saved"
+    assert cli("fit", "--dataset", dataset, "--encoder", "none", "--save", folder).code == 0
     files = sorted([*folder.rglob("*.*"), *[*folder.rglob("*.json")] * 3])
     assert refusals(files, lambda: tuner.load_classifier(folder).answer(["goal", "bank"], abstain=0.1)) > 480
 

@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
+from tuner.reporting.html.spending import screen_rows, time_rows
 from tuner.reporting.wording import command_line, duration, flags_for
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search
@@ -40,6 +41,8 @@ def render_report(search: Search) -> str:
             for each in blend
             for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
         ],
+        screen=screen_rows(search, trials),
+        time=time_rows(trials),
         metric=axis_title(search.metric),
         overview=overview(search, trials),
         finals=final_sections(search, [*trials, *search.blends()]),

@@ -1,0 +1,44 @@
+"""The encoder itself learns from the labels. That helps where the classes are not topics, and is slow on a CPU."""
+
+from graphs.views.artifacts import RAW, TEXT, RawView
+from model.families.finetune.parameters import FinetuneSettings
+from model.family import Family, Predictor
+from model.metrics import Probabilities
+from model.task import Rows, Task, Weights
+
+__all__ = ["FinetuneFamily"]
+
+
+class FinetuneFamily(Family[FinetuneSettings]):
+    """Its weights are all the encoder's layers, so a classifier that holds it is tens of megabytes larger."""
+
+    name = "finetune"
+    settings = FinetuneSettings
+    revision = "1"
+    needs_gpu = True
+    space = {
+        "encoder_rate": {"low": 2e-5, "high": 3e-4, "log": True},
+        "encoder_steps": {"low": 30, "high": 400, "log": True},
+    }
+
+    def fit(self, task: Task, settings: FinetuneSettings) -> Weights:
+        from model.families.finetune.tuning import tune
+
+        return tune(task, settings, _texts(task, task.train.rows))
+
+    def predict(self, task: Task, settings: FinetuneSettings, weights: Weights, rows: Rows) -> Probabilities:
+        from model.families.finetune.tuning import Tuned
+
+        return Tuned(task, settings, weights).probabilities(_texts(task, rows))
+
+    def predictor(self, task: Task, settings: FinetuneSettings, weights: Weights) -> Predictor:
+        from model.families.finetune.tuning import Tuned
+
+        tuned = Tuned(task, settings, weights)
+        return lambda unseen: tuned.probabilities(unseen[TEXT].texts)
+
+
+def _texts(task: Task, rows: Rows) -> list[str]:
+    view = task.artifacts.views[RAW]
+    assert isinstance(view, RawView)
+    return view.texts(rows)

@@ -1,0 +1,30 @@
+"""The parameters of `finetune`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from graphs.views.options import NONE
+from model.settings import Settings
+
+__all__ = ["FinetuneSettings"]
+
+
+class FinetuneSettings(Settings):
+    """It reads the texts themselves, and needs an encoder to begin from."""
+
+    word_graph: Literal[False] = False
+    pos_graph: Literal[False] = False
+    entity_graph: Literal[False] = False
+    text_view: Literal[True] = True
+    raw_view: Literal[True] = True
+    augmentation: Literal["none"] = "none"
+    encoder_rate: float = Field(default=1e-4, gt=0)
+    encoder_steps: int = Field(default=60, ge=1)
+    encoder_batch: int = Field(default=32, ge=2)
+
+    @model_validator(mode="after")
+    def _has_an_encoder(self) -> Self:
+        if self.encoder == NONE:
+            raise ValueError("it needs a pretrained encoder, so give --encoder or choose another --model")
+        return self

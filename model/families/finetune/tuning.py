@@ -1,0 +1,100 @@
+"""Draw the texts of each class together, and give a text to the class whose mean is then nearest.
+
+The loss is the supervised contrastive one of Khosla et al. (2020). It uses every pair of a batch, so it needs far
+fewer passes through the encoder than training on pairs one by one.
+"""
+
+import threading
+from collections.abc import Sequence
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphs.resources.pretrained import load_encoder
+from graphs.support.process import allowing_gpu
+from model.families.finetune.parameters import FinetuneSettings
+from model.metrics import Labels, Probabilities
+from model.nn.layers import unit
+from model.task import DivergedError, Rows, Task, Weights
+
+__all__ = ["Tuned", "tune"]
+
+_TEMPERATURE = 0.2
+_SHARPNESS = 5.0  # only a start: a blend and a saved classifier both calibrate on validation texts
+_MOST_TOKENS = 128
+_MEANS = "class_means"
+
+
+class Tuned:
+    """A copy of the encoder, with these weights if there are any."""
+
+    def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights) -> None:
+        assert task.artifacts.text is not None
+        with allowing_gpu(task.device != "cpu"):
+            self._encoder = deepcopy(load_encoder(settings.pinned_encoder))
+        self._encoder.max_seq_length = min(self._encoder.max_seq_length, _MOST_TOKENS)
+        self._prompt, self._lock = settings.encoder_prompt, threading.Lock()  # a tokenizer serves one thread
+        self._centre = torch.tensor(task.artifacts.text.centre, device=task.device)
+        self.means = weights.get(_MEANS)
+        # Few labels meet few words, and their table is half of a small encoder.
+        for layer in self._encoder.modules():
+            if isinstance(layer, torch.nn.Embedding):
+                layer.requires_grad_(False)
+        self.learnt: dict[str, Tensor] = {n: each for n, each in self._encoder.named_parameters() if each.requires_grad}
+        for name in self.learnt if weights else ():
+            self.learnt[name].detach().copy_(torch.tensor(weights[name]))
+
+    def in_training(self, texts: Sequence[str]) -> Tensor:
+        """Centred unit vectors, with dropout and gradients."""
+        inputs = self._encoder.preprocess([self._prompt + text for text in texts])
+        moved = {
+            name: each.to(self._centre.device) if isinstance(each, Tensor) else each for name, each in inputs.items()
+        }
+        return unit(unit(self._encoder.train()(moved)["sentence_embedding"]) - self._centre)
+
+    def vectors(self, texts: Sequence[str]) -> Tensor:
+        """The same without either, on the host."""
+        with self._lock:
+            found = self._encoder.encode([self._prompt + text for text in texts], normalize_embeddings=True)
+        return unit(torch.from_numpy(found) - self._centre.cpu())
+
+    def probabilities(self, texts: Sequence[str]) -> Probabilities:
+        """[texts, classes]"""
+        return (_SHARPNESS * self.vectors(texts) @ torch.tensor(self.means).T).double().softmax(dim=1).numpy()
+
+
+def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weights:
+    """Train on the task's labels, whose `texts` these are. The rate rises briefly, and then falls to nothing."""
+    tuned, rng, steps = Tuned(task, settings, {}), np.random.default_rng(task.seed), settings.encoder_steps
+    optimiser = torch.optim.AdamW(tuned.learnt.values(), settings.encoder_rate, fused=True)
+    rate = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(10 * (step + 1), steps - step) / steps)
+    with torch.random.fork_rng([] if task.device == "cpu" else [task.device]):
+        torch.manual_seed(task.seed)
+        for step in range(1, steps + 1):
+            places = _batch(task.train.labels, settings.encoder_batch, rng)
+            vectors = tuned.in_training([texts[place] for place in places])
+            if not (loss := _contrast(vectors, torch.tensor(task.train.labels[places], device=task.device))).isfinite():
+                raise DivergedError(f"the loss is not finite by step {step}")
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            rate.step()
+    vectors = tuned.vectors(texts)
+    sums = vectors.new_zeros(task.classes, vectors.shape[1]).index_add_(0, torch.tensor(task.train.labels), vectors)
+    return {name: each.detach().cpu().numpy() for name, each in tuned.learnt.items()} | {_MEANS: unit(sums).numpy()}
+
+
+def _batch(labels: Labels, size: int, rng: np.random.Generator) -> Rows:
+    """As many texts from each of some classes, and at least two, so that each has another to be drawn to."""
+    classes = rng.permutation(np.unique(labels))[: max(2, size // 4)]
+    own = [rng.permutation(np.flatnonzero(labels == label)) for label in classes]
+    return np.concatenate([np.resize(rows, max(2, min(len(rows), size // len(classes)))) for rows in own])
+
+
+def _contrast(vectors: Tensor, labels: Tensor) -> Tensor:
+    itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+    shares = (vectors @ vectors.T / _TEMPERATURE).masked_fill(itself, -1e9).log_softmax(dim=1)
+    alike = (labels[:, None] == labels) & ~itself
+    return -((shares * alike).sum(dim=1) / alike.sum(dim=1)).mean()
