@@ -15,8 +15,9 @@ from model.metrics import Labels
 __all__ = ["Answers", "Estimate", "estimate", "holm"]
 
 _REPLICATES, _AT_ONCE = 1000, 100
-# Welch's rule would have 2 and 1 here, and covers too seldom when three seeds agree by luck. These are from simulation.
-_CAUTION, _OVERLAP = 0.5, 0.8
+# Welch's rule squares the seeds' share of the variance, and covers too seldom when three seeds agree by luck.
+# These powers, for a mean and for a difference, and the overlap, which would be 1, are from simulation.
+_POWER, _PAIRED_POWER, _OVERLAP = 0.75, 0.1, 0.8
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Estimate:
 
     def summary(self) -> dict[str, Any]:
         """The mean and sample deviation over seeds, and the mean's interval."""
-        mean, (error, freedom) = float(self.scores.mean()), self._error()
+        mean, (error, freedom) = float(self.scores.mean()), self._error(_POWER)
         # Wilson's interval, for as many trials as give this error, stays honest near 0 and 1.
         trials = mean * (1 - mean) / error**2 if error > 1e-6 and 0 < mean < 1 else self.texts
         spread = float(stdtrit(freedom, 0.975)) ** 2 / trials
@@ -66,13 +67,13 @@ class Estimate:
     def lead_over(self, other: "Estimate") -> dict[str, Any]:
         """The paired difference, with its p-value. One whose interval holds 0 is a tie."""
         lead = Estimate(self.scores - other.scores, self.draws - other.draws, min(self.texts, other.texts))
-        mean, (error, freedom) = float(lead.scores.mean()), lead._error()
+        mean, (error, freedom) = float(lead.scores.mean()), lead._error(_PAIRED_POWER)
         half = float(stdtrit(freedom, 0.975)) * error
         verdict = "better" if mean > half else "worse" if mean < -half else "tie"
         p = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else float(not mean)
         return {"mean": mean, "ci95": [mean - half, mean + half], "verdict": verdict, "p": p}
 
-    def _error(self) -> tuple[float, float]:
+    def _error(self, power: float) -> tuple[float, float]:
         """The mean's standard error, and its degrees of freedom."""
         seeds, others = len(self.scores), max(self.texts - 1, 1)
         unbiased = (self.texts + 1) / others  # random weights vary a little less than new texts would
@@ -83,7 +84,7 @@ class Estimate:
         both = unbiased * float((self.draws - self.draws.mean(axis=0)).var(axis=1).sum()) / (seeds * (seeds - 1))
         by_seeds = max(0.0, float(self.scores.var(ddof=1)) / seeds - _OVERLAP * both)
         share = by_seeds / (by_seeds + by_texts) if by_seeds else 0.0
-        return math.sqrt(by_seeds + by_texts), 1 / (share**_CAUTION / (seeds - 1) + (1 - share) ** 2 / others)
+        return math.sqrt(by_seeds + by_texts), 1 / (share**power / (seeds - 1) + (1 - share) ** 2 / others)
 
 
 def estimate(seeds: Sequence[Answers], texts: int, classes: int) -> dict[str, Estimate]:

@@ -12,7 +12,7 @@ from tests.support import EXAMPLE_PLUGIN
 
 SOURCE = EXAMPLE_PLUGIN.read_text(encoding="utf-8")
 ROOT = EXAMPLE_PLUGIN.parents[1]
-OURS = ["mi-delight", "shine", "propagate", "ridge"]
+OURS = ["mi-delight", "shine", "propagate", "ridge", "finetune"]
 
 
 @pytest.fixture

@@ -42,9 +42,9 @@ def shaped_like(released, found):
 
 
 def without_intervals(answer):
-    """The earlier intervals were too narrow, so they and what follows from them have been corrected."""
+    """The earlier intervals were too narrow, so they, and the verdicts and notices from them, have been corrected."""
     if isinstance(answer, dict):
-        corrected = ("ci95", "p", "p_holm", "verdict")
+        corrected = ("ci95", "p", "p_holm", "verdict", "notices")
         return {key: without_intervals(value) for key, value in answer.items() if key not in corrected}
     return list(map(without_intervals, answer)) if isinstance(answer, list) else answer
 
@@ -59,7 +59,7 @@ def test_each_command_gives_its_released_answer_and_trains_nothing_again(copy, c
     for name, answer in found.items():
         expected = without_intervals(ANSWERS[name])
         assert shaped_like(expected, answer) == expected, name
-        assert all(str(answer).count(key) >= str(ANSWERS[name]).count(key) for key in ("'ci95'", "'p'", "'verdict'"))
+        assert all(str(answer).count(key) >= str(ANSWERS[name]).count(key) for key in ("'ci95'", "'p'", "'verdict'", "'notices'"))
     assert all(content.startswith(before[path]) for path, content in journals().items())
     assert [content.count(b'"started"') for content in journals().values()] == [
         content.count(b'"started"') for content in before.values()

@@ -87,7 +87,7 @@ def test_an_unreachable_encoder_stops_a_users_file_with_our_message_alone(no_hub
     dataset = write_csv(tmp_path / "news.csv", made_up_rows())
     result = run_module("prepare", "--dataset", dataset, *WITHOUT_NLTK, env=no_hub)
     assert result.code == 2
-    cause, remedy = result.err.splitlines()
+    _read, cause, remedy = result.err.splitlines()
     assert cause.startswith(f"error: The encoder '{DEFAULT_ENCODER}' could not be loaded")
     assert "--encoder none" in remedy
 

@@ -4,6 +4,7 @@ from scipy.special import softmax
 
 from graphs.algebra.vectors import unit_rows
 from graphs.views.builder import ArtifactBuilder
+from model import kernel_ridge
 from model.families.ridge import solver
 from model.registry import find_family
 from model.task import Labelled, Task
@@ -17,19 +18,19 @@ def clouds(sizes, spread=0.25, seed=0):
 
 
 def test_it_is_kernel_ridge_regression(monkeypatch):
-    monkeypatch.setattr(solver, "_PENALTIES", (0.3,))
+    monkeypatch.setattr(kernel_ridge, "_PENALTIES", (0.3,))
     monkeypatch.setattr(solver, "_SHARPNESS", (5, 5))
     (vectors, labels), (new, _) = clouds([7, 7, 7]), clouds([3, 3, 3], seed=1)
     fitted = np.linalg.solve(np.exp(vectors @ vectors.T - 1) + 0.3 * np.eye(21), np.eye(3)[labels] - 1 / 3)
-    found = solver.predict(solver.solve(vectors, labels, 3, 1.0, 0.0, 0), new, 1.0)
+    found = solver.predict(solver.solve(vectors, labels, 3, 1.0, 0.0, 0).weights, new, 1.0)
     assert found == pytest.approx(softmax(5 * np.exp(new @ vectors.T - 1) @ fitted, axis=1), abs=1e-4)
 
 
 def test_many_labels_are_spanned_by_a_few_with_the_same_answers(monkeypatch):
     (vectors, labels), (new, _) = clouds([200] * 3), clouds([100] * 3, seed=1)
-    exact = solver.predict(solver.solve(vectors, labels, 3, 0.5, 0.5, 0), new, 0.5)
-    monkeypatch.setattr(solver, "_LANDMARKS", 60)
-    weights = solver.solve(vectors, labels, 3, 0.5, 0.5, 0)
+    exact = solver.predict(solver.solve(vectors, labels, 3, 0.5, 0.5, 0).weights, new, 0.5)
+    monkeypatch.setattr(kernel_ridge, "_LANDMARKS", 60)
+    weights = solver.solve(vectors, labels, 3, 0.5, 0.5, 0).weights
     assert len(weights["landmarks"]) == 60
     assert (solver.predict(weights, new, 0.5).argmax(axis=1) == exact.argmax(axis=1)).mean() > 0.98
 
@@ -37,7 +38,7 @@ def test_many_labels_are_spanned_by_a_few_with_the_same_answers(monkeypatch):
 def test_balance_lets_a_rare_class_be_predicted():
     (vectors, labels), (new, truth) = clouds([300, 300, 4]), clouds([0, 0, 200], seed=1)
     plain, balanced = (
-        (solver.predict(solver.solve(vectors, labels, 3, 0.5, balance, 0), new, 0.5).argmax(axis=1) == truth).mean()
+        (solver.predict(solver.solve(vectors, labels, 3, 0.5, balance, 0).weights, new, 0.5).argmax(axis=1) == truth).mean()
         for balance in (0.0, 0.5)
     )
     assert balanced > plain + 0.05 and balanced > 0.7
@@ -45,7 +46,7 @@ def test_balance_lets_a_rare_class_be_predicted():
 
 def test_one_label_in_each_class_and_identical_texts_are_enough():
     vectors, labels = clouds([1, 1, 1])
-    weights = solver.solve(np.tile(vectors, (2, 1)), np.tile(labels, 2), 3, 0.5, 0.5, 0)
+    weights = solver.solve(np.tile(vectors, (2, 1)), np.tile(labels, 2), 3, 0.5, 0.5, 0).weights
     assert solver.predict(weights, vectors, 0.5).argmax(axis=1).tolist() == [0, 1, 2]
 
 
