@@ -3,7 +3,8 @@
     python -m venv runs/setfit && runs/setfit/bin/pip install setfit
     python -m benchmarks.against_setfit runs/setfit/bin/python trec-train-20 --seeds 3
 
-SetFit keeps its default training arguments. It runs in its own environment, as it pins other versions than we do.
+SetFit draws 20 pairs of each kind for a text, as in its paper, and otherwise keeps its defaults. It runs in an
+environment of its own.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 asked = json.load(sys.stdin)
 model = SetFitModel.from_pretrained(asked["encoder"])
-arguments = TrainingArguments(seed=asked["seed"], report_to="none", save_strategy="no")
+arguments = TrainingArguments(seed=asked["seed"], num_iterations=20, report_to="none", save_strategy="no")
 Trainer(model=model, args=arguments, train_dataset=Dataset.from_dict(asked["train"])).train()
 print("\\n" + json.dumps(model.predict(asked["texts"]).tolist()))
 """

@@ -59,7 +59,10 @@ def test_each_command_gives_its_released_answer_and_trains_nothing_again(copy, c
     for name, answer in found.items():
         expected = without_intervals(ANSWERS[name])
         assert shaped_like(expected, answer) == expected, name
-        assert all(str(answer).count(key) >= str(ANSWERS[name]).count(key) for key in ("'ci95'", "'p'", "'verdict'", "'notices'"))
+        assert all(
+            str(answer).count(key) >= str(ANSWERS[name]).count(key)
+            for key in ("'ci95'", "'p'", "'verdict'", "'notices'")
+        )
     assert all(content.startswith(before[path]) for path, content in journals().items())
     assert [content.count(b'"started"') for content in journals().values()] == [
         content.count(b'"started"') for content in before.values()

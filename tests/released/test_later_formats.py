@@ -22,6 +22,7 @@ def stored(request, tmp_path, monkeypatch):
 @pytest.mark.parametrize("stored", [2, 3], indirect=True)
 def test_each_command_gives_its_stored_answer(cli, stored):
     words = {"search": (*SEARCH, "--local"), "export": ("--name", "news"), "final": (*FINAL, "--local")}
+    words["final"] += ("--save", "again")
     for command, answer in json.loads(Path("answers.json").read_text()).items():
         answer = answer if stored > 2 else without_intervals(answer)
         assert shaped_like(answer, cli(command, *words[command], "--json").json) == answer, command

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import tuner
+from graphs.data.reading.hints import Hints
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner import api
 from tuner.cli.flags import COMMANDS
+from tuner.fit_options import FitOptions
 from tuner.options import AblationOptions, FinalOptions, Options, SearchOptions
 
 SMALL = {"models": ["propagate"], "params": QUICK, "trials": 1, "seeds": 2}
@@ -65,13 +67,14 @@ def test_importing_the_package_loads_nothing_heavy():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_an_argument_of_the_commands_function(command):
     options = {"prepare": SearchOptions, "search": SearchOptions, "final": FinalOptions, "ablate": AblationOptions}
+    options |= dict.fromkeys(("fit", "suggest", "audit"), FitOptions) | dict.fromkeys(("predict", "evaluate"), Hints)
     taken = {
         *inspect.signature(getattr(api, command)).parameters,
         *getattr(options.get(command), "__dataclass_fields__", ()),
     }
     _, own, shared = COMMANDS[command]
     flags = [flag for group in (own, *shared.values()) for flag in group]
-    assert {settings.get("dest", names[-1][2:].replace("-", "_")) for names, settings in flags} <= taken
+    assert {settings.get("dest", names[-1].lstrip("-").replace("-", "_")) for names, settings in flags} <= taken
 
 
 def test_a_function_returns_the_json_of_its_command(finished, cli):

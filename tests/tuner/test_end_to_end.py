@@ -61,11 +61,11 @@ def test_the_final_reports_seeds_intervals_and_baselines(finished):
         assert baseline["difference"]["accuracy"]["mean"] == pytest.approx(lead)
 
 
-def test_a_final_says_so_when_the_search_chose_its_default(finished, cli, tmp_path):
+def test_a_default_config_is_judged_against_the_baselines_and_not_against_itself(finished, cli, tmp_path):
     search = Search(finished.workdir / "news")
     (path := tmp_path / "default.yaml").write_text(search.config(search.trials("propagate")[0]).to_yaml())
     final = cli("final", "--config", path, "--seeds", 1, "--workdir", tmp_path, "--local")
-    assert "Tuning did not beat the default config" in final.out
+    assert "the best untuned result here" in final.out and "default config" not in final.out
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -7,6 +7,7 @@ import pytest
 
 import tuner
 from graphs.support import InputError
+from graphs.views.artifacts import Artifacts
 from tests.support import EXAMPLE_PLUGIN, made_up_rows, write_csv
 from tuner.classifying.folder import Trained
 from tuner.classifying.manifest import Manifest
@@ -52,7 +53,7 @@ def test_a_classifier_says_when_its_family_has_been_edited(tmp_path, capsys, mon
         model=FAMILY, params={}, classes={"a": 1}, temperature=1, texts=1, views=[], origin={"revision": "0"}
     )
     tuner.load_plugin(EXAMPLE_PLUGIN)
-    tuner.Classifier(Trained(manifest, None, {}, "none"))
+    tuner.Classifier(Trained(manifest, Artifacts(1, False, {}), {}, "none"))
     assert "has changed since this classifier was saved" in capsys.readouterr().err
 
 

@@ -21,6 +21,7 @@ from tuner.experiment.groundwork import Groundwork
 __all__ = ["fit_blend"]
 
 _FEWEST_TO_WEIGH = 10  # with fewer texts to judge by, the members count alike
+_FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only labels can show that smoothing does no harm
 
 
 def fit_blend(work: Groundwork) -> tuple[Trained, dict[str, Any]]:
@@ -34,12 +35,15 @@ def fit_blend(work: Groundwork) -> tuple[Trained, dict[str, Any]]:
         raise InputError(
             f"The class {corpus.classes[examples.argmin()]!r} has only empty texts. Give it a text or a name."
         )
-    train = Labelled(rows, marks if several else corpus.labels[rows])
-    tasks = [Task(work.builder.build(each.settings), len(corpus.classes), train) for each in work.candidates]
-    fits = [each.family.fit_all(task, each.settings) for each, task in zip(work.candidates, tasks, strict=True)]
     texts = np.unique([identity(corpus.texts[row]) for row in rows], return_inverse=True)[1]
     # A class's only example cannot be told from the others, so it says nothing about the members.
     fair = (marks & (examples > 1)).any(axis=1)
+    if len(set(texts[fair])) < _FEWEST_TO_WEIGH and len(corpus.texts) < _FEWEST_TO_SMOOTH * len(corpus.classes):
+        plain = [each for each in work.candidates if not getattr(each.settings, "text_smoothing", 0)]
+        work = replace(work, candidates=plain or work.candidates)
+    train = Labelled(rows, marks if several else corpus.labels[rows])
+    tasks = [Task(work.builder.build(each.settings), len(corpus.classes), train) for each in work.candidates]
+    fits = [each.family.fit_all(task, each.settings) for each, task in zip(work.candidates, tasks, strict=True)]
     weighting, left_out, temperature = _weigh(np.array([fit.cross_fitted for fit in fits]), train.labels, texts, fair)
     if len(rows) and not fair.all():
         say(f"{(~fair).sum():,} class(es) have a single example, which the estimate counts as a mistake.")

@@ -84,11 +84,11 @@ def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
     real = folder.resolve()
     if real == Path.cwd() or real.is_mount():
         raise InputError(f"{folder} cannot be replaced by a classifier. Name a new folder inside it.")
+    if real.is_file():
+        raise InputError(f"{folder} is a file, and a classifier is a folder. Choose another path.")
     for other in others:
         if other.resolve().is_relative_to(real):
             raise InputError(f"{other} cannot lie in {folder}, which is for the classifier alone. Choose another path.")
-    if real.is_file():
-        raise InputError(f"{folder} is a file, and a classifier is a folder. Choose another path.")
     found = {child.name for child in real.iterdir()} - _LITTER if real.is_dir() else set()
     # By their names, so that a classifier whose manifest is damaged can be replaced too.
     if foreign := sorted(name for name in found if not (MANIFEST in found and CLASSIFIER_PART.fullmatch(name))):

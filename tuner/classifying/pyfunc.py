@@ -6,12 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from graphs.support import path_digest, write_text
 from graphs.support.yaml_files import dump_yaml, read_yaml
 from model.registry import load_plugin, plugins_of
 from tuner.classifying.classifier import load_classifier
 from tuner.classifying.manifest import families_in, read_manifest
-from tuner.classifying.signature import LOADER, OWN_CHECKS, signature
+from tuner.classifying.signature import LOADER, signature
 
 __all__ = ["log_classifier", "save_model"]
 
@@ -42,7 +44,7 @@ def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **o
             pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _NEEDED.split()],
         )
     stored = read_yaml(Path(path, "MLmodel"))
-    write_text(Path(path, "MLmodel"), dump_yaml(stored | {"signature": signature(), **OWN_CHECKS}))
+    write_text(Path(path, "MLmodel"), dump_yaml(stored | {"signature": signature()}))
 
 
 def log_classifier(client: Any, run_id: str, folder: Path) -> Any:
@@ -72,7 +74,7 @@ class _Model:
         """The columns that `shorttune predict` adds, as a DataFrame."""
         import pandas as pd
 
-        texts = model_input
+        texts = _plain(model_input)
         if isinstance(texts, dict):
             texts = pd.DataFrame([texts] if all(map(pd.api.types.is_scalar, texts.values())) else texts)
         elif isinstance(texts, list) and texts and isinstance(texts[0], dict):
@@ -82,6 +84,15 @@ class _Model:
         columns = self._classifier.answer(texts, **asked)
         labels = pd.Series(columns["predicted_label"], index, object)  # or pandas would turn None into NaN
         return pd.DataFrame(columns | {"predicted_label": labels}, index)
+
+
+def _plain(value: Any) -> Any:
+    """Lists and strings, where MLflow's server has made arrays of the request's JSON."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic) and value.ndim < 2:
+        value = value.tolist()
+    return list(map(_plain, value)) if isinstance(value, list) else value
 
 
 def _load_pyfunc(data_path: str) -> _Model:

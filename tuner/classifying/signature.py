@@ -6,17 +6,17 @@ from typing import Any
 
 from graphs.support.yaml_files import dump_yaml
 
-__all__ = ["LOADER", "OWN_CHECKS", "mlmodel", "signature"]
+__all__ = ["LOADER", "mlmodel", "signature"]
 
 LOADER = "tuner.classifying.pyfunc"
-# Without this key MLflow would drop every column but `text`, and refuse a plain list of texts.
-OWN_CHECKS = {"is_signature_from_type_hint": True}
 
 
-def signature() -> dict[str, str]:
-    """As MLflow stores one. A parameter of 0 is not in use."""
+def signature() -> dict[str, str | None]:
+    """As MLflow stores one. A parameter of 0 is not in use.
+
+    It leaves the input open: given a schema, MLflow would refuse a plain list, or a text column of another name.
+    """
     parts: dict[str, list[dict[str, Any]]] = {
-        "inputs": [{"type": "string", "name": "text", "required": True}],
         "outputs": [
             {"type": "string", "name": "predicted_label", "required": True},
             {"type": "double", "name": "confidence", "required": True},
@@ -26,10 +26,10 @@ def signature() -> dict[str, str]:
             for name, kind in (("top", "long"), ("abstain", "double"), ("min_confidence", "double"))
         ],
     }
-    return {name: json.dumps(part) for name, part in parts.items()}
+    return {"inputs": None, **{name: json.dumps(part) for name, part in parts.items()}}
 
 
 def mlmodel() -> str:
     """The file that makes a classifier's own folder a model, wherever shorttune is installed."""
     flavor = {"loader_module": LOADER, "data": ".", "python_version": platform.python_version()}
-    return dump_yaml({"flavors": {"python_function": flavor}, "signature": signature(), **OWN_CHECKS})
+    return dump_yaml({"flavors": {"python_function": flavor}, "signature": signature()})

@@ -7,6 +7,8 @@ from tuner.reporting.wording import score, spread, with_interval
 
 __all__ = ["final_notes", "final_rows", "signed_interval"]
 
+_VERDICTS = {"better": "beats", "tie": "ties with", "worse": "is worse than"}
+
 
 def signed_interval(difference: Mapping[str, Any]) -> str:
     """A paired difference with its interval, in points."""
@@ -30,11 +32,10 @@ def final_notes(summary: Mapping[str, Any]) -> list[str]:
     notes = ["Intervals cover seeds and texts. A lead whose interval holds 0 is a tie."]
     if encoders := summary.get("encoders"):  # format 1 did not note them
         notes.append(f"Encoder: {', '.join(encoders)}.")
-    name, best = max(_rivals(summary).items(), key=lambda rival: rival[1]["accuracy"]["mean"])
-    verdict = {"better": "beats", "tie": "ties with", "worse": "is worse than"}[
-        best["difference"]["accuracy"]["verdict"]
-    ]
-    notes.append(f"In accuracy this config {verdict} the best untuned result here ({name}).")
+    if rivals := _rivals(summary):
+        name = max(rivals, key=lambda name: rivals[name]["accuracy"]["mean"])
+        verdict = _VERDICTS[rivals[name]["difference"]["accuracy"]["verdict"]]
+        notes.append(f"In accuracy this config {verdict} the best untuned result here ({name}).")
     if saved := summary.get("saved"):
         notes.append(
             f"The table describes models that each learnt from {summary['sizes']['train']:,} labels. The classifier "

@@ -38,7 +38,9 @@ def test_many_labels_are_spanned_by_a_few_with_the_same_answers(monkeypatch):
 def test_balance_lets_a_rare_class_be_predicted():
     (vectors, labels), (new, truth) = clouds([300, 300, 4]), clouds([0, 0, 200], seed=1)
     plain, balanced = (
-        (solver.predict(solver.solve(vectors, labels, 3, 0.5, balance, 0).weights, new, 0.5).argmax(axis=1) == truth).mean()
+        (
+            solver.predict(solver.solve(vectors, labels, 3, 0.5, balance, 0).weights, new, 0.5).argmax(axis=1) == truth
+        ).mean()
         for balance in (0.0, 0.5)
     )
     assert balanced > plain + 0.05 and balanced > 0.7

@@ -92,7 +92,8 @@ def test_names_alone_make_a_classifier(cli, tmp_path, pretrained):
     dataset = write_csv(tmp_path / "a.csv", [(text,) for text, _ in made_up_rows(4)], ["text"])
     flags = ("--encoder", pretrained(DEFAULT_ENCODER), "--class-names", names, "--save", tmp_path / "saved", "--json")
     assert cli("fit", "--dataset", dataset, *flags).json["estimate"] is None
-    assert tuner.load_classifier(tmp_path / "saved").predict(["doctor and nurse"]).tolist() == ["health"]
+    texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
+    assert (tuner.load_classifier(tmp_path / "saved").predict(texts) == labels).mean() > 0.75
 
 
 def test_top_and_min_confidence(cli, fitted):
@@ -145,7 +146,7 @@ def test_mlflow_takes_the_folder_and_a_model_with_its_own_code(fitted, tmp_path)
     assert (tmp_path / "model" / "code" / "tuner" / "classifying" / "pyfunc.py").exists()
     for folder in (fitted / "saved", tmp_path / "model"):
         model = mlflow.pyfunc.load_model(str(folder))
-        assert model.metadata.signature.inputs.input_names() == ["text"]
+        assert model.metadata.signature.outputs.input_names() == ["predicted_label", "confidence"]
         found = model.predict([{"text": "goal referee"}, {"text": ""}], params={"abstain": 0.1, "top": 2})
         assert found["predicted_label"].tolist() == ["sport", None]
         assert list(found)[2:] == ["top_2_label", "top_2_confidence", "novelty"]

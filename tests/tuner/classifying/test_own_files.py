@@ -62,7 +62,7 @@ def test_a_class_that_is_too_small_is_refused_by_name(cli, tmp_path, command):
     dataset = write_csv(tmp_path / "few.csv", rows_with(sport=20, money=20, health=2))
     result = cli(*command, "--dataset", dataset, "--workdir", tmp_path / "runs", "--local")
     assert result.code == 2
-    assert "Class 'health' has 2" in result.err
+    assert "'health' has 2" in result.err
     assert "Label more" in result.err
     assert not (tmp_path / "runs").exists()
 

@@ -100,7 +100,8 @@ def test_bad_input_is_refused_before_the_classifier_is_loaded(cli, saved, tmp_pa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tuner.classifying.classifier.load_classifier", pytest.fail)
     write_csv(tmp_path / "new.csv", ROWS, HEADER)
-    result = cli("predict", "--classifier", saved.classifier, "--input", "new.csv", *flags)
+    usual = {"--classifier": saved.classifier, "--input": "new.csv"}
+    result = cli("predict", *(word for pair in usual.items() if pair[0] not in flags for word in pair), *flags)
     assert (result.code, result.out) == (2, "")
     assert message in result.err
 

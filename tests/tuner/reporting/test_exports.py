@@ -44,9 +44,9 @@ def test_the_table_has_a_row_for_each_trial_and_seed(scripted, cli, tmp_path):
         ("export", "--trials t.txt", "Unknown suffix"),
         ("export", "--trials t.csv --model shin", "Did you mean 'shine'"),
         ("export", "--trials news.csv", "also an input"),
-        ("export", "--trials runs/news/journal.jsonl", "also an input"),
+        ("export", "--trials runs/news/journal.jsonl", "part of the record"),
         ("export", "-o runs", "is a folder"),
-        ("report", "-o news.csv", "also an input"),
+        ("report", "-o news.csv", "an input of"),
         ("report", "-o .", "is a folder"),
     ],
 )

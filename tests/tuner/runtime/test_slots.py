@@ -64,9 +64,9 @@ def cluster(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("asked", "slot"),
     [
-        ({}, Slot(1, 0.25)),  # the memory holds five runs, but the CPUs only four
-        ({"cpus_per_trial": 0.5}, Slot(0.5, 0.2)),
-        ({"gpus_per_trial": 0.5}, Slot(1, 0.5)),
+        ({}, Slot(1, 0.25, 15 * GIB // 4)),  # the memory holds five runs, but the CPUs only four
+        ({"cpus_per_trial": 0.5}, Slot(0.5, 0.2, 3 * GIB)),
+        ({"gpus_per_trial": 0.5}, Slot(1, 0.5, 15 * GIB // 2)),
         ({"gpus_per_trial": 0}, Slot(1, 0)),
     ],
 )

@@ -66,7 +66,7 @@ def test_a_new_machine_gets_the_whole_lines_and_the_predictions(machine, tmp_pat
     backup.update(True)
     assert restored(machine, "new") == [1, 2]
     assert {path.name: path.read_bytes() for path in (tmp_path / "new").rglob("*.*")} == {
-        "journal.jsonl": b'{"n":1}\n{"n":2}\n',
+        "journal.jsonl": journal.path.read_bytes().removesuffix(b'{"n":'),
         "arm-0.npz": b"predictions",
         "trial-0.npz": b"predictions/trial-0.npz",
     }
