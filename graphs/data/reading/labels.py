@@ -108,6 +108,9 @@ def _doubts(classes: list[str], request: Request) -> Iterator[str]:
                 f"{request.source}: {label!r} is read as a class. If it means that a text has no label, add "
                 f"--unlabelled-value {shlex.quote(label)}."
             )
+    for label in classes:
+        if (bare := label.rstrip(".,;:!。")) != label and label_key(bare) in map(label_key, classes):
+            yield f"{request.source}: {label!r} and {bare!r} are two classes. If they are one, spell them alike."
     for separator in "" if request.hints.multi_label else "|;,+/&":
         joined = ((label, [part.strip() for part in label.split(separator)]) for label in classes if separator in label)
         if several := [label for label, parts in joined if separator == "|" or set(parts) & set(classes)]:

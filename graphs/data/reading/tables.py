@@ -107,7 +107,18 @@ def _with_roles(grid: Grid, request: Request) -> Table:
     sample = list(islice(grid.rows, HEADER_ROWS))
     text, label = find_roles(grid, sample, request)
     names = () if label is None else grid.class_names.get(grid.columns[label], ())
-    return Table(request, grid.columns, text, label, chain(sample, grid.rows), grid.layout, names)
+    rows = _noting_a_fence(chain(sample, grid.rows), request)
+    return Table(request, grid.columns, text, label, rows, grid.layout, names)
+
+
+def _noting_a_fence(rows: Iterator[Row], request: Request) -> Iterator[Row]:
+    """A table that was pasted from a chat often ends with the fence of its code block."""
+    for number, row in enumerate(rows, 1):
+        if isinstance(row[0], str) and row[0].strip() == "```" and all(map(is_blank, row[1:])):
+            request.notices.append(
+                f"{request.source}, data row {number}: ``` is read as a row. Remove it if it is none."
+            )
+        yield row
 
 
 def _unzip(stream: BinaryIO, name: Path, request: Request, stack: ExitStack) -> tuple[BinaryIO, Path]:

@@ -28,11 +28,11 @@ class FixedHop:
         grouped = sources.unflatten(0, self.present.shape)
         dots = (grouped @ grouped[:, 0, :, None])[:, :, 0]
         loops = torch.arange(dots.shape[1], device=dots.device) == 0
-        return dots * (loops | (self.present & (dots >= threshold))) + 1e-9 * loops.to(dots.dtype)
+        return torch.add(dots * (loops | (self.present & (dots >= threshold))), loops.to(dots.dtype), alpha=1e-9)
 
     def mean(self, weights: Tensor, values: Tensor) -> Tensor:
         """As in `Hop`."""
-        return (weights[:, None] @ values.unflatten(0, weights.shape))[:, 0] / weights.sum(dim=1, keepdim=True)
+        return torch.bmm(weights[:, None], values.unflatten(0, weights.shape))[:, 0] / weights.sum(1, keepdim=True)
 
 
 class NeighbourTable(nn.Module):

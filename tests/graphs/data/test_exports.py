@@ -254,3 +254,10 @@ def test_a_refusal_names_the_true_cause(write, name, content, hints, message):
 
 def test_every_kind_of_missing_value_is_empty():
     assert {clean_text(cell) for cell in (None, pd.NA, pd.NaT, float("nan"))} == {""}
+
+
+def test_a_stray_full_stop_or_fence_is_kept_and_named(write):
+    corpus = read_corpus(write("a.csv", "text,label\none,card\ntwo,card.\nthree,fee\n```\n"))
+    assert (corpus.classes, len(corpus.texts)) == (["card", "card.", "fee"], 4)
+    fence, stop = corpus.notices
+    assert "data row 4: ```" in fence and "'card.' and 'card'" in stop
