@@ -88,7 +88,7 @@ def speed(folder: Path) -> Iterator[Row]:
 
 def estimates(folder: Path) -> Iterator[Row]:
     """How often the 95% interval holds the accuracy on the other rows, in 50 draws of random rows."""
-    for name, count in (("trec", 120), ("emotion", 80), ("banking77", 385)):
+    for name, count in (("trec", 120), ("emotion", 80), ("banking77", 385), ("clinc150", 600)):
         corpus, rng = _corpus(folder, name), np.random.default_rng(0)
         found = [_accuracy(corpus, rng.choice(len(corpus.texts), count, replace=False)) for _ in range(50)]
         held = sum(low <= accuracy <= high for accuracy, (low, high) in found)

@@ -64,6 +64,11 @@ class Estimate:
         """The `summary` of one model, which has no deviation over seeds."""
         return {name: value for name, value in self.summary().items() if name != "std"}
 
+    def discounted(self, worth: float) -> "Estimate":
+        """For answers that depend on each other, so that a text is only `worth` this share of an independent one."""
+        centre = self.scores[:, None]
+        return Estimate(self.scores, centre + (self.draws - centre) / math.sqrt(worth), self.texts * worth)
+
     def lead_over(self, other: "Estimate") -> dict[str, Any]:
         """The paired difference, with its p-value. One whose interval holds 0 is a tie."""
         lead = Estimate(self.scores - other.scores, self.draws - other.draws, min(self.texts, other.texts))

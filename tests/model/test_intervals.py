@@ -79,3 +79,8 @@ def test_intervals_hold_their_level(seeds, texts, spread, repeats):
         ends = np.array([ours.summary()["ci95"], ours.lead_over(theirs)["ci95"]])
         covered.append((ends[:, 0] <= (wanted := [truths[0], truths[0] - truths[1]])) & (ends[:, 1] >= wanted))
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
+
+
+def test_a_discounted_estimate_is_that_of_fewer_texts():
+    many, few = (accuracy(np.arange(rows) < 0.7 * rows) for rows in (400, 200))
+    assert many.discounted(0.5).summary()["ci95"] == pytest.approx(few.summary()["ci95"], abs=0.005)

@@ -22,6 +22,8 @@ __all__ = ["fit_blend"]
 
 _FEWEST_TO_WEIGH = 10  # with fewer texts to judge by, the members count alike
 _FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only labels can show that smoothing does no harm
+# Left-out texts are judged by each other's labels, so their mistakes come together. From draws of public sets.
+_WORTH_LEFT_OUT = 0.6
 
 
 def fit_blend(work: Groundwork) -> tuple[Trained, dict[str, Any]]:
@@ -58,7 +60,9 @@ def fit_blend(work: Groundwork) -> tuple[Trained, dict[str, Any]]:
     if fair.any():
         answers = Answers(texts, train.labels, chosen(left_out) if several else left_out.argmax(axis=1))
         found = estimate([answers], len(texts), len(corpus.classes))
-        scores = {metric: found[metric].alone() for metric in (found if several else TEST_METRICS)}
+        scores = {
+            metric: found[metric].discounted(_WORTH_LEFT_OUT).alone() for metric in (found if several else TEST_METRICS)
+        }
     return trained, {
         "dataset": corpus.name,
         "texts": len(corpus.texts),
