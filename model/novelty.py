@@ -15,6 +15,7 @@ from model.task import Weights
 __all__ = ["LOCALITY", "fit_novelty", "novelty", "plain_ridge", "side_by_side"]
 
 LOCALITY = 0.5
+_NOVELTY_LOCALITY = 2.0  # a narrower kernel tells more texts of held-out classes from the others
 
 
 def side_by_side(views: Sequence[Vectors]) -> Vectors:
@@ -29,12 +30,14 @@ def plain_ridge(vectors: Vectors, marks: NDArray[np.bool_]) -> Regression:
 
 def fit_novelty(vectors: Vectors, marks: NDArray[np.bool_]) -> Weights:
     """From distinct labelled texts [texts, d] and their classes [texts, classes]."""
-    found = plain_ridge(vectors, marks)
-    return {**found.weights, "reference": np.sort(found.left_out.max(axis=1))}
+    found = regress(vectors, marks, _NOVELTY_LOCALITY)
+    reference = np.sort(found.left_out.max(axis=1))
+    return {**found.weights, "reference": reference, "locality": np.array([_NOVELTY_LOCALITY])}
 
 
 def novelty(weights: Weights, vectors: Vectors) -> NDArray[np.float64]:
     """The share of labelled texts that fitted better when they were left out, so 5% of texts like them pass 0.95."""
     reference = weights["reference"].astype(np.float64)
     ends = [min(reference[0], 0) - 1e-6, *reference, max(reference[-1], 1) + 1]
-    return np.asarray(np.interp(scores(weights, vectors, LOCALITY).max(axis=1), ends, np.linspace(1, 0, len(ends))))
+    best = scores(weights, vectors, float(weights["locality"][0])).max(axis=1)
+    return np.asarray(np.interp(best, ends, np.linspace(1, 0, len(ends))))

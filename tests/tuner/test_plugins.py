@@ -54,7 +54,7 @@ def test_a_classifier_says_when_its_family_has_been_edited(tmp_path, capsys, mon
     )
     tuner.load_plugin(EXAMPLE_PLUGIN)
     tuner.Classifier(Trained(manifest, Artifacts(1, False, {}), {}, "none"))
-    assert "has changed since this classifier was saved" in capsys.readouterr().err
+    assert "has changed since this was saved" in capsys.readouterr().err
 
 
 def test_the_default_space_takes_it_in_and_other_spaces_can_name_it(tmp_path):

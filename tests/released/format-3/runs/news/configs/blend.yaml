@@ -75,7 +75,7 @@ params:
   sharpness: 1.0286
 origin:
   search: news
-  search_id: 56bc6833d93c4fb58dfd73508f577905
+  search_id: 2f66de02ded14985a77b09813a26e696
   trial: 1
   default: {}
   validation:
@@ -88,7 +88,7 @@ origin:
   artifacts: 1af2babf5636ea47
   versions:
     shorttune: 0.1.0
-    code: 1d17e02a5fa5b48a
+    code: 1f37939070983ec7
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6
