@@ -97,10 +97,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--labels-per-class", type=int, default=20)
+    parser.add_argument("--split-seed", type=int, default=0, help="another pool of labels")
     parser.add_argument("--model", dest="models", action="append", default=[], help="ridge alone takes seconds")
     options = vars(parser.parse_args())
     for dataset in options.pop("datasets"):
-        name = "-".join([Path(dataset).stem, str(options["labels_per_class"]), *options["models"]])
+        pool = [f"pool{options['split_seed']}"] if options["split_seed"] else []
+        name = "-".join([Path(dataset).stem, str(options["labels_per_class"]), *pool, *options["models"]])
         if not (kept := WORKDIR / f"{name}-{training_code()}.json").exists():
             found = api.search(dataset, name=name, class_names=False, workdir=WORKDIR, **options)
             scores = unused_scores(Search(WORKDIR / name))

@@ -4,7 +4,7 @@ import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from graphs.support import InputError
+from graphs.support import InputError, say
 
 __all__ = ["COMMANDS", "declare"]
 
@@ -14,12 +14,12 @@ Flag = tuple[list[str], dict[str, Any]]
 
 
 class _Once(Action):
-    """Stores a value. Left to argparse, the last of two would win without a word."""
+    """Stores a value. The last of two wins, as scripts that add overrides expect, but not without a word."""
 
     def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, flag: str | None = None) -> None:
         value = self.const if self.nargs == 0 else value
         if getattr(given, self.dest, value) != value:
-            raise InputError(f"{flag} is given twice, or with its opposite. Give it once.")
+            say(f"{flag} is given twice, or after its opposite. Only the last counts.")
         setattr(given, self.dest, value)
 
 
@@ -36,7 +36,7 @@ class _Assign(Action):
             raise InputError(f"{flag} needs {self.metavar}, not {text!r}.")
         parsed = [parse_value(each) for each in value.split(",")] if self.dest == "sweep" else parse_value(value)
         if getattr(given, self.dest, {}).get(name, parsed) != parsed:
-            raise InputError(f"{flag} gives {name} twice. Give it once.")
+            say(f"{flag} gives {name} twice. Only the last counts.")
         setattr(given, self.dest, getattr(given, self.dest, {}) | {name: parsed})
 
 

@@ -182,7 +182,6 @@ def test_mlflows_server_takes_each_form_of_request(fitted):
         ("fit --dataset one.csv", "only one class"),
         ("fit --dataset news.csv --save .", "new folder inside it"),
         ("fit --dataset news.csv --multi-label=", "what stands between"),
-        ("fit --dataset news.csv --dataset one.csv", "--dataset is given twice"),
         ("evaluate --classifier saved --input one.csv", "knows none of these labels"),
         ("evaluate --classifier saved --input new.csv --multi-label ,", "gives each text one label"),
         ("predict --classifier saved --input new.csv --top 4", "between 1 and the 3 classes"),
