@@ -58,10 +58,10 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 f"There are {len(texts):,} texts and {len(cells):,} labels. Give one label, or None, for each."
             )
-        named = self.class_names if isinstance(self.class_names, Mapping) else ()
-        given = {label for row in cells for label in row} | set(named)
+        given = {label for row in cells for label in row}
+        named = _like(given, self.class_names if isinstance(self.class_names, Mapping) else ())
         try:
-            classes = sorted(range(np.shape(y)[1]) if self._form == "matrix" else given)
+            classes = sorted(given | set(named))
         except TypeError:
             raise InputError("The labels are of several types, such as numbers and strings. Use one type.") from None
         more, index = clean_texts(unlabelled), {label: place for place, label in enumerate(classes)}
@@ -77,7 +77,10 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         work = FitOptions(**options, multi_label=(self.multi_label or "|") if several else None).groundwork(corpus)
         self._trained, summary = fit_blend(work)
         self._classifier = Classifier(self._trained)
-        classes += work.corpus.classes[len(classes) :]  # those that only a file of names has
+        classes += _like(given, work.corpus.classes[len(classes) :])  # those that only a file of names has
+        # A matrix may have a column without any text, as in a fold that lacks a rare label.
+        self._columns = np.array(classes if self._form == "matrix" else range(len(classes)))
+        classes = list(range(np.shape(y)[1])) if self._form == "matrix" else classes
         self.classes_ = np.array(classes, object if isinstance(classes[-1], str) else None)
         self.estimate_, self.members_ = summary["estimate"], summary["members"]
         return self
@@ -85,11 +88,11 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any, *, abstain: float | None = None, min_confidence: float | None = None) -> NDArray[Any]:
         """Labels in the form that `fit` got. A refused text gets None or, in a matrix, a row of zeros."""
         check_is_fitted(self)
-        index = {label: place for place, label in enumerate(self._classifier.classes_)}
+        index = dict(zip(self._classifier.classes_, self._columns, strict=True))
         found = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)
         places = [[index[label] for label in ([each] if isinstance(each, str) else each or ())] for each in found]
         if self._form == "matrix":
-            return np.array([np.isin(np.arange(len(index)), row) for row in places], int).reshape(-1, len(index))
+            return np.array([np.isin(self.classes_, row) for row in places], int).reshape(-1, len(self.classes_))
         if self._form == "one" and abstain is None and min_confidence is None:
             return np.asarray(self.classes_[[row[0] for row in places]])
         labels = [self.classes_[row].tolist() or None for row in places]
@@ -98,13 +101,16 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Calibrated probabilities. With several labels to a text, each class has its own. [texts, classes]"""
         check_is_fitted(self)
-        return self._classifier.predict_proba(X)
+        found = self._classifier.predict_proba(X)
+        (whole := np.zeros((len(found), len(self.classes_))))[:, self._columns] = found
+        return whole
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled texts. With several labels to a text, a right answer has them all."""
         check_is_fitted(self)
         true, found = self._cells(y), self._cells(self.predict(X))
-        weights = np.array([bool(row) for row in true]) * (1 if sample_weight is None else np.asarray(sample_weight))
+        weights = np.array([bool(row) or self._form == "matrix" for row in true], float)
+        weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         return float(np.average([set(a) == set(b) for a, b in zip(true, found, strict=True)], weights=weights))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -137,11 +143,24 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     "A matrix of labels holds only zeros and ones. For other labels, give a list for each text."
                 )
             return [np.flatnonzero(row).tolist() for row in marks]
-        found = []
+        found, blank = [], "" if self.unlabelled_value is None else clean_label(self.unlabelled_value)
         for cell in np.asarray(y, object)[:, 0] if getattr(y, "ndim", 1) == 2 else y:
             parts = cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
             if self.multi_label and isinstance(cell, str):
                 parts = [part.strip() for part in cell.split(self.multi_label)]
             plain = (part.item() if isinstance(part, np.generic) else part for part in parts)
-            found.append([part for part in plain if not is_blank(part) and part != self.unlabelled_value])
+            found.append([part for part in plain if not is_blank(part) and clean_label(part) != blank])
         return found
+
+
+def _like(labels: set[Any], names: Iterable[Any]) -> list[Any]:
+    """The keys of `class_names` in the type of the labels. A file's keys are always strings."""
+    spelt, sample = {clean_label(label): label for label in labels}, next(iter(labels), None)
+    kind: Any = type(sample) if type(sample) in (int, float, str) else lambda name: name
+    try:
+        return [spelt[key] if (key := clean_label(name)) in spelt else kind(name) for name in names]
+    except ValueError:
+        raise InputError(
+            "The labels are numbers, and the keys of class_names are not. Use the same for both, and numbers "
+            "with cross_val_predict, which turns any labels into 0, 1, 2 and so on."
+        ) from None

@@ -6,11 +6,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score, top_k_accuracy_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
 import tuner
+from graphs.views.options import DEFAULT_ENCODER
 from tests.support import made_up_rows
 
 TEXTS, LABELS = map(list, zip(*made_up_rows(30), strict=True))
@@ -43,7 +44,7 @@ def test_every_way_of_giving_unlabelled_texts_is_the_same():
     known = NUMBERS[:45].tolist()
     expected = estimator().fit(TEXTS[:45], known, unlabelled=TEXTS[45:]).predict_proba(TEXTS)
     for labels in ([*known, *[None] * 45], pd.Series([*known, *[pd.NA] * 45], dtype="Int64"), [*known, *[99] * 45]):
-        fitted = estimator(unlabelled_value=99).fit(pd.Series(TEXTS), labels)
+        fitted = estimator(unlabelled_value="99").fit(pd.Series(TEXTS), labels)
         assert fitted.classes_.tolist() == [-1, 2, 10]
         np.testing.assert_allclose(fitted.predict_proba(TEXTS), expected)
 
@@ -64,3 +65,20 @@ def test_several_labels_come_back_as_they_were_given():
 def test_bad_labels_are_refused(labels, message):
     with pytest.raises(ValueError, match=message):
         estimator().fit(TEXTS, labels)
+
+
+def test_a_matrix_may_have_a_column_or_a_row_without_any_label():
+    marks = np.insert(MultiLabelBinarizer().fit_transform([[label] for label in LABELS]), 1, 0, axis=1)
+    fitted = estimator().fit(TEXTS, marks)
+    assert fitted.classes_.tolist() == [0, 1, 2, 3] and not fitted.predict_proba(TEXTS)[:, 1].any()
+    assert fitted.score(TEXTS, marks) > 0.8
+    marks[:45] = 0
+    assert fitted.score(TEXTS, marks) == np.mean((fitted.predict(TEXTS) == marks).all(axis=1)) <= 0.5
+
+
+def test_names_take_the_type_of_the_labels_or_say_why_they_cannot(tmp_path, pretrained):
+    (names := tmp_path / "names.json").write_text('{"2": "money", "7": "weather"}')
+    fitted = tuner.ShortTextClassifier(pretrained(DEFAULT_ENCODER), class_names=str(names)).fit(TEXTS, NUMBERS)
+    assert fitted.classes_.tolist() == [-1, 2, 10, 7]
+    with pytest.raises(ValueError, match="cross_val_predict"):
+        cross_val_predict(estimator(class_names={"money": "banks"}), TEXTS, LABELS, method="predict_proba")

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphs.data.corpus import Corpus, identity
-from graphs.support import find_user_file, path_digest
+from graphs.support import find_user_file
 from graphs.views.artifacts import Artifacts, GraphView, TextView, View
 from graphs.views.options import NONE
 from graphs.views.unseen import without_copies
 from model.novelty import fit_novelty, side_by_side
 from model.task import Rows, Task, Weights
 from tuner.classifying.folder import Trained
-from tuner.classifying.manifest import Manifest
+from tuner.classifying.manifest import Manifest, file_marks
 from tuner.experiment.config import FILE_PARAMETERS, Dataset
 from tuner.experiment.members import BLEND, Member
 from tuner.experiment.provenance import versions
@@ -30,7 +30,8 @@ _FEWEST_FOR_NOVELTY = 4
 
 def describe(corpus: Corpus, dataset: Dataset, rows: Rows, temperature: float, **origin: Any) -> Manifest:
     """The manifest of a classifier that learns from these rows, as far as it does not depend on the members."""
-    files = [path_digest(path) for path in dataset.files() if path.is_file()]
+    files = [mark for path in dataset.files() if path.is_file() for mark in file_marks(path)]
+    text_column = dataset.text_column or next((each.columns[each.text_index] for each in corpus.sheets), None)
     return Manifest(
         model=BLEND,
         params={},
@@ -38,7 +39,7 @@ def describe(corpus: Corpus, dataset: Dataset, rows: Rows, temperature: float, *
         temperature=temperature,
         texts=len(corpus.texts),
         views=[],
-        text_column=dataset.text_column,
+        text_column=text_column,
         label_column=dataset.label_column,
         origin={
             "dataset": corpus.name,

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from graphs.support import InputError, check_format, check_output, digest, validated
+from graphs.support import InputError, check_format, check_output, digest, path_digest, validated
 from tuner.experiment.members import BLEND
 from tuner.store.outputs import CLASSIFIER_PART
 from tuner.version import FORMAT
@@ -18,6 +18,7 @@ __all__ = [
     "Manifest",
     "check_classifier_folder",
     "families_in",
+    "file_marks",
     "member_folders",
     "read_manifest",
 ]
@@ -72,6 +73,11 @@ def member_folders(folder: Path, manifest: Manifest) -> list[Path]:
     """Each member of a blend is a classifier in a folder of its own. Any other classifier has none."""
     count = len(manifest.params["members"]) if manifest.model == BLEND else 0
     return [folder / f"member-{place}" for place in range(1, count + 1)]
+
+
+def file_marks(path: Path) -> list[str]:
+    """Digests that tell a training file again after it was moved, or after it was edited, and give nothing away."""
+    return [path_digest(path), digest(str(path.resolve()))]
 
 
 def families_in(manifest: Manifest) -> list[str]:

@@ -14,10 +14,10 @@ from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import check_table_format, with_added, write_table
-from graphs.support import InputError, path_digest, say, stage
+from graphs.support import InputError, say, stage
 from model.registry import find_family
 from tuner.classifying.answering import Question
-from tuner.classifying.manifest import Manifest, families_in, read_manifest
+from tuner.classifying.manifest import Manifest, families_in, file_marks, read_manifest
 from tuner.store.outputs import guard_outputs
 
 if TYPE_CHECKING:
@@ -74,10 +74,11 @@ def open_manifest(folder: Path) -> Manifest:
 
 def remembered(hints: Hints, manifest: Manifest) -> Hints:
     """With the columns of training, unless others are named."""
-    if hints.text_column or hints.label_column:
-        return hints
-    label = manifest.label_column if hints.needs_labels else None
-    return replace(hints, text_column=manifest.text_column, label_column=label, or_usual=True)
+    if not hints.text_column:
+        hints = replace(hints, text_column=manifest.text_column, or_usual=True)
+    if hints.needs_labels and not hints.label_column:
+        hints = replace(hints, label_column=manifest.label_column, label_or_usual=True)
+    return hints
 
 
 def label_file(
@@ -89,7 +90,7 @@ def label_file(
         rows = TextRows(table.columns, ((row, table.text(row)) for row in table.rows), question, manifest.separator)
         if output:
             guard_outputs([output], [source] if source else [])
-            if output.is_file() and path_digest(output) in manifest.origin.get("files", ()):
+            if output.is_file() and set(file_marks(output)) & set(manifest.origin.get("files", ())):
                 raise InputError(f"Cannot write {output}: the classifier learnt from it. Choose another path.")
             check_table_format(output, rows.header)
         from tuner.classifying.classifier import load_classifier

@@ -21,13 +21,20 @@ Cells = Sequence[object]
 
 @dataclass(frozen=True)
 class Role:
-    """What a column is for, with the names that plainly say so and those that only may."""
+    """What a column is for, with the names that plainly say so and those that only may.
+
+    Attributes:
+        last_choice: A name that counts only as much as one of two words.
+        phrases: Whether "Customer message" is a name. Unless a label column bears it out, it may as well be a text.
+    """
 
     name: str
     plain: str = ""
     possible: str = ""
     given: str | None = None
     or_usual: bool = False
+    last_choice: str | None = None
+    phrases: bool = True
 
     def tiers(self, columns: Cells) -> list[list[int]]:
         """The positions of the columns that fit: by the very name, a plain one, a possible one, or a last word."""
@@ -43,7 +50,12 @@ class Role:
             for names in (plain[:1], plain, self.possible.split())
         ]
         pairs = [(i, _WORDS.findall(as_written(column)[:80])) for i, column in enumerate(columns) if self.plain]
-        ends = [i for i, words in pairs if len(words) == 2 and words[1].lower() in plain]
+        ends = [
+            i
+            for i, words in pairs
+            if len(words) == 2 and words[1].lower() in (plain if self.phrases or " " not in keys[i] else plain[:1])
+        ]
+        ends += [i for i, key in enumerate(keys) if key == self.last_choice]
         return [*tiers, [i for i in ends if not _OUR_OWN.fullmatch(keys[i])]]
 
     def matches(self, columns: Cells) -> list[int]:
@@ -66,20 +78,22 @@ class Columns:
     """The roles to look for, under the user's names where given and else under the usual ones."""
 
     def __init__(self, hints: Hints) -> None:
-        self._has_header = hints.header
+        self._has_header, self._needs_labels = hints.header, hints.needs_labels
         self.text = Role(
             "text",
             "sentence tweet message content body review comment utterance document texto texte",
             "title subject headline description summary question query snippet post feedback input",
             hints.text_column,
             hints.or_usual,
+            phrases=hints.needs_labels,
         )
         self.label = Role(
             "label",
             "class category categories target intent sentiment etiqueta",
-            "topic tag type polarity emotion y accept",
+            "topic tag type polarity emotion y",
             hints.label_column,
-            hints.or_usual,
+            hints.label_or_usual,
+            last_choice="accept",  # Prodigy's
         )
         self.split = Role("split")
 
@@ -96,16 +110,26 @@ class Columns:
         )
         if named[first] < 2:
             later = (i for i in range(first + 1, len(rows)) if widths[i] > 1 and named[i] > named[first])
-            first = next((i for i in later if self._heads_rows(rows[i], rows[first], not widths[i - 1])), first)
+            first = next((i for i in later if self._heads_rows(rows, i, rows[first])), first)
         return HeaderRow(first, named[first])
 
-    def _heads_rows(self, row: Cells, first: Cells, after_gap: bool) -> bool:
+    def _heads_rows(self, rows: Sequence[Cells], position: int, first: Cells) -> bool:
         """Rows above a header are lost, and "question" or "Y" may as well be data, so the evidence must be strong."""
-        if any(map(is_figure, row)) or not self.text.matches(row) or self.text.is_plain_in(first):
+        row = rows[position]
+        texts, labels = self.text.matches(row), self.label.matches(row)
+        if self.text.tiers(row)[0] and self.label.tiers(row)[0]:
+            return True
+        if not texts or any(map(is_figure, row)) or (self.text.is_plain_in(first) and not self._needs_labels):
             return False
-        if after_gap:
-            return self.text.is_plain_in(row) or bool(self.label.matches(row))
-        return self.text.is_plain_in(row) and self.label.is_plain_in(row)
+        if all(map(is_blank, rows[position - 1])):
+            return self.text.is_plain_in(row) or bool(labels)
+        if self.text.is_plain_in(row) and self.label.is_plain_in(row):
+            return True
+        # A row of data holds a text of several words, or a value that other rows have too.
+        others = [other for other in rows if other is not row]
+        recurs = any(row[at] in other[at : at + 1] for at in (*texts, *labels) for other in others)
+        is_terse = all(len(as_written(cell).split()) <= 2 and len(as_written(cell)) != 1 for cell in row)
+        return bool(labels) and is_terse and not recurs and (self._needs_labels or not self.text.matches(first))
 
 
 def listing(columns: Sequence[str]) -> str:

@@ -14,14 +14,22 @@ from graphs.data.corpus import UNLABELLED, Corpus, Sheet, returned_identity
 from graphs.data.reading.cells import as_written, clean_label, is_blank
 from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
-from graphs.data.reading.labels import check_classes, encode_labels, encode_split, labels_in
+from graphs.data.reading.labels import (
+    REFUSALS,
+    VERDICT,
+    check_classes,
+    corrections,
+    encode_labels,
+    encode_split,
+    labels_in,
+)
 from graphs.data.reading.limits import MAX_BYTES, MAX_ROWS, MAX_TEXT_LENGTH
 from graphs.data.reading.tables import Table, frame_table, open_table, unpacked_name
 from graphs.support import InputError
 
 __all__ = ["corpus_from_frame", "read_corpus", "read_labelling"]
 
-_ANSWERS = {"accept", "reject", "ignore", ""}  # Prodigy's verdicts on the label beside them
+_INERT = re.compile(r"^'(?=[-+=@])")  # what our own CSV files put before a label such as +ve
 
 
 def read_corpus(path: Path, hints: Hints | None = None, unlabelled: Sequence[Path] = ()) -> Corpus:
@@ -85,12 +93,13 @@ class _Builder:
     def add_labels(self, table: Table) -> None:
         rows = self._rows(table)
         given = [
-            (row, labels)
+            (row, [_INERT.sub("", label) for label in labels])
             for row, labels in zip(rows, labels_in(_label_cells(table, rows), table.request), strict=True)
             if labels
         ]
-        by_text = {returned_identity(table.text(row)): labels for row, labels in given}
         keys = list(map(returned_identity, self._texts))
+        returned = [(returned_identity(table.text(row)), labels) for row, labels in given]
+        by_text = corrections(zip(keys, self._labels, strict=True), returned, table.source)
         self._labels = [by_text.get(key, labels) for key, labels in zip(keys, self._labels, strict=True)]
         known = set(keys)
         new = [(row, labels) for row, labels in given if returned_identity(table.text(row)) not in known]
@@ -165,9 +174,9 @@ def _label_cells(table: Table, rows: Sequence[Row]) -> list[object]:
         return [None] * len(rows)
     cells = [None if table.class_names and as_written(row[at]) == "-1" else row[at] for row in rows]
     for other, name in enumerate(table.columns):
-        if clean_label(name).lower() == "answer" and other not in (at, table.text_index):
+        if clean_label(name).lower() == VERDICT and other not in (at, table.text_index):
             answers = [clean_label(row[other]).lower() for row in rows]
-            if set(answers) <= _ANSWERS and (refused := sum(answer in ("reject", "ignore") for answer in answers)):
+            if set(answers) <= {"accept", "", *REFUSALS} and (refused := sum(answer in REFUSALS for answer in answers)):
                 table.notices.append(
                     f"{refused:,} rows of {table.source} count as unlabelled: their answer is not 'accept'."
                 )

@@ -15,7 +15,7 @@ class Hints:
     Attributes:
         needs_labels: The table is of no use without a label column.
         may_label: Its label column is used if it has one, and so must not be in doubt.
-        or_usual: The columns were named for another file, and this one may lack them.
+        or_usual, label_or_usual: The text or label column was named for another file, and this one may lack it.
     """
 
     text_column: str | None = None
@@ -29,6 +29,7 @@ class Hints:
     needs_labels: bool = False
     may_label: bool = False
     or_usual: bool = False
+    label_or_usual: bool = False
 
     def __post_init__(self) -> None:
         values = self.unlabelled_values
@@ -44,4 +45,6 @@ class Hints:
 
     def for_more_labels(self) -> "Hints":
         """Those for a file that `suggest` or `audit` wrote, and that comes back filled in."""
-        return replace(self, header=True, sheet=None, encoding=None, needs_labels=True, or_usual=True)
+        return replace(
+            self, header=True, sheet=None, encoding=None, needs_labels=True, or_usual=True, label_or_usual=True
+        )

@@ -4,7 +4,7 @@ import re
 import shlex
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -15,9 +15,20 @@ from graphs.data.reading.grids import Request
 from graphs.data.reading.limits import MAX_CLASSES
 from graphs.support import InputError
 
-__all__ = ["SPLIT_NAMES", "check_classes", "encode_labels", "encode_split", "label_key", "labels_in"]
+__all__ = [
+    "REFUSALS",
+    "SPLIT_NAMES",
+    "VERDICT",
+    "check_classes",
+    "corrections",
+    "encode_labels",
+    "encode_split",
+    "label_key",
+    "labels_in",
+]
 
 SPLIT_NAMES = ("train", "training", "validation", "valid", "val", "dev", "test")
+VERDICT, REFUSALS = "answer", ("reject", "ignore")  # Prodigy's column for whether the label beside it holds
 _PLACEHOLDERS = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsup", "todo", "tbd"}
 _QUOTED_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")\s*,?\s*)*\]""")  # a list that pandas has saved as CSV
 
@@ -43,6 +54,25 @@ def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
                 "or use `shorttune fit --multi-label ,`."
             )
         found.append(labels)
+    return found
+
+
+def corrections(
+    had: Iterable[tuple[str, list[str]]], returned: Iterable[tuple[str, list[str]]], source: str
+) -> dict[str, list[str]]:
+    """The labels that a returned file gives each known text. Where its copies differ, the edited one counts."""
+    before, after = (defaultdict[str, Counter[frozenset[str]]](Counter) for _ in range(2))
+    spelt, found = dict[frozenset[str], list[str]](), {}
+    for counts, rows in ((before, had), (after, returned)):
+        for text, labels in rows:
+            spelt[key := frozenset(map(label_key, labels))] = labels
+            counts[text][key] += 1
+    for text in filter(before.__contains__, after):
+        edited = list(after[text] if len(after[text]) == 1 else after[text] - before[text])
+        if len(edited) > 1:
+            shown = " and ".join(repr(label) for key in edited for label in spelt[key])
+            raise InputError(f"{source} gives copies of the text {text[:60]!r} the labels {shown}. Label them alike.")
+        found.update((text, spelt[key]) for key in edited)
     return found
 
 

@@ -47,9 +47,11 @@ def _has_header(text: TextIO, request: Request) -> bool:
     rows = [row for row in sample if any(row)]
     if not (request.hints.header and role.matches(names)):
         return False
-    is_named = bool(role.tiers(names)[0])
+    very, plain, *_ = role.tiers(names)
+    is_lower_case = rows[0] is names and any(names[at].islower() for at in (*very, *plain))  # a text seldom is
+    is_named = (bool(very) or is_lower_case) and all(len(name.split()) <= 1 + is_lower_case for name in names[1:])
     is_prose = len(names) == 1 or (separator != "\t" and any(name.startswith(" ") for name in names[1:]))
-    if is_prose and not (is_named and (len(names) == 1 or all(len(name.split()) == 1 for name in names))):
+    if is_prose and not (is_named and (len(names) == 1 or len(names[0].split()) <= 1 + is_lower_case)):
         return False
     return header.named == 2 or (rows[0] is names and all(len(row) == len(names) for row in rows))
 

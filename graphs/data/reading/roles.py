@@ -17,7 +17,10 @@ def find_roles(grid: Grid, sample: Sequence[Row], request: Request) -> tuple[int
     cells = [[as_written(row[at]) for row in sample if not is_blank(row[at])] for at in range(len(columns))]
     figures = {at for at, column in enumerate(cells) if column and all(map(is_figure, column))}
     named, *others = wanted.text.tiers(columns)
-    usual = ([at for at in tier if at not in figures] for tier in others)  # `comments` may be a count
+    # `comments` may be a count, but one request's `message` may well be a number.
+    has_words = any(column for at, column in enumerate(cells) if at not in figures)
+    counts = {at for at in figures if has_words and (len(cells[at]) > 2 or columns[at].lower().endswith("s"))}
+    usual = ([at for at in tier if at not in counts] for tier in others)
     texts = named or next(filter(None, usual), [])
     if not texts and not hints.header and len(columns) == 1 and (hints.or_usual or not hints.text_column):
         texts = [0]
@@ -68,7 +71,7 @@ def _remedy(role: Role, grid: Grid, request: Request, guess: dict[str, int], is_
     if role.name not in guess:
         return "Add a column of labels."
     choose = f"Choose one with --{role.name}-column"
-    unknown = not any(each.matches(grid.columns) for each in (request.wanted.text, request.wanted.label))
+    unknown = not any(any(each.tiers(grid.columns)[:3]) for each in (request.wanted.text, request.wanted.label))
     if is_tie or not (grid.has_header and unknown):
         return f"{choose}, as in: {flags(grid.columns)}"
     numbered = flags([str(at + 1) for at in range(len(grid.columns))])

@@ -261,3 +261,42 @@ def test_a_stray_full_stop_or_fence_is_kept_and_named(write):
     assert (corpus.classes, len(corpus.texts)) == (["card", "card.", "fee"], 4)
     fence, stop = corpus.notices
     assert "data row 4: ```" in fence and "'card.' and 'card'" in stop
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Exported by,Anna\nquestion,topic\n",
+        "Source,helpdesk\ntext,topic\n",
+        "Document,Tickets Q3\ntext,label\n",
+        "Comment,exported from the helpdesk\n\ntext,label\n",
+        "Source,helpdesk,export\ntext,label,2024\n",
+        "text,topic,accept\n",
+    ],
+)
+def test_a_title_as_wide_as_the_table_is_skipped(write, top):
+    assert rows_of(write("a.csv", lines("{text},{label}", top))) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", "id,message\n1,12345\n", ["12345"]),
+        ("a.csv", "subject,body\nInvoice,10/10\n", ["10/10"]),
+        ("a.txt", "sentence\nwrong sum\n", ["wrong sum"]),
+        ("a.txt", "Message\nwrong sum\n", ["Message", "wrong sum"]),
+        ("a.txt", "ticket id, text, created at\n1, wrong sum, today\n", ["wrong sum"]),
+        ("a.txt", "1\tWrong message\n2\twrong sum\n", ["1\tWrong message", "2\twrong sum"]),
+    ],
+)
+def test_texts_that_look_like_numbers_or_headers(write, name, content, texts):
+    with open_table(write(name, content)) as table:
+        assert list(map(table.text, table.rows)) == texts
+
+
+@pytest.mark.parametrize(
+    "content", ["Great review\nwrong sum\n", "msg,kind,urgent\nwrong sum,praise,N\nwhy,question,Y\n"]
+)
+def test_a_row_of_data_is_not_taken_for_a_header(write, content):
+    with pytest.raises(InputError, match="--no-header"), open_table(write("a.csv", content)):
+        pass

@@ -200,3 +200,17 @@ def test_bad_input_is_refused_and_changes_nothing(cli, fitted, tmp_path, monkeyp
     result = cli(*words.split(), *(PLAIN if words.startswith("fit") else ()))
     assert (result.code, result.out) == (2, "") and message in result.err
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_the_text_column_is_remembered_and_the_training_file_is_kept_after_an_edit(cli, tmp_path):
+    rows = [(text, "no news", label, label) for text, label in made_up_rows(20)]
+    dataset = write_csv(tmp_path / "a.csv", rows, ("Customer message", "note", "label", "gold"))
+    saved = tmp_path / "saved"
+    assert cli("fit", "--dataset", dataset, *PLAIN, "--save", saved).code == 0
+    write_csv(dataset, rows, ("Customer message", "title", "label", "gold"))
+    scored = cli("evaluate", "--classifier", saved, "--input", dataset, "--label-column", "gold", "--json").json
+    assert scored["accuracy"]["mean"] > 0.85
+    refused = cli(
+        "predict", "--classifier", saved, "--input", write_csv(tmp_path / "b.csv", made_up_rows(2)), "-o", dataset
+    )
+    assert refused.code == 2 and "learnt from it" in refused.err

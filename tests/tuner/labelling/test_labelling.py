@@ -1,4 +1,5 @@
 import csv
+import json
 
 import pytest
 
@@ -63,3 +64,31 @@ def test_audit_puts_conflicts_and_changed_labels_first_and_takes_corrections(cli
         == []
     )
     assert [wrong[0][0], "sport", ""] in [row[:3] for row in read(again)]
+
+
+def classes_after(cli, dataset, sheet, tmp_path):
+    assert cli("fit", "--dataset", dataset, "--labels", sheet, *PLAIN, "--save", tmp_path / "saved").code == 0
+    return json.loads((tmp_path / "saved" / "classifier.json").read_text())["classes"]
+
+
+def test_an_audit_that_comes_back_unedited_changes_nothing_and_one_edit_reaches_all_copies(cli, tmp_path):
+    rows = [(text, "+ve" if label == "sport" else "-ve") for text, label in ROWS]
+    more = [("hello there", "+ve"), ("hello there", "-ve"), *[("goal referee", "-ve")] * 2]
+    dataset = write_csv(tmp_path / "a.csv", [*rows, *more])
+    sheet = tmp_path / "doubts.csv"
+    assert cli("audit", "--dataset", dataset, *PLAIN, "-o", sheet).code == 0
+    assert classes_after(cli, dataset, sheet, tmp_path) == {"+ve": 41, "-ve": 83}
+    sheet.write_text(sheet.read_text().replace("goal referee,'-ve", "goal referee,+ve", 1))
+    assert classes_after(cli, dataset, sheet, tmp_path) == {"+ve": 43, "-ve": 81}
+    write_csv(sheet, [("goal referee", "one"), ("goal referee", "other")])
+    refused = cli("fit", "--dataset", dataset, "--labels", sheet, *PLAIN)
+    assert refused.code == 2 and "'one' and 'other'" in refused.err
+
+
+def test_a_row_whose_label_was_rejected_can_be_labelled_anew(cli, tmp_path):
+    rows = [*((*row, "accept") for row in ROWS), ("goal referee", "money", "reject")]
+    dataset = write_csv(tmp_path / "a.csv", rows, ("text", "label", "answer"))
+    sheet = tmp_path / "next.csv"
+    assert cli("suggest", "--dataset", dataset, *PLAIN, "-o", sheet).code == 0
+    sheet.write_text(sheet.read_text().replace("goal referee,", "goal referee,sport"))
+    assert classes_after(cli, dataset, sheet, tmp_path)["sport"] == 41
