@@ -14,7 +14,7 @@ from tuner.experiment.groundwork import Groundwork
 
 __all__ = ["choose_texts"]
 
-_CANDIDATES = 10  # unsure texts for each one that is asked for
+_CANDIDATES = 40  # unsure texts for each one that is asked for, up to a third of all
 _MOST_CLUSTERED = 20_000
 
 
@@ -37,7 +37,8 @@ def choose_texts(work: Groundwork, count: int) -> Rows:
     vectors, marks = work.vectors(), corpus.marks(labelled)
     if marks.any(axis=0).sum() > 1:
         best = np.sort(scores(plain_ridge(vectors[labelled], marks).weights, vectors[rows], LOCALITY), axis=1)
-        rows = rows[np.argsort(best[:, -1] - best[:, -2], kind="stable")[: _CANDIDATES * count]]
+        unsure = max(count, min(_CANDIDATES * count, len(rows) // 3, _MOST_CLUSTERED))
+        rows = rows[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:unsure]]
     elif len(rows) > max(_MOST_CLUSTERED, count):
         rows = np.random.default_rng(0).choice(rows, max(_MOST_CLUSTERED, count), replace=False)
     return np.asarray(rows[_typical(vectors[rows], count)])
