@@ -62,7 +62,7 @@ def corrections(
 ) -> dict[str, list[str]]:
     """The labels that a returned file gives each known text. Where its copies differ, the edited one counts."""
     before, after = (defaultdict[str, Counter[frozenset[str]]](Counter) for _ in range(2))
-    spelt, found = dict[frozenset[str], list[str]](), {}
+    spelt, found = dict[frozenset[str], list[str]](), dict[str, list[str]]()
     for counts, rows in ((before, had), (after, returned)):
         for text, labels in rows:
             spelt[key := frozenset(map(label_key, labels))] = labels
