@@ -108,7 +108,10 @@ def test_after_a_final_on_a_cluster_the_classifier_is_made_here(
     if code:
         assert not (tmp_path / "here").exists()
     else:
-        assert record_of(tmp_path / "here") == record_of(saved.classifier)
+        here, there = record_of(tmp_path / "here"), record_of(saved.classifier)
+        for record in (here, there):  # these tell where the training file was
+            del record["origin"]["files"], record["digest"]
+        assert here == there
         assert (tmp_path / "here.csv").read_text() == (saved.folder / "rest.csv").read_text()
 
 
