@@ -42,9 +42,10 @@ _BARE = """
 import csv, sys, torch
 from sentence_transformers import SentenceTransformer
 texts = [row["text"] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8"))]
-for name, prompt in zip(sys.argv[2::2], sys.argv[3::2]):
+for name, revision, prompt in zip(sys.argv[2::3], sys.argv[3::3], sys.argv[4::3]):
     with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)):
-        SentenceTransformer(name, local_files_only=True).encode(texts, prompt=prompt, batch_size=128)
+        encoder = SentenceTransformer(name, revision=revision or None, local_files_only=True)
+        encoder.encode(texts, prompt=prompt, batch_size=128)
 """
 
 
@@ -74,7 +75,7 @@ def speed(folder: Path) -> Iterator[Row]:
         labels = [corpus.classes[label] if row in kept else "" for row, label in enumerate(corpus.labels)]
         write_table(file, ["text", "label"], zip(corpus.texts, labels, strict=True))
         started = time.perf_counter()
-        names = [word for encoder in encoders for word in (encoder.name, encoder.prompt)]
+        names = [word for encoder in encoders for word in (encoder.name, encoder.revision, encoder.prompt)]
         subprocess.run([sys.executable, "-c", _BARE, file, *names], check=True)
         bare, flags = time.perf_counter() - started, ("--dataset", file, "--save", f"{scratch}/saved")
         cold = command("fit", *flags, variables=cache).seconds
@@ -153,7 +154,7 @@ def several_labels(folder: Path) -> Iterator[Row]:
 def answering(folder: Path) -> Iterator[Row]:
     """One text at a time. The corpus grows by unlabelled texts of other sets."""
     corpus = _corpus(folder, "trec")
-    others = [_corpus(folder, "clinc150"), _corpus(folder, "banking77"), *map(load_dataset, ("tagmynews", "mr"))]
+    others = [_corpus(folder, "clinc150"), _corpus(folder, "banking77"), *map(load_dataset, ("tagmynews", "snippets"))]
     texts, rows = [*corpus.texts, *(text for each in others for text in each.texts)], np.arange(120)
     for size in (1000, 10_000, len(texts)):
         trained, _ = fit_on(replace(corpus, texts=texts[:size]), rows)
