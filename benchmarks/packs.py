@@ -19,13 +19,12 @@ from tuner.experiment.protocol import Protocol, Splitter
 __all__ = ["accuracies", "accuracy_rows", "gpu_rows"]
 
 _HOST_MEMORY = 2**31
-_SEEDS = 4  # on a CPU a packed seed takes several times as long
 
 
 def accuracies(dataset: str, model: str, packed: bool) -> list[float]:
-    """The first search seeds of the default config, in percent of the development texts outside its pool."""
+    """Each search seed of the default config, in percent of the development texts outside its pool."""
     corpus, family, settings = load_dataset(dataset), find_family(model), make_settings(model, {})
-    splits = (splitter := Splitter(corpus, Protocol())).search_splits()[:_SEEDS]
+    splits = (splitter := Splitter(corpus, Protocol())).search_splits()
     artifacts, rows = ArtifactBuilder(corpus.texts).build(settings), unused_rows(splitter, splits[0])
     task = Task(artifacts, len(corpus.classes), device=best_device(), memory=_HOST_MEMORY * packed)
     answers = (
