@@ -43,7 +43,8 @@ def rows() -> Iterator[Row]:
 def _pruning_rows(surrogate: Surrogate) -> Iterator[Row]:
     """Every rule is applied to the same configs: those of default-sized searches without pruning."""
     searches = [_ours(surrogate, repeat, TRIALS_PER_FAMILY * SEEDS, prune=False) for repeat in range(_REPEATS)]
-    rules: dict[str, Rule] = {f"tolerance {z:g}": partial(_paired, z) for z in _TOLERANCES}
+    rules: dict[str, Rule] = {f"tolerance {z:g}": partial(_paired, z, 0) for z in _TOLERANCES}
+    rules[f"with a margin of {pruning.MARGIN:g}"] = partial(_paired, pruning.TOLERANCE, pruning.MARGIN)
     for name, rule in (rules | {"Wilcoxon, p < 0.1": _wilcoxon}).items():
         pruned = [_replay(trials, rule) for trials in searches]
         saved = statistics.median(TRIALS_PER_FAMILY * SEEDS / sum(map(len, trials)) for trials in pruned)
@@ -127,10 +128,10 @@ def _replay(trials: Trials, is_losing: Rule) -> Trials:
     return done
 
 
-def _paired(tolerance: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
+def _paired(tolerance: float, margin: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
     leader = pruning.yardstick(complete)
     noise = pruning.paired_noise(complete, [*(past for past in others if len(past) < SEEDS), scores], leader)
-    return pruning.is_losing(scores, leader, noise, SEEDS, tolerance)
+    return pruning.is_losing(scores, leader, noise, SEEDS, tolerance, margin)
 
 
 def _wilcoxon(scores: Sequence[float], complete: Trials, others: Trials) -> bool:

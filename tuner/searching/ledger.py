@@ -174,9 +174,11 @@ class Ledger(Agenda[Search]):
         leader = self._yardstick(trials)
         complete = [self._signed(each) for each in trials if each.state == "complete"]
         others = [self._signed(each) for each in trials[1:] if each.state != "complete"]
-        if not pruning.is_losing(scores, leader, pruning.paired_noise(complete, others, leader), len(self.splits)):
+        noise, margin = pruning.paired_noise(complete, others, leader), pruning.MARGIN * self.record.open_ended
+        if not pruning.is_losing(scores, leader, noise, len(self.splits), margin=margin):
             return None
-        return f"{statistics.fmean(leader) - pruning.estimate(scores, leader):.3f} behind the leader on the same seeds"
+        lead = pruning.estimate(scores, leader) - statistics.fmean(leader)
+        return (f"{-lead:.3f} behind" if lead < 0 else f"only {lead:.3f} ahead of") + " the leader on the same seeds"
 
     def _signed(self, trial: Trial) -> list[float]:
         return [sign(self.record.metric) * score for score in trial.scores]

@@ -9,6 +9,8 @@ __all__ = ["estimate", "is_losing", "paired_noise", "yardstick"]
 
 # How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
 TOLERANCE = 0.5
+# What a trial must promise to gain, in a search that spends only where it gains. A smaller lead is mostly luck.
+MARGIN = 0.005
 _PRIOR_SEEDS = 3
 
 Scores = Sequence[float]
@@ -48,15 +50,17 @@ def paired_noise(complete: Sequence[Scores], others: Iterable[Scores], leader: S
     return math.sqrt((squares + lacking * 2 * float(np.var(leader, ddof=1))) / (freedom + lacking))
 
 
-def is_losing(scores: Scores, leader: Scores, noise: float, seeds: int, tolerance: float = TOLERANCE) -> bool:
-    """Whether the trial is unlikely to be ahead once it has run all `seeds`.
+def is_losing(
+    scores: Scores, leader: Scores, noise: float, seeds: int, tolerance: float = TOLERANCE, margin: float = 0
+) -> bool:
+    """Whether the trial is unlikely to be ahead by `margin` once it has run all `seeds`.
 
     Both end on the same finite set of seeds, so the uncertainty shrinks to nothing as they run out.
     """
     differences = _differences(scores, leader)
     if not 0 < len(differences) < seeds:
         return False
-    return bool(differences.mean() + tolerance * noise * math.sqrt(1 / len(differences) - 1 / seeds) < 0)
+    return bool(differences.mean() + tolerance * noise * math.sqrt(1 / len(differences) - 1 / seeds) < margin)
 
 
 def _differences(scores: Scores, leader: Scores) -> np.ndarray:

@@ -64,6 +64,18 @@ def test_a_search_shares_its_budget_prunes_losers_and_closes_in(launch, metric):
         assert search.config_path(family).read_text() == search.config(best).to_yaml()
 
 
+@pytest.mark.parametrize(("open_ended", "state"), [(True, "pruned"), (False, "complete")])
+def test_only_a_budget_that_follows_the_gain_stops_a_trial_that_ties(launch, open_ended, state):
+    ledger = launch(2, "{shine: {dropout: {low: 0, high: 0.9}}}")
+    ledger.record.note("open_ended", open_ended)
+    for lead in (0, 0.002):
+        job = ledger.next_job()
+        for seed in job.splits:
+            if not ledger.report(job, result(job, seed) | {"accuracy": 0.7 + lead + 0.01 * seed}, Predictions()):
+                break
+    assert [trial.state for trial in ledger.record.trials()] == ["complete", state]
+
+
 def test_without_pruning_every_trial_runs_every_seed(launch):
     assert drive(launch(6, prune=False)).summary()["seed_runs"] == 60
 

@@ -29,6 +29,13 @@ def test_a_trial_that_is_never_behind_is_never_pruned(gains, noise):
     assert not is_losing([score + gain for score, gain in zip(LEADER, gains, strict=False)], LEADER, noise, 10)
 
 
+def test_a_margin_stops_a_tie_but_not_a_clear_gain():
+    tie, gain = ([score + lead for score in LEADER[:6]] for lead in (0.001, 0.01))
+    assert not is_losing(tie, LEADER, 0.02, 10)
+    assert is_losing(tie, LEADER, 0.02, 10, margin=0.005)
+    assert not is_losing(gain, LEADER, 0.02, 10, margin=0.005)
+
+
 def test_the_yardstick_has_the_leaders_mean_but_not_its_luck():
     assert yardstick([[0.9, 0.7], [0.5, 0.7]]) == pytest.approx([0.8, 0.8])
     assert yardstick([LEADER]) == pytest.approx(LEADER)
