@@ -25,7 +25,7 @@ from graphs.support import write_text
 from graphs.views.builder import ArtifactBuilder
 from model.blending import mix
 from model.metrics import Probabilities
-from model.task import Labelled, Rows, Split, Task
+from model.task import Split, Task
 from tuner import api
 from tuner.evaluating.baselines import baselines
 from tuner.experiment.members import BLEND, Member
@@ -41,7 +41,7 @@ def scored_splits(corpus: Corpus, protocol: Protocol) -> list[Split]:
     splits = (splitter := Splitter(corpus, protocol)).search_splits()
     rows = unused_rows(splitter, splits[0])
     if not corpus.draw:
-        texts, pool = first_rows(corpus), np.concatenate([splits[0].train.rows, splits[0].validation.rows])
+        texts, pool = first_rows(corpus), splits[0].pool.rows
         rows = np.flatnonzero((texts >= 0) & ~np.isin(texts, texts[pool]))
     return [replace(split, test=rows) for split in splits]
 
@@ -59,9 +59,8 @@ def unused_scores(search: Search) -> dict[str, Any]:
     def blended(answers: Iterable[Any]) -> Any:
         return mix(list(answers), [member.weight for member in members], config.params["sharpness"]).argmax(axis=1)
 
-    pool = np.concatenate([splits[0].train.rows, splits[0].validation.rows])
-    runs = [_run(member, builder, corpus, splits, pool) for member in members]
-    fitted = fit_on(corpus, pool)[0]
+    runs = [_run(member, builder, corpus, splits) for member in members]
+    fitted = fit_on(corpus, splits[0].pool.rows)[0]
     return {
         "texts": len(rows),
         BLEND: accuracy(by_seed := list(map(blended, zip(*(seeds for seeds, _ in runs), strict=True)))),
@@ -81,13 +80,13 @@ def unused_scores(search: Search) -> dict[str, Any]:
 
 
 def _run(
-    member: Member, builder: ArtifactBuilder, corpus: Corpus, splits: Sequence[Split], pool: Rows
+    member: Member, builder: ArtifactBuilder, corpus: Corpus, splits: Sequence[Split]
 ) -> tuple[list[Probabilities], Probabilities]:
     """Each seed's answers, and those after a refit on the whole pool as in `final --save`."""
     family, settings, rows = member.family, member.settings, splits[0].test
     task = Task(builder.build(settings), len(corpus.classes))
     fits = list(family.validate_many(task, settings, splits))
-    task = replace(task, train=Labelled(pool, corpus.labels[pool]), steps=round(np.median([f.steps for f in fits])))
+    task = replace(task, train=splits[0].pool, steps=round(np.median([f.steps for f in fits])))
     answers = [family.predict(task, settings, each, rows) for each in [f.weights for f in fits]]
     return answers, family.predict(task, settings, family.fit(task, settings), rows)
 

@@ -114,7 +114,7 @@ def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = 
 
 def unused_rows(splitter: Splitter, split: Split) -> Rows:
     """The development texts outside a search seed's pool."""
-    return np.setdiff1d(splitter.development_rows(), [*split.train.rows, *split.validation.rows])
+    return np.setdiff1d(splitter.development_rows(), split.pool.rows)
 
 
 def command(name: str, *argv: object, variables: Mapping[str, str] | None = None) -> Ran:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -66,7 +65,7 @@ class Pack:
             torch.tensor([len(split.train) for split in splits], device=device),
         )
         self._validation = padded([split.validation.rows for split in splits], device)
-        self._labelled = [as_tensor(np.concatenate([s.train.rows, s.validation.rows]), device) for s in splits]
+        self._labelled = [as_tensor(split.pool.rows, device) for split in splits]
 
     def train(self, record: Callable[[Step], Step] | None = None) -> list[Fit | DivergedError]:
         """Until the last seed stops. On CUDA the step is recorded as a graph, unless `record` does it another way."""

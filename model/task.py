@@ -50,6 +50,12 @@ class Split:
     second_fold: NDArray[np.bool_]
     test: Rows = field(default_factory=_NO_ROWS.copy)
 
+    @property
+    def pool(self) -> Labelled:
+        """Its training and validation labels together."""
+        parts = self.train, self.validation
+        return Labelled(np.concatenate([part.rows for part in parts]), np.concatenate([part.labels for part in parts]))
+
 
 @dataclass(frozen=True)
 class Task:

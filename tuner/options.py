@@ -266,10 +266,11 @@ class FinalOptions(_EvaluationOptions):
     """Those of `final`."""
 
     skip_default: bool = False
+    train_on_validation: bool = False
 
     def plan(self) -> EvaluationPlan:
         """Read the config and the data."""
-        how = self.given("name", "seeds", "offline")
+        how = self.given("name", "seeds", "offline") | {"refits": self.train_on_validation}
         return self._with_cut(partial(plan_final, with_default=not self.skip_default, **how), lambda plan: plan.record)
 
 

@@ -47,7 +47,7 @@ def refit_classifier(
                 raise RunError(f"The refit diverged: {error}. Lower it with --set learning_rate=VALUE.") from error
         return fitted
 
-    untested = np.concatenate([first.train.rows, first.validation.rows])
+    untested = first.pool.rows
     stand_in = refit(untested)
     answers = [member.family.predict(task, member.settings, weights, first.test) for member, task, weights in stand_in]
     predicted = mix(answers, [member.weight for member, _, _ in stand_in], 1).argmax(axis=1)

@@ -199,6 +199,7 @@ COMMANDS: dict[str, tuple[str, list[Flag], dict[str, list[Flag]]]] = {
         [
             *_SCORED,
             _flag("--skip-default", "do not run the default config for comparison"),
+            _flag("--train-on-validation", "train each seed again on its validation labels too, and say so"),
             _flag("--save DIR", "refit, and save a classifier for `predict`"),
             _flag("--predictions FILE", "refit, and label the unlabelled rows"),
         ],

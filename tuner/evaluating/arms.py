@@ -27,8 +27,8 @@ from tuner.store.record import Predictions, Result
 from tuner.store.workspace import Workspace, check_name, name_for
 
 __all__ = [
+    "ADVANTAGES",
     "FINAL_SEEDS",
-    "NAMED",
     "EvaluationPlan",
     "estimates",
     "evaluating",
@@ -40,7 +40,9 @@ __all__ = [
 ]
 
 FINAL_SEEDS = 10
-NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
+_NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
+_REFITTED = "This config also trains on the validation labels, which the baselines and the papers do not."
+ADVANTAGES = {_NAMED: "class names", _REFITTED: "validation labels"}  # a final's notice, and its mark in a table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,7 @@ class EvaluationPlan(Plan[Evaluation]):
         arms = [
             (arm.name, arm.labels_per_class, self.builder.keys(each), each.model_dump(exclude=set(FILE_PARAMETERS)))
             + ((member.weight, arm.params["sharpness"]) if arm.model == BLEND else ())
+            + (("refits",) if arm.refits else ())
             for arm in self.arms
             for member in arm.members()
             for each in [member.settings]
@@ -96,7 +99,7 @@ class EvaluationPlan(Plan[Evaluation]):
     def remarks(self) -> list[str]:
         """What a reader of its scores should know."""
         named = any(NAMES in views for views in self.keys(self.arms[0]))
-        return [*([NAMED] if named else []), *self.corpus.notices]
+        return [*[_NAMED] * named, *[_REFITTED] * self.arms[0].refits, *self.corpus.notices]
 
     def agenda(self, folder: Path) -> Agenda[Evaluation]:
         if not (evaluation := Evaluation(folder)).begun:
@@ -145,7 +148,7 @@ class _AllSeeds(Agenda[Evaluation]):
         self._corpus, self._needed = plan.corpus, plan.arms[0].name if plan.kind == "final" else None
         self._given_up: set[str] = set()
         self._jobs = [
-            Job(arm.name, arm.model, arm.params, plan.keys(arm), range(place, place + 1))
+            Job(arm.name, arm.model, arm.params, plan.keys(arm), range(place, place + 1), refits=arm.refits)
             for index, arm in enumerate(plan.arms)
             for place in range(index * plan.seeds, (index + 1) * plan.seeds)
         ]

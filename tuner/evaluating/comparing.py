@@ -7,7 +7,7 @@ from typing import Any
 
 from graphs.support import InputError, digest, unknown_name
 from model.metrics import TEST_METRICS
-from tuner.evaluating.arms import NAMED, estimates
+from tuner.evaluating.arms import ADVANTAGES, estimates
 from tuner.evaluating.final_scores import CONFIG
 from tuner.store.evaluations import Evaluation, finals_in
 from tuner.store.journal import JOURNAL
@@ -35,7 +35,7 @@ def compare_records(workspace: Workspace, names: Sequence[str], metric: str) -> 
         if column != dataset:
             notices.append(f"{column} has other seeds or test texts than {dataset}, so it is a column of its own.")
         rows += [{"dataset": column} | row for row in _tested(group)]
-        notices += [notice for notice in group[0].header.notices if notice != NAMED]
+        notices += [notice for notice in group[0].header.notices if notice not in ADVANTAGES]
     rows += [row for search in searches for row in _validated(search)]
     if not rows:
         raise InputError(f"{', '.join(names)}: nothing has run all its seeds yet. Let the search or the final go on.")
@@ -81,7 +81,10 @@ def _tested(finals: Sequence[Evaluation]) -> Iterator[Row]:
 
 def _methods(finals: Sequence[Evaluation]) -> list[str]:
     """Each one's model, with as much of its record as tells it from the others."""
-    methods = [each.header.config.model + (" + class names" if NAMED in each.header.notices else "") for each in finals]
+    methods = [
+        " + ".join([each.header.config.model, *filter(None, map(ADVANTAGES.get, each.header.notices))])
+        for each in finals
+    ]
     for details in ([each.folder.parents[1].name for each in finals], [each.name for each in finals]):
         pairs = list(zip(methods, details, strict=True))
         methods = [f"{one} ({detail})" if len({d for m, d in pairs if m == one}) > 1 else one for one, detail in pairs]

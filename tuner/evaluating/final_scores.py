@@ -31,14 +31,14 @@ CONFIG, DEFAULT = "config", "default"
 
 
 def plan_final(
-    config: Config, corpus: Corpus | None = None, *, with_default: bool = True, **how: Any
+    config: Config, corpus: Corpus | None = None, *, with_default: bool = True, refits: bool = False, **how: Any
 ) -> EvaluationPlan:
     """The config's arm and, if it was tuned, that of its search's default config."""
     params = configured(config.model, config.params)
-    arms = [Arm(name=CONFIG, model=config.model, params=params)]
+    arms = [Arm(name=CONFIG, model=config.model, params=params, refits=refits)]
     if with_default and config.origin and config.origin.default:
         default = configured(config.model, params, config.origin.default)
-        arms.append(Arm(name=DEFAULT, model=config.model, params=default))
+        arms.append(Arm(name=DEFAULT, model=config.model, params=default, refits=refits))
     return plan_evaluation(config, corpus, kind="final", arms=arms, **how)
 
 

@@ -30,6 +30,7 @@ class Job:
         views: For each of its members, the key of each view.
         splits: Places in the agenda's `splits`.
         races: Whether it may be stopped early, so that a pack should not run far ahead.
+        refits: Whether a seed is trained again, on its validation labels too, before it predicts its test texts.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Job:
     views: Sequence[Mapping[str, str]]
     splits: range
     races: bool = False
+    refits: bool = False
 
     @property
     def key(self) -> tuple[str, int]:

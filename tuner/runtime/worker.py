@@ -153,17 +153,17 @@ def _answers(job: Job, learnt: Sequence[tuple[Member, Task, Fit]], split: Split)
         weights = [member.weight for member, _, _ in learnt]
         return mix(checked, weights, job.params["sharpness"]) if job.family == BLEND else checked[0]
 
+    def tested(member: Member, task: Task, fit: Fit) -> Probabilities:
+        task = replace(task, train=split.pool if job.refits else split.train, seed=split.seed, steps=fit.steps)
+        weights = member.family.fit(task, member.settings) if job.refits else fit.weights
+        return member.family.predict(task, member.settings, weights, split.test)
+
     fits = [fit for _, _, fit in learnt]
     cross_fitted = mixed([fit.cross_fitted for fit in fits], len(split.validation))
     predictions = Predictions(validation=cross_fitted.astype(np.float32), validation_labels=split.validation.labels)
     if len(split.test):
-        tested = [
-            each.family.predict(
-                replace(task, train=split.train, seed=split.seed), each.settings, fit.weights, split.test
-            )
-            for each, task, fit in learnt
-        ]
-        predictions = replace(predictions, rows=split.test, predicted=mixed(tested, len(split.test)).argmax(axis=1))
+        found = mixed([tested(*each) for each in learnt], len(split.test))
+        predictions = replace(predictions, rows=split.test, predicted=found.argmax(axis=1))
     result = {
         "seed": split.seed,
         **measure(cross_fitted, split.validation.labels),

@@ -229,7 +229,7 @@ class SearchPlan(Plan["Search"]):
             example = next(iter(self.dataset.class_names.values()))
             cautions.append(f"The classes' names, such as {example!r}, count as examples, unless --no-class-names.")
         with suppress(InputError):  # `prepare` goes on with labels that are too few to split
-            if (pool := len(self.splits[0].train) + len(self.splits[0].validation)) < _SMALL_POOL:
+            if (pool := len(self.splits[0].pool)) < _SMALL_POOL:
                 cautions.append(
                     f"Only {pool} labelled texts choose among the configs, so a worse one can win by luck. Label more "
                     "if you can, and check the winner against the baselines that `final` shows."

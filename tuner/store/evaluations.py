@@ -4,10 +4,11 @@ The first line is the header. Each further line is one arm's result on one seed,
 result is discarded, or a summary.
 """
 
+import operator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tuner.experiment.config import Config
 from tuner.experiment.members import Member, members_of
@@ -20,12 +21,13 @@ Kind = Literal["final", "ablation"]
 
 
 class Arm(BaseModel):
-    """A named config. `labels_per_class` overrides the protocol's for this arm."""
+    """A named config. `labels_per_class` overrides the protocol's, and `refits` is as in a `Job`."""
 
     name: str
     model: str
     params: dict[str, Any]
     labels_per_class: int | None = None
+    refits: bool = Field(default=False, exclude_if=operator.not_)
 
     def members(self) -> list[Member]:
         """What it trains, checked."""

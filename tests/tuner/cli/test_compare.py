@@ -32,6 +32,18 @@ def test_rows_repeat_the_finals_and_are_paired_with_the_best(cli, finished, work
     assert useless["standing"] == "worse"
 
 
+def test_training_on_the_validation_labels_is_a_row_of_its_own_that_scores_as_the_saved_refit(ray_cluster, tmp_path):
+    common = {"dataset": write_csv(tmp_path / "news.csv", made_up_rows(100)), "model": "ridge", "encoder": "none"}
+    common |= {"labels_per_class": 2, "seeds": 3, "workdir": tmp_path / "runs", "local": True, "class_names": False}
+    plain, refitted = api.final(**common, save=tmp_path / "saved"), api.final(**common, train_on_validation=True)
+    first = refitted["seeds"][0]["accuracy"]
+    assert first == pytest.approx(plain["saved"]["estimate"]["accuracy"]["mean"])
+    assert first != plain["seeds"][0]["accuracy"]
+    assert any("validation labels" in notice for notice in refitted["notices"])
+    rows = api.compare("news", workdir=tmp_path / "runs")["rows"]
+    assert {row["method"] for row in rows[:2]} == {"ridge", "ridge + validation labels"}
+
+
 def test_other_tests_make_another_column(cli, finished, workdir):
     names = ("--name", finished.final["record"], "--name", "other-tests")
     found = cli("compare", *names, "--workdir", workdir, "--format", "markdown").out
