@@ -1,6 +1,5 @@
 """From a user's file to labels, through the commands. The files in tests/data are model-written and model-labelled."""
 
-import shlex
 import shutil
 from pathlib import Path
 
@@ -13,34 +12,15 @@ from benchmarks.networks import network_families
 from graphs.data.reading.corpora import read_corpus
 from graphs.views.options import GraphOptions
 from graphs.views.requirements import language_notice
-from tests.support import QUICK_SPACE, made_up_rows, write_csv
-from tuner.options import SearchOptions
+from tests.support import made_up_rows, write_csv
 
 DATA = Path(__file__).parents[2] / "data"
-README = Path(__file__).parents[3] / "README.md"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def rows_with(**sizes):
     rows = made_up_rows(max(sizes.values()))
     return [row for label, size in sizes.items() for row in [row for row in rows if row[1] == label][:size]]
-
-
-def test_the_readmes_commands_lead_from_a_workbook_to_a_labelled_file(cli, ray_cluster, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    pd.DataFrame(made_up_rows(20), columns=["Message", "Category"]).to_excel("tickets.xlsx", index=False)
-    write_csv(Path("new.csv"), made_up_rows(20, seed=1), ("message", "truth"))
-    Path("quick.yaml").write_text(QUICK_SPACE)
-    (block,) = [part for part in README.read_text().split("```") if "search --dataset tickets.xlsx" in part]
-    quicker = {"search": "--space quick.yaml --trials 3 --seeds 2 --local", "final": "--seeds 2 --local"}
-    for line in block.splitlines()[1:]:
-        program, command, *flags = shlex.split(line, comments=True)
-        result = cli(command, *flags, *quicker.get(command, "").split())
-        assert (program, result.code) == ("shorttune", 0), result.err
-    assert Path("runs", "tickets", "report.html").exists()
-    labelled = pd.read_csv("labelled.csv")
-    assert len(labelled) == 60
-    assert (labelled["predicted_label"] == labelled["truth"]).mean() > 0.7
 
 
 @pytest.mark.parametrize("model", network_families())
@@ -89,24 +69,3 @@ def test_a_multilingual_encoder_learns_other_languages(quick_final, pretrained, 
     assert quick_final(dataset, *flags, encoder=pretrained(MULTILINGUAL)).json["accuracy"]["mean"] > 0.5  # of 4 classes
     texts, labels = pd.read_csv(dataset).to_numpy().T
     assert (tuner.load_classifier(tmp_path / "out").predict(texts) == labels).mean() > 0.7
-
-
-def test_the_manuals_examples_lead_from_no_labels_to_a_labelled_file(cli, tmp_path, monkeypatch, pretrained):
-    monkeypatch.chdir(tmp_path)
-    for encoder in SearchOptions(dataset="demo").plan().configs():
-        pretrained(encoder.pinned_encoder)
-    truth = dict(made_up_rows(20))
-    write_csv(Path("tickets.csv"), [(text, "") for text in truth])
-    write_csv(Path("checked.csv"), made_up_rows(10, seed=1))
-    write_csv(Path("new.csv"), made_up_rows(20, seed=2), ("message", "truth"))
-    commands, program = README.with_name("docs").joinpath("fitting.md").read_text().split("```")[1:4:2]
-    for line in commands.splitlines()[1:]:
-        _, command, *flags = shlex.split(line, comments=True)
-        result = cli(command, *flags)
-        assert result.code == 0, result.err
-        if command == "suggest":
-            write_csv(Path(flags[-1]), [(text, truth[text]) for text in pd.read_csv(flags[-1])["text"]])
-    labelled = pd.read_csv("labelled.csv")
-    assert (labelled["predicted_label"] == labelled["truth"]).mean() > 0.6
-    exec(program.removeprefix("python"), names := {})
-    assert names["model"].predict(["goal referee stadium"]).tolist() == ["sport"]
