@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test install lint test-faults test-cluster test-wheel bench results
+.PHONY: demo test install lint test-faults test-cluster test-wheel bench results peers
 
 demo: $(READY)
 	$(BIN)/shorttune search --dataset demo --space demo --trials 12 --seeds 5 --local
@@ -34,6 +34,11 @@ bench: $(READY)
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.results $(ROWS)
+
+peers: $(READY)
+	test -x runs/peers/bin/python || $(PYTHON) -m venv runs/peers
+	runs/peers/bin/python -m pip install --quiet --requirement benchmarks/peers/requirements.txt
+	$(BIN)/python -m benchmarks.peers $(DATA) runs/peers/bin/python
 
 install: $(READY)
 

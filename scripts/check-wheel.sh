@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Build the wheel, and run the demo and a plugin from it in a folder that has its own `model.py` and `graphs/`.
+# Then see that pip installs the same files from a git URL.
 # Usage: check-wheel.sh PYTHON, whose environment lends the dependencies.
 set -euo pipefail
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$python" -m build --outdir "$scratch/dist" "$(dirname "$0")/.." >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+"$python" -m build --outdir "$scratch/dist" "$checkout" >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
 "$python" -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install --quiet --no-deps "$scratch"/dist/*.whl
 # A plain path entry: the lender's own .pth files, and so its editable checkout, stay out of sight.
@@ -14,7 +16,7 @@ packages='import sysconfig; print(sysconfig.get_path("purelib"))'
 "$python" -c "$packages" >"$("$scratch/venv/bin/python" -c "$packages")/dependencies.pth"
 
 mkdir -p "$scratch/user/graphs"
-cp "$(dirname "$0")/../examples/nearest_centroid.py" "$scratch/user"
+cp "$checkout/examples/nearest_centroid.py" "$scratch/user"
 cd "$scratch/user"
 echo 'raise SystemExit("a file of the user was imported")' | tee model.py >graphs/__init__.py
 "$scratch/venv/bin/python" -c 'import sys, tuner; assert tuner.__file__.startswith(sys.prefix), tuner.__file__'
@@ -28,3 +30,13 @@ echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict -
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier fitted | grep "linear algebra"
 "$scratch/venv/bin/shorttune" report --name demo -o report.html
 test -s report.html
+
+# A repository of the working tree, so that changes count before they are committed.
+git init --quiet "$scratch/repository"
+in_repository=(git --git-dir "$scratch/repository/.git" --work-tree "$checkout")
+"${in_repository[@]}" add --all
+"${in_repository[@]}" -c user.name=check -c user.email=check@localhost commit --quiet --message "The working tree"
+"$scratch/venv/bin/pip" install --quiet --no-deps --no-compile --target "$scratch/from-git" "git+file://$scratch/repository"
+for package in graphs model search_spaces tuner; do
+    diff -r --exclude __pycache__ "$scratch/from-git/$package" "$("$scratch/venv/bin/python" -c "$packages")/$package"
+done

@@ -270,8 +270,9 @@ class FinalOptions(_EvaluationOptions):
 
     def plan(self) -> EvaluationPlan:
         """Read the config and the data."""
-        how = self.given("name", "seeds", "offline") | {"refits": self.train_on_validation}
-        return self._with_cut(partial(plan_final, with_default=not self.skip_default, **how), lambda plan: plan.record)
+        how = self.given("name", "seeds", "offline")
+        plan_for = partial(plan_final, with_default=not self.skip_default, refits=self.train_on_validation, **how)
+        return self._with_cut(plan_for, lambda plan: plan.record)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ import sys
 
 from benchmarks.results import page, records
 from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
-from graphs.support import say, unknown_name, write_text
+from graphs.support import say, unknown_name
 
 
 def main(chosen: list[str]) -> None:
@@ -25,8 +25,7 @@ def main(chosen: list[str]) -> None:
         if name in chosen or not (chosen or records.read(name)):
             say(f"Measuring {name}")
             records.write(name, {dataset: module.study(dataset) for dataset in module.DATASETS})
-    for path in page.PATHS:
-        write_text(path, page.filled(path.read_text()))
+    page.rewrite()
 
 
 if __name__ == "__main__":

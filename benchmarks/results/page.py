@@ -1,20 +1,22 @@
-"""Fill the tables of docs/results.md and the README from the records. Their prose is left as it is."""
+"""Fill the tables of the README and the manual from the records. Their prose is left as it is."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from benchmarks.peers import tables as peers
 from benchmarks.results import records
 from benchmarks.results.records import Record
 from benchmarks.results.studies import DEVELOPMENT_STUDIES, STUDIES
+from graphs.support import write_text
 from model.registry import loaded_families
 from tuner.reporting.final_table import signed_interval
 from tuner.reporting.wording import score, spread
 
-__all__ = ["PATHS", "filled"]
+__all__ = ["PATHS", "filled", "rewrite"]
 
-PATHS = [Path(__file__).parents[2] / name for name in ("docs/results.md", "README.md")]
+PATHS = [Path(__file__).parents[2] / name for name in ("docs/results.md", "docs/peers.md", "README.md")]
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MARKS = {"twitter": " (leaks its labels)"}
 
@@ -24,6 +26,12 @@ Rows = Iterator[Sequence[str]]
 def filled(text: str) -> str:
     """The text with each marked table written anew."""
     return _BLOCK.sub(lambda block: block[1] + _markdown(_TABLES[block[2]]()) + block[3], text)
+
+
+def rewrite() -> None:
+    """Fill every page."""
+    for path in PATHS:
+        write_text(path, filled(path.read_text()))
 
 
 def _measured(space: str | None = None) -> dict[str, Record]:
@@ -121,6 +129,7 @@ _TABLES: dict[str, Callable[[], Rows]] = {
     "baselines": _baselines,
     "papers": _papers,
     "searches": _searches,
+    **peers.TABLES,
     **{name: partial(_development, name) for name in DEVELOPMENT_STUDIES},
 }
 

@@ -13,7 +13,7 @@ MEASURED = [study for study in STUDIES if records.read(study.name)]
 def test_the_tables_are_those_of_the_records(path):
     text = path.read_text()
     assert page.filled(text) == text
-    edited = text.replace("| **", "| **9", 1)
+    edited = text.replace("-->\n| ", "-->\n| 9", 1)
     assert page.filled(edited) == text != edited
 
 
