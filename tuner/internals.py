@@ -36,6 +36,9 @@ def autoscaler_groups() -> list[tuple[dict[str, float], int]]:
 
 def move_mlflow_files(database: Path, address: str) -> None:
     """Point an MLflow database at the new address of its folder of files. MLflow stores that for good."""
+    from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+
+    _artifact_repos_cache.clear()  # it keeps each run's address by the run's id, which a copied workdir shares
     ours = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
     with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
         for (old,) in set(connection.execute(ours, (f"file:%/{address.rpartition('/')[2]}",))) - {(address,)}:

@@ -23,8 +23,10 @@ def attached(workdir):
 
 
 def test_a_real_report_is_attached_to_its_parent_run_also_in_a_copied_workdir(finished, cli, tmp_path):
-    before = attached(finished.workdir)
+    first = shutil.copytree(finished.workdir, tmp_path / "first")
     workdir = shutil.copytree(finished.workdir, tmp_path / "copy")
+    before = attached(finished.workdir)
+    assert cli("report", "--name", "news", "--workdir", first).code == 0  # the same run, in another place
     result = cli("report", "--name", "news", "--workdir", workdir, "--json").json
     page = Path(result["report"]).read_text(encoding="utf-8")
     assert f"{100 * finished.final['accuracy']['mean']:.2f} ±" in page and "TF-IDF + SVM" in page
