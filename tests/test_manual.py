@@ -113,6 +113,14 @@ def test_what_follows_a_search(run, finished):
     assert Path("runs", "news", "report.html").exists()
 
 
+def test_results(run):
+    """A file stands in for the benchmarks."""
+    stand_ins = {"--dataset": "tickets.csv", "--name": "tickets"}
+    for words in all_commands("docs/results.md"):
+        result = run(*(stand_ins.get(flag, word) for flag, word in zip(["", *words], words, strict=False)))
+    assert "| method | tickets |" in result.out
+
+
 def test_ablations(run):
     """A file stands in for the benchmarks. The sweep over entities needs NELL's files."""
     api.search("tickets.csv", space="quick.yaml", models=["propagate"], trials=1, seeds=1)

@@ -1,90 +1,72 @@
-"""A study is one search on one benchmark, and a final of each family's best config, run as a user would."""
+"""A study is one search on one benchmark and its finals, run with the commands that a user would give."""
 
 import json
-import statistics
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import ONE_ENCODER, command, isolated, processor, run_seeds
-from benchmarks.results import encoders, gaps, overtuning
-from tuner.experiment.config import Config
+from benchmarks.measuring import PAPERS, command, processor
+from benchmarks.results.records import Record
+from graphs.support import write_text
+from graphs.support.yaml_files import read_yaml
 from tuner.experiment.provenance import versions
 from tuner.searching.space import SHIPPED
 from tuner.store.searches import Search
 
-__all__ = ["DEVELOPMENT_STUDIES", "STUDIES", "TUNED", "Study"]
+__all__ = ["DATASETS", "PAPERS_DATASETS", "TUNED", "default_study", "papers_study"]
 
+DATASETS = ("twitter", "twitter-clean", "mr", "snippets", "ohsumed", "tagmynews")
+PAPERS_DATASETS = ("snippets", "ohsumed", "tagmynews")
 TUNED = SHIPPED / "tuned"
 _WORKDIR = Path("runs") / "results"
+_CLASS_NAMES = Path(__file__).with_name("class_names.yaml")
 
 
-@dataclass(frozen=True)
-class Study:
-    """The encoder is the only setting that a dataset may have of its own."""
+def default_study(dataset: str) -> Record:
+    """Search with no flag, ship the blend, and score it and the papers' families. Whatever has run is resumed."""
+    found = _json_of("search", "--dataset", dataset)
+    _json_of("export", "--name", dataset, "-o", blend := TUNED / f"{dataset}.yaml")
+    finals = [_final(config) for config in (blend, *(found["best"][family]["config"] for family in PAPERS))]
 
-    dataset: str
-    trials: int
-    space: str = "default"
-    encoder: str | None = None
+    # A name of their own keeps these out of the table of the papers' setting.
+    aided, names = f"{dataset}-aided", _WORKDIR / f"{dataset}-class-names.json"
+    write_text(names, json.dumps(read_yaml(_CLASS_NAMES)[dataset]))
+    _final(blend, "--name", aided, "--class-names", names)
+    _final(blend, "--name", aided, "--train-on-validation")
 
-    @property
-    def name(self) -> str:
-        """Of its search and its record."""
-        return self.dataset if self.space == "default" else f"{self.dataset}-{self.space}"
+    screened = [trial for trial in Search(_WORKDIR / dataset).trials() if trial.screened]
+    return _conditions(found) | {
+        "screen": {trial.params["encoder"]: trial.mean for trial in sorted(screened, key=lambda trial: trial.mean)},
+        "best": {
+            family: {key: best[key] for key in ("params", "validation")} for family, best in found["best"].items()
+        },
+        "sizes": finals[0]["sizes"],
+        "seeds": {final["model"]: [seed["accuracy"] for seed in final["seeds"]] for final in finals},
+        "comparison": _json_of("compare", "--name", dataset),
+        "aided": _json_of("compare", "--name", finals[0]["record"], "--name", aided),
+    }
 
-    @property
-    def flags(self) -> list[str]:
-        """Those of `search` that decide the result."""
-        space = ONE_ENCODER if self.space == "default" else self.space
-        flags = ["--dataset", self.dataset, "--space", space, "--trials", str(self.trials)]
-        return [*flags, "--encoder", self.encoder] if self.encoder else flags
 
-    def run(self) -> dict[str, Any]:
-        """Resume the search and the finals, ship the winner of the default space, and return the record."""
-        found = _json_of("search", *self.flags, "--name", self.name)
-        seeds = [seed for trial in Search(_WORKDIR / self.name).trials() for seed in trial.seeds]
-        winner = Config.read(Path(found["best"][found["winner"]]["config"]))
-        unused = isolated(
-            run_seeds, winner.dataset.load(), winner.members()[0].settings, winner.protocol.seeds
-        ).accuracies
-        if self.space == "default":
-            _json_of("export", "--name", self.name, "-o", str(TUNED / f"{self.dataset}.yaml"))
-        return {
-            "flags": self.flags,
-            "processor": processor(),
-            "versions": versions(),
-            **{key: found[key] for key in ("winner", "trials", "seed_runs")},
-            "training_seconds": sum(seed["seconds"] for seed in seeds),
-            "unused_accuracy": statistics.fmean(unused),
-            "families": {family: self._final(best) for family, best in found["best"].items()},
-        }
-
-    def _final(self, best: dict[str, Any]) -> dict[str, Any]:
-        # Every space has the same default configs, so one study of a dataset scores them.
-        final = _json_of("final", "--config", best["config"], *([] if self.space == "default" else ["--skip-default"]))
-        kept = ("sizes", "accuracy", "macro_f1", "default", "baselines", "published")
-        return {
+def papers_study(dataset: str) -> Record:
+    """Tune only what the papers describe, and score each family."""
+    found = _json_of("search", "--dataset", dataset, "--space", "papers", "--trials", 60, "--name", f"{dataset}-papers")
+    families = {}
+    for family, best in found["best"].items():
+        final = _final(best["config"])
+        families[family] = {
             **{key: best[key] for key in ("params", "validation")},
-            **{key: final[key] for key in kept},
+            **{key: final[key] for key in ("sizes", "accuracy", "macro_f1", "published")},
             "seeds": [seed["accuracy"] for seed in final["seeds"]],
         }
+    return _conditions(found) | {"families": families}
 
 
-STUDIES = (
-    Study("twitter", 90),
-    Study("twitter-clean", 90, encoder="intfloat/e5-small-v2"),
-    Study("mr", 90, encoder="intfloat/e5-base-v2"),
-    Study("snippets", 90),
-    Study("ohsumed", 90),
-    Study("tagmynews", 90),
-    Study("snippets", 60, "papers"),
-    Study("ohsumed", 60, "papers"),
-    Study("tagmynews", 60, "papers"),
-)
-# These read development labels alone. Each has DATASETS, `study` for one of them, and `table` for all.
-DEVELOPMENT_STUDIES = {module.NAME: module for module in (overtuning, encoders, gaps)}
+def _conditions(found: Record) -> Record:
+    return {"processor": processor(), "versions": versions(), **{key: found[key] for key in ("trials", "seed_runs")}}
 
 
-def _json_of(name: str, *flags: str) -> Any:
+def _final(config: object, *flags: object) -> Any:
+    return _json_of("final", "--config", config, "--skip-default", *flags)
+
+
+def _json_of(name: str, *flags: object) -> Any:
     return json.loads(command(name, *flags, "--workdir", _WORKDIR, "--json").stdout)

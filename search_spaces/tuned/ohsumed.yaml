@@ -1,4 +1,4 @@
-format: 1
+format: 3
 dataset:
   source: ohsumed
   text_column: null
@@ -11,68 +11,130 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: propagate
+model: blend
 params:
-  word_graph: true
-  pos_graph: false
-  entity_graph: false
-  text_view: true
-  encoder: sentence-transformers/all-MiniLM-L6-v2
-  word_vectors: null
-  entities: wordnet
-  augmentation: none
-  context_model: distilbert/distilbert-base-uncased
-  pmi_window: 5
-  min_count: auto
-  drop_stop_words: true
-  graph_neighbours: 16
-  feature_size: 128
-  text_weight: 1.0
-  text_neighbours: 8
-  text_smoothing: 4
-  learning_rate: 0.011727350140465916
-  weight_decay: 3.686196385539222e-05
-  dropout: 0.29585802880556994
-  max_steps: 1000
-  validate_every: 10
-  patience: 5
-  mistake_weight: 0.0
-  label_batch: 256
-  fast_matmul: true
-  self_training: 0.768003873032471
-  confidence: 0.47566378917779645
+  members:
+  - model: propagate
+    weight: 0.4503
+    params:
+      word_graph: true
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      text_weight: 1.0
+      text_neighbours: 15
+      text_smoothing: 2
+      learning_rate: 0.012
+      weight_decay: 0.0001
+      dropout: 0.3
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 0.0
+      label_batch: 256
+      fast_matmul: true
+      self_training: 0.8
+      confidence: 0.5
+  - model: ridge
+    weight: 0.2763
+    params:
+      word_graph: false
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: intfloat/e5-small-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 2
+      locality: 0.5
+      balance: 0.5
+  - model: mi-delight
+    weight: 0.2734
+    params:
+      word_graph: true
+      pos_graph: true
+      entity_graph: true
+      text_view: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: wordnet
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      text_weight: 1.3
+      text_neighbours: 15
+      text_smoothing: 2
+      learning_rate: 0.0008
+      weight_decay: 3.0e-05
+      dropout: 0.25
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 2.0
+      label_batch: 256
+      fast_matmul: true
+      hidden_size: 64
+      activation: relu
+      word_features: pretrained
+      word_gnn: true
+      temperature: 0.25
+      ccl_temperature: null
+      icl_weight: 0.5
+      ccl_weight: 1.4
+      heads: hierarchical
+      contrast_batch: 256
+  sharpness: 0.9971
 origin:
   search: ohsumed
-  search_id: 8d9e32fdd54844b39f8ad5ff9a1b6f22
-  trial: 16
-  default:
-    word_graph: false
-    text_neighbours: 15
-    text_smoothing: 8
-    learning_rate: 0.02
-    weight_decay: 0.0001
-    dropout: 0.2
-    self_training: 0.0
-    confidence: 0.7
+  search_id: ed5e069b282842d39fa43da161df9022
+  trial: 8
+  default: {}
   validation:
     metric: accuracy
-    mean: 0.6039130434782609
-    std: 0.02288754092318804
+    mean: 0.6223913043478261
+    std: 0.02161923459209011
     seeds:
-    - 0.6
-    - 0.6086956521739131
-    - 0.5673913043478261
-    - 0.6195652173913043
-    - 0.6456521739130435
-    - 0.5804347826086956
-    - 0.591304347826087
-    - 0.6
+    - 0.5956521739130435
+    - 0.6173913043478261
     - 0.5978260869565217
-    - 0.6282608695652174
-  artifacts: 79b1940c6dc58dc1
+    - 0.6239130434782608
+    - 0.6608695652173913
+    - 0.6086956521739131
+    - 0.6065217391304348
+    - 0.6260869565217392
+    - 0.6391304347826087
+    - 0.6478260869565218
+  artifacts: 62e9acf2f6fc2eb4
   versions:
     shorttune: 0.1.0
-    code: b8e964d6970c2fd0
+    code: 1c95494c51d36b13
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6

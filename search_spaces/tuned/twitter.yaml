@@ -1,4 +1,4 @@
-format: 1
+format: 3
 dataset:
   source: twitter
   text_column: null
@@ -11,68 +11,90 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: propagate
+model: blend
 params:
-  word_graph: true
-  pos_graph: false
-  entity_graph: false
-  text_view: true
-  encoder: sentence-transformers/all-MiniLM-L6-v2
-  word_vectors: null
-  entities: wordnet
-  augmentation: none
-  context_model: distilbert/distilbert-base-uncased
-  pmi_window: 5
-  min_count: auto
-  drop_stop_words: true
-  graph_neighbours: 16
-  feature_size: 128
-  text_weight: 1.0
-  text_neighbours: 9
-  text_smoothing: 0
-  learning_rate: 0.19293366127174857
-  weight_decay: 1.3511832711448385e-06
-  dropout: 0.6390754852230065
-  max_steps: 1000
-  validate_every: 10
-  patience: 5
-  mistake_weight: 0.0
-  label_batch: 256
-  fast_matmul: true
-  self_training: 1.9868875911793293
-  confidence: 0.8774014256250063
+  members:
+  - model: ridge
+    weight: 0.5124
+    params:
+      word_graph: false
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.5
+  - model: propagate
+    weight: 0.4876
+    params:
+      word_graph: false
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: intfloat/e5-small-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      text_weight: 1.0
+      text_neighbours: 15
+      text_smoothing: 0
+      learning_rate: 0.02
+      weight_decay: 0.0001
+      dropout: 0.2
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 0.0
+      label_batch: 256
+      fast_matmul: true
+      self_training: 0.0
+      confidence: 0.7
+  sharpness: 1.2074
 origin:
   search: twitter
-  search_id: 6977f2221da74a81bc261210ad3a94ba
-  trial: 11
-  default:
-    word_graph: false
-    text_neighbours: 15
-    text_smoothing: 8
-    learning_rate: 0.02
-    weight_decay: 0.0001
-    dropout: 0.2
-    self_training: 0.0
-    confidence: 0.7
+  search_id: ff666c7aa9f24c6e8b52f7d0dad48365
+  trial: 6
+  default: {}
   validation:
     metric: accuracy
-    mean: 0.9800000000000001
-    std: 0.02581988897471611
+    mean: 0.9349999999999999
+    std: 0.03374742788552763
     seeds:
     - 1.0
-    - 0.95
-    - 1.0
-    - 1.0
-    - 1.0
-    - 0.975
+    - 0.9
+    - 0.9
     - 0.975
     - 0.925
-    - 0.975
-    - 1.0
-  artifacts: dd4a1213948ace2a
+    - 0.95
+    - 0.9
+    - 0.925
+    - 0.925
+    - 0.95
+  artifacts: ca7f05cf4adc0153
   versions:
     shorttune: 0.1.0
-    code: b8e964d6970c2fd0
+    code: 1c95494c51d36b13
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6

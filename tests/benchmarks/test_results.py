@@ -1,12 +1,13 @@
 """The docs and the shipped configs say what the records say."""
 
+from statistics import fmean
+
 import pytest
 
+from benchmarks.measuring import PAPERS
 from benchmarks.results import page, records
-from benchmarks.results.studies import STUDIES, TUNED
+from benchmarks.results.studies import DATASETS, TUNED
 from tuner.experiment.config import Config
-
-MEASURED = [study for study in STUDIES if records.read(study.name)]
 
 
 @pytest.mark.parametrize("path", page.PATHS, ids=lambda path: path.name)
@@ -17,10 +18,21 @@ def test_the_tables_are_those_of_the_records(path):
     assert page.filled(edited) == text != edited
 
 
-@pytest.mark.parametrize("study", [study for study in MEASURED if study.space == "default"], ids=lambda each: each.name)
-def test_a_shipped_config_is_its_searchs_winner_as_export_wrote_it(study):
-    path, record = TUNED / f"{study.dataset}.yaml", records.read(study.name)
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_a_shipped_config_is_its_searchs_blend_as_export_wrote_it(dataset):
+    path, blend = TUNED / f"{dataset}.yaml", records.read(dataset)["best"]["blend"]
     config = Config.read(path)
     assert config.to_yaml() == path.read_text()
-    assert (config.model, config.params) == (record["winner"], record["families"][record["winner"]]["params"])
-    assert config.origin.validation["mean"] == max(best["validation"]["mean"] for best in record["families"].values())
+    assert (config.model, config.params, config.dataset.class_names) == ("blend", blend["params"], {})
+    assert config.origin.validation["mean"] == blend["validation"]["mean"]
+
+
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_the_main_table_holds_ten_seeds_of_the_papers_setting_and_no_aided_final(dataset):
+    record = records.read(dataset)
+    means = {row["method"]: row["accuracy"]["mean"] for row in record["comparison"]["rows"]}
+    for method in ("blend", *PAPERS):
+        assert len(record["seeds"][method]) == 10
+        assert means[method] == pytest.approx(fmean(record["seeds"][method]))
+    aided = {row["method"] for row in record["aided"]["rows"]} - set(means)
+    assert aided == {"blend + class names", "blend + validation labels"}
