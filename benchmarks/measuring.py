@@ -43,8 +43,6 @@ __all__ = [
 PAPERS = ("mi-delight", "shine")
 T = TypeVar("T")
 
-ONE_ENCODER = "search_spaces/format-1/default.yaml"  # a space of three families, with no screen and no blend
-
 
 @dataclass(frozen=True)
 class Row:

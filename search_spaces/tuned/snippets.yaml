@@ -1,4 +1,4 @@
-format: 1
+format: 3
 dataset:
   source: snippets
   text_column: null
@@ -11,73 +11,136 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: shine
+model: blend
 params:
-  word_graph: true
-  pos_graph: true
-  entity_graph: true
-  text_view: true
-  encoder: sentence-transformers/all-MiniLM-L6-v2
-  word_vectors: null
-  entities: wordnet
-  augmentation: none
-  context_model: distilbert/distilbert-base-uncased
-  pmi_window: 5
-  min_count: auto
-  drop_stop_words: true
-  graph_neighbours: 16
-  feature_size: 128
-  text_weight: 0.9023020089384595
-  text_neighbours: 15
-  text_smoothing: 8
-  learning_rate: 0.000673584049161695
-  weight_decay: 9.19053155807388e-05
-  dropout: 0.7971771613267571
-  max_steps: 1000
-  validate_every: 10
-  patience: 5
-  mistake_weight: 0.0
-  label_batch: 256
-  fast_matmul: true
-  hidden_size: 200
-  activation: relu
-  word_features: one_hot_and_pretrained
-  word_gnn: true
-  edge_threshold: 2.683752613539138
-  document_layer: gcn
-  document_neighbours: 5
-  refresh_every: 40
+  members:
+  - model: shine
+    weight: 0.4406
+    params:
+      word_graph: true
+      pos_graph: true
+      entity_graph: true
+      text_view: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      text_weight: 1.3
+      text_neighbours: 15
+      text_smoothing: 8
+      learning_rate: 0.0045
+      weight_decay: 0.00013
+      dropout: 0.8
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 0.0
+      label_batch: 256
+      fast_matmul: true
+      hidden_size: 200
+      activation: relu
+      word_features: one_hot_and_pretrained
+      word_gnn: true
+      edge_threshold: 2.7
+      document_layer: gcn
+      document_neighbours: 5
+      refresh_every: 40
+  - model: ridge
+    weight: 0.3153
+    params:
+      word_graph: false
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: intfloat/e5-small-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.5
+  - model: mi-delight
+    weight: 0.2442
+    params:
+      word_graph: true
+      pos_graph: true
+      entity_graph: true
+      text_view: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: wordnet
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      text_weight: 1.390589658548106
+      text_neighbours: 11
+      text_smoothing: 4
+      learning_rate: 0.0011539086232866859
+      weight_decay: 1.6365180740248007e-06
+      dropout: 0.09803702542401078
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 2.0
+      label_batch: 256
+      fast_matmul: true
+      hidden_size: 64
+      activation: relu
+      word_features: pretrained
+      word_gnn: true
+      temperature: 0.4647578310918685
+      ccl_temperature: null
+      icl_weight: 0.15636304507204357
+      ccl_weight: 0.2549233839634945
+      heads: hierarchical
+      contrast_batch: 256
+  sharpness: 0.7425
 origin:
   search: snippets
-  search_id: 3b778185ee4a4c0f9f236c752f6b302e
-  trial: 23
-  default:
-    text_view: false
-    text_weight: 1.0
-    text_smoothing: 2
-    learning_rate: 0.001
-    weight_decay: 0.0
-    dropout: 0.5
-    edge_threshold: 2.5
+  search_id: f53ed738052d4d53ba753a0b81b6e6df
+  trial: 8
+  default: {}
   validation:
     metric: accuracy
-    mean: 0.938125
-    std: 0.020507874503874514
+    mean: 0.93625
+    std: 0.025819888974716116
     seeds:
     - 0.95
     - 0.94375
-    - 0.9625
-    - 0.925
+    - 0.96875
+    - 0.90625
     - 0.94375
-    - 0.95625
-    - 0.91875
-    - 0.95
-    - 0.89375
+    - 0.9625
+    - 0.93125
     - 0.9375
-  artifacts: 3d10a4a5cafb3045
+    - 0.88125
+    - 0.9375
+  artifacts: 209b54233784a72c
   versions:
     shorttune: 0.1.0
-    code: b8e964d6970c2fd0
+    code: 1c95494c51d36b13
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6
