@@ -30,7 +30,8 @@ def default_study(dataset: str) -> Record:
     # A name of their own keeps these out of the table of the papers' setting.
     aided, names = f"{dataset}-aided", _WORKDIR / f"{dataset}-class-names.json"
     write_text(names, json.dumps(read_yaml(_CLASS_NAMES)[dataset]))
-    _final(blend, "--name", aided, "--class-names", names)
+    if any(member["model"] == "ridge" for member in found["best"]["blend"]["members"]):  # no other reads names
+        _final(blend, "--name", aided, "--class-names", names)
     _final(blend, "--name", aided, "--train-on-validation")
 
     screened = [trial for trial in Search(_WORKDIR / dataset).trials() if trial.screened]

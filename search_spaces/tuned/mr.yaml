@@ -1,4 +1,4 @@
-format: 1
+format: 3
 dataset:
   source: mr
   text_column: null
@@ -11,74 +11,67 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
-model: shine
+model: blend
 params:
-  word_graph: true
-  pos_graph: true
-  entity_graph: true
-  text_view: true
-  encoder: intfloat/e5-base-v2
-  word_vectors: null
-  entities: wordnet
-  augmentation: none
-  context_model: distilbert/distilbert-base-uncased
-  pmi_window: 5
-  min_count: auto
-  drop_stop_words: true
-  graph_neighbours: 16
-  feature_size: 128
-  text_weight: 1.3044540859850895
-  text_neighbours: 13
-  text_smoothing: 4
-  learning_rate: 0.004475032550799051
-  weight_decay: 0.000132766129320517
-  dropout: 0.7975128710973802
-  max_steps: 1000
-  validate_every: 10
-  patience: 5
-  mistake_weight: 0.0
-  label_batch: 256
-  fast_matmul: true
-  hidden_size: 200
-  activation: relu
-  word_features: one_hot_and_pretrained
-  word_gnn: true
-  edge_threshold: 2.689480578911375
-  document_layer: gcn
-  document_neighbours: 5
-  refresh_every: 40
+  members:
+  - model: propagate
+    weight: 1.0
+    params:
+      word_graph: true
+      pos_graph: false
+      entity_graph: false
+      text_view: true
+      encoder: intfloat/e5-small-v2
+      word_vectors: null
+      entities: wordnet
+      augmentation: none
+      context_model: distilbert/distilbert-base-uncased
+      pmi_window: 5
+      min_count: auto
+      drop_stop_words: true
+      graph_neighbours: 16
+      feature_size: 128
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      text_weight: 1.0
+      text_neighbours: 15
+      text_smoothing: 8
+      learning_rate: 0.012
+      weight_decay: 0.0001
+      dropout: 0.3
+      max_steps: 1000
+      validate_every: 10
+      patience: 5
+      mistake_weight: 0.0
+      label_batch: 256
+      fast_matmul: true
+      self_training: 0.8
+      confidence: 0.5
+  sharpness: 0.8213
 origin:
   search: mr
-  search_id: 3f7e02adc6834066afa5db512ff3e830
-  trial: 1
-  default:
-    text_view: false
-    text_weight: 1.0
-    text_neighbours: 15
-    text_smoothing: 2
-    learning_rate: 0.001
-    weight_decay: 0.0
-    dropout: 0.5
-    edge_threshold: 2.5
+  search_id: 812fd987f0d0482584cb484aa1dad260
+  trial: 8
+  default: {}
   validation:
     metric: accuracy
-    mean: 0.845
-    std: 0.04972144630058766
+    mean: 0.8724999999999999
+    std: 0.04632314036562432
     seeds:
-    - 0.85
-    - 0.8
-    - 0.775
-    - 0.8
+    - 0.95
     - 0.825
-    - 0.85
-    - 0.925
-    - 0.825
+    - 0.8
+    - 0.875
     - 0.9
     - 0.9
-  artifacts: 6a06582cb56d4e47
+    - 0.9
+    - 0.825
+    - 0.9
+    - 0.85
+  artifacts: e42b492ab1003a6f
   versions:
     shorttune: 0.1.0
-    code: b8e964d6970c2fd0
+    code: 1c95494c51d36b13
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6

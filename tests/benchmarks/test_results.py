@@ -35,4 +35,5 @@ def test_the_main_table_holds_ten_seeds_of_the_papers_setting_and_no_aided_final
         assert len(record["seeds"][method]) == 10
         assert means[method] == pytest.approx(fmean(record["seeds"][method]))
     aided = {row["method"] for row in record["aided"]["rows"]} - set(means)
-    assert aided == {"blend + class names", "blend + validation labels"}
+    reads_names = any(member["model"] == "ridge" for member in record["best"]["blend"]["params"]["members"])
+    assert aided == {"blend + validation labels", *["blend + class names"] * reads_names}
