@@ -8,6 +8,7 @@ from benchmarks.measuring import PAPERS, command, processor
 from benchmarks.results.records import Record
 from graphs.support import write_text
 from graphs.support.yaml_files import read_yaml
+from tuner.experiment.config import Config
 from tuner.experiment.provenance import versions
 from tuner.searching.space import SHIPPED
 from tuner.store.searches import Search
@@ -30,7 +31,7 @@ def default_study(dataset: str) -> Record:
     # A name of their own keeps these out of the table of the papers' setting.
     aided, names = f"{dataset}-aided", _WORKDIR / f"{dataset}-class-names.json"
     write_text(names, json.dumps(read_yaml(_CLASS_NAMES)[dataset]))
-    if any(member["model"] == "ridge" for member in found["best"]["blend"]["members"]):  # no other reads names
+    if any(member.settings.name_view for member in Config.read(blend).members()):
         _final(blend, "--name", aided, "--class-names", names)
     _final(blend, "--name", aided, "--train-on-validation")
 

@@ -35,5 +35,5 @@ def test_the_main_table_holds_ten_seeds_of_the_papers_setting_and_no_aided_final
         assert len(record["seeds"][method]) == 10
         assert means[method] == pytest.approx(fmean(record["seeds"][method]))
     aided = {row["method"] for row in record["aided"]["rows"]} - set(means)
-    reads_names = any(member["model"] == "ridge" for member in record["best"]["blend"]["params"]["members"])
+    reads_names = any(member.settings.name_view for member in Config.read(TUNED / f"{dataset}.yaml").members())
     assert aided == {"blend + validation labels", *["blend + class names"] * reads_names}
