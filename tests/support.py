@@ -19,6 +19,8 @@ FILLER = "the new big today report says after over local week plan year"
 
 # Needs no download, and trains a seed in a fraction of a second.
 QUICK = {"encoder": "none", "pos_graph": False, "entity_graph": False, "max_steps": 20, "learning_rate": 0.01}
+# A worker takes far longer to import torch than to train such seeds, so a second one only costs time.
+ONE_WORKER = ("--local", "--max-concurrent", "1")
 QUICK_SPACE = """
 mi-delight:
   <<: &quick {encoder: none, pos_graph: false, entity_graph: false, max_steps: 20, learning_rate: 0.01}

@@ -8,15 +8,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.support import EXAMPLE_PLUGIN, QUICK, QUICK_SPACE, made_up_rows, write_csv
+from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, QUICK, QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.options import SearchOptions
 from tuner.searching.space import load_space, load_strategy
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
-QUICKER = {"search": "--space quick.yaml --trials 3 --seeds 2 --local", "final": "--seeds 2 --local"}
-QUICKER["ablate"] = "--seeds 1 --local"
+QUICKER = {"search": "--space quick.yaml --trials 3 --seeds 2", "final": "--seeds 2", "ablate": "--seeds 1"}
 
 
 def blocks(page, language):
@@ -42,7 +41,8 @@ def run(cli, ray_cluster, tmp_path, monkeypatch):
     Path("quick.yaml").write_text(QUICK_SPACE)
 
     def run_one(command, *flags, more=None):
-        result = cli(command, *flags, *(QUICKER.get(command, "") if more is None else more).split())
+        where = ONE_WORKER if command in QUICKER else ()
+        result = cli(command, *flags, *where, *(QUICKER.get(command, "") if more is None else more).split())
         assert result.code == 0, result.err
         return result
 
@@ -93,7 +93,7 @@ def test_fitting_leads_from_no_labels_to_a_labelled_file(run, pretrained):
 @pytest.mark.parametrize("place", [0, 1])
 def test_the_python_api(run, place):
     program = blocks("docs/predicting.md", "python")[place]
-    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml'"), names := {})
+    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml', max_concurrent=1"), names := {})
     if place == 0:
         assert names["classifier"].predict(["goal referee stadium"]).tolist() == ["sport"]
     else:
@@ -139,7 +139,7 @@ def test_ablations(run):
 
 def test_adding_a_family(run):
     shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
-    more = {"search": "--trials 2 --seeds 2 --local", "final": QUICKER["final"], "predict": ""}
+    more = {"search": "--trials 2 --seeds 2", "final": QUICKER["final"], "predict": ""}
     results = [run(*words, more=more[words[0]]) for words in all_commands("docs/adding-a-family.md")]
     assert len(results[-1].out.splitlines()) == 61
 

@@ -14,7 +14,7 @@ from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import DEFAULT_ENCODER
 from graphs.views.unseen import ViewReader, appended, encode_exactly
 from model.registry import make_settings
-from tests.support import made_up_rows, run_module, write_csv
+from tests.support import ONE_WORKER, made_up_rows, run_module, write_csv
 from tuner import api
 from tuner.experiment.config import Config
 from tuner.experiment.members import configured
@@ -109,7 +109,7 @@ def test_an_encoder_that_cannot_be_had_stops_a_search_before_it_begins(blended, 
 def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
     import mlflow.pyfunc
 
-    flags = ("--config", pair, "--seeds", 2, "--workdir", tmp_path / "runs", "--local")
+    flags = ("--config", pair, "--seeds", 2, "--workdir", tmp_path / "runs", *ONE_WORKER)
     final = cli("final", *flags, "--save", tmp_path / "saved", "--json").json
     assert (final["model"], final["encoders"], final["default"]) == ("blend", ["none", DEFAULT_ENCODER], None)
     assert final["accuracy"]["mean"] > 0.7 and "classes' names" in final["notices"][0]
@@ -196,7 +196,9 @@ def test_fine_tuning_joins_unasked_only_where_a_gpu_is(monkeypatch, options, joi
 def test_a_fine_tuned_encoder_is_scored_and_saved_without_the_texts(blended, cli, tmp_path):
     flags = ("--dataset", blended.dataset, "--model", "finetune", "--set", "encoder_steps=8", "--seeds", 1)
     before = load_encoder(DEFAULT_ENCODER).encode("goal")
-    final = cli("final", *flags, "--workdir", tmp_path / "runs", "--local", "--save", tmp_path / "saved", "--json").json
+    final = cli(
+        "final", *flags, "--workdir", tmp_path / "runs", *ONE_WORKER, "--save", tmp_path / "saved", "--json"
+    ).json
     assert final["accuracy"]["mean"] > 0.7
     texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
     assert ((classifier := tuner.load_classifier(tmp_path / "saved")).predict(texts) == labels).mean() > 0.75

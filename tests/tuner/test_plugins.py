@@ -8,7 +8,7 @@ import pytest
 import tuner
 from graphs.support import InputError
 from graphs.views.artifacts import Artifacts
-from tests.support import EXAMPLE_PLUGIN, made_up_rows, write_csv
+from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, made_up_rows, write_csv
 from tuner.classifying.folder import Trained
 from tuner.classifying.manifest import Manifest
 from tuner.searching.space import load_space
@@ -24,7 +24,7 @@ def test_it_is_searched_finalised_saved_logged_and_used(cli, ray_cluster, tmp_pa
     write_csv(tmp_path / "news.csv", made_up_rows())
     write_csv(tmp_path / "new.csv", made_up_rows(10, seed=1))
     plugin = ("--plugin", shutil.copy(EXAMPLE_PLUGIN, "model.py"))  # a name that our own package has too
-    flags = ("--dataset", "news.csv", "--model", FAMILY, "--encoder", "none", "--trials", 3, "--seeds", 2, "--local")
+    flags = ("--dataset", "news.csv", "--model", FAMILY, "--encoder", "none", "--trials", 3, "--seeds", 2, *ONE_WORKER)
     assert "final --config best.yaml --plugin model.py" in cli("search", *flags, *plugin).out
     default, start, sampled = Search(tmp_path / "runs/news").trials()
     assert (default.params["shrinkage"], start.params["shrinkage"]) == (0.1, 0.5)
@@ -33,7 +33,7 @@ def test_it_is_searched_finalised_saved_logged_and_used(cli, ray_cluster, tmp_pa
     monkeypatch.setattr("model.registry._added", {})
     assert "--plugin model.py" in cli("export", "--name", "news", "-o", "best.yaml").err
     assert "add --plugin FILE" in cli("final", "--config", "best.yaml").err
-    final = cli("final", "--config", "best.yaml", *plugin, "--seeds", 2, "--save", "saved", "--local", "--json")
+    final = cli("final", "--config", "best.yaml", *plugin, "--seeds", 2, "--save", "saved", *ONE_WORKER, "--json")
     assert final.json["accuracy"]["mean"] > 0.7
 
     monkeypatch.setattr("model.registry._added", {})

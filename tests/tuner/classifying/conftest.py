@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import QUICK, made_up_rows, write_csv
+from tests.support import ONE_WORKER, QUICK, made_up_rows, write_csv
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +14,7 @@ def quick_final(cli, ray_cluster):
         fixed = [
             f"--set={name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in chosen.items()
         ]
-        where = () if "--cluster" in flags else ("--local",)
+        where = () if "--cluster" in flags else ONE_WORKER
         workdir = ("--workdir", dataset.parent / "runs")
         return cli("final", "--dataset", dataset, "--model", model, "--seeds", 2, *where, *workdir, *fixed, *flags)
 

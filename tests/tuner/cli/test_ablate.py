@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from model.intervals import holm
-from tests.support import QUICK, made_up_rows, write_csv
+from tests.support import ONE_WORKER, QUICK, made_up_rows, write_csv
 from tuner.reporting.ablation_table import render
 from tuner.store.journal import JOURNAL
 from tuner.store.tracking.tracker import Tracker
@@ -24,7 +24,7 @@ def flags(tmp_path_factory):
 @pytest.fixture(scope="module")
 def ablation(tmp_path_factory, cli, ray_cluster, flags):
     workdir = tmp_path_factory.mktemp("ablate") / "runs"
-    argv = (*flags, "--workdir", workdir, "--local")
+    argv = (*flags, "--workdir", workdir, *ONE_WORKER)
     return SimpleNamespace(workdir=workdir, argv=argv, summary=cli("ablate", *argv, "--json").json)
 
 
