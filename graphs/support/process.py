@@ -1,11 +1,12 @@
 """Settings of the whole process that hold only for a while."""
 
+import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-__all__ = ["allowing_gpu", "best_device", "environment"]
+__all__ = ["allowing_gpu", "best_device", "environment", "rare_full_collections"]
 
 _gpu_allowed = ContextVar("gpu_allowed", default=True)
 
@@ -23,6 +24,17 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+
+@contextmanager
+def rare_full_collections() -> Iterator[None]:
+    """Importing torch, Ray or MLflow makes Python walk all of its objects many times over, for a fifth of the time."""
+    young, middle, full = gc.get_threshold()
+    gc.set_threshold(young, middle, 10 * full)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, full)
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """Run a command: parse its flags, call its function of `tuner.api`, print, and choose the exit code."""
 
 import argparse
+import atexit
 import errno
+import gc
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from graphs.support import InputError, RunError, say, unknown_name
+from graphs.support.process import rare_full_collections
 from tuner.cli.flags import COMMANDS, declare
 from tuner.reporting.terminal import show_json
 from tuner.reporting.wording import command_line
@@ -34,7 +37,9 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         known = declare(parser, name)
         # Before argparse complains of what a mistyped flag leaves missing, name the flag itself.
         _check_flags(name, [word.partition("=")[0] for word in argv if word.startswith("--")], known)
-        _call(name, vars(parser.parse_args(argv)))
+        atexit.register(gc.freeze)  # or Python spends over a second on taking its libraries apart
+        with rare_full_collections():
+            _call(name, vars(parser.parse_args(argv)))
     except (InputError, RunError, OSError) as error:
         message, code = explain(error)
         if not isinstance(error, BrokenPipeError):

@@ -19,7 +19,7 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from graphs.support import RunError, say
-from graphs.support.process import environment
+from graphs.support.process import environment, rare_full_collections
 from model.task import Split
 from tuner.runtime.agenda import Agenda
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
@@ -50,7 +50,8 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
 
     def step(self) -> dict[str, Any]:
         places = next(self._packs)
-        outcomes = run_seeds(self._shared, self._job, [self._splits[place] for place in places])
+        with rare_full_collections():  # the first step imports torch
+            outcomes = run_seeds(self._shared, self._job, [self._splits[place] for place in places])
         return {"outcome": list(zip(places, outcomes, strict=False))}
 
 
