@@ -129,7 +129,7 @@ def _replay(trials: Trials, is_losing: Rule) -> Trials:
 
 
 def _paired(tolerance: float, margin: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
-    leader = pruning.yardstick(complete)
+    leader = pruning.leader_baseline(complete)
     noise = pruning.paired_noise(complete, [*(past for past in others if len(past) < SEEDS), scores], leader)
     return pruning.is_losing(scores, leader, noise, SEEDS, tolerance, margin)
 

@@ -15,12 +15,13 @@ _TOLERANCE = 2e-3  # some gradients are summed in an order that varies
 
 
 def record_cuda_graph(step: Step) -> Step:
-    """This is the only code that needs a GPU."""
-    side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    """Record the step on the GPU, and return a function that replays it."""
+    side = torch.cuda.Stream()
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         step()  # libraries set a stream up on first use, which cannot be recorded
     torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=side):
         losses = step()
 
@@ -45,7 +46,8 @@ def checked(step: Step, record: Callable[[Step], Step], state: Sequence[Tensor])
 
     try:
         expected = losses_of(step)
-        if torch.allclose(losses_of(replay := record(step)), expected, _TOLERANCE, equal_nan=True):
+        replay = record(step)
+        if torch.allclose(losses_of(replay), expected, _TOLERANCE, equal_nan=True):
             return replay, None
         return step, "its losses differ from those of plain kernels"
     except torch.OutOfMemoryError:

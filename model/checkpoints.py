@@ -39,16 +39,19 @@ class Checkpoints:
         self, state: Mapping[str, Tensor], splits: Sequence[Split], classes: int, settings: NetworkSettings
     ) -> None:
         """`state` holds the tensors that training changes in place, with a leading axis of seeds."""
-        self._state, self._splits, self._settings = state, splits, settings
-        seeds, device = len(splits), next(iter(state.values())).device
+        self._state = state
+        self._splits = splits
+        self._settings = settings
+        seeds = len(splits)
+        device = next(iter(state.values())).device
         self._labels = padded([split.validation.labels for split in splits], device)
         first = padded([~split.second_fold for split in splits], device, "constant")
         second = padded([split.second_fold for split in splits], device, "constant")
-        self._parts = torch.stack([first | second, first, second], dim=1)
-        self._least = torch.full((seeds, 3), math.inf, dtype=torch.float64, device=device)
-        self._to_beat = self._least[:, 0]
-        self._cross_fitted = self._least.new_zeros(*self._labels.shape, classes)
-        self.steps = self._steps_run = self._waited = self._failure = self._labels.new_zeros(seeds)
+        self._masks = torch.stack([first | second, first, second], dim=1)
+        self._best_errors = torch.full((seeds, 3), math.inf, dtype=torch.float64, device=device)
+        self._to_beat = self._best_errors[:, 0]
+        self._cross_fitted = self._best_errors.new_zeros(*self._labels.shape, classes)
+        self.steps = self._steps_run = self._stale_rounds = self._failure = self._labels.new_zeros(seeds)
         self.running = torch.ones(seeds, dtype=torch.bool, device=device)
         self.best = {name: tensor.detach().clone() for name, tensor in state.items()}
 
@@ -61,9 +64,9 @@ class Checkpoints:
         self.running = self.running & (failure == 0)
 
         errors = self._errors(probabilities)
-        better = self.running[:, None] & (errors < self._least)
-        self._least = torch.where(better, errors, self._least)
-        taken = (better[:, 1:, None] & self._parts[:, 1:].flip(1)).any(dim=1)
+        better = self.running[:, None] & (errors < self._best_errors)
+        self._best_errors = torch.where(better, errors, self._best_errors)
+        taken = (better[:, 1:, None] & self._masks[:, 1:].flip(1)).any(dim=1)
         self._cross_fitted = torch.where(taken[:, :, None], probabilities, self._cross_fitted)
         self.steps = torch.where(better[:, 0], step, self.steps)
         for name, tensor in self._state.items():
@@ -72,11 +75,11 @@ class Checkpoints:
 
         progress = errors[:, 0] < self._to_beat
         self._to_beat = torch.where(progress, errors[:, 0] - _PROGRESS, self._to_beat)
-        self._waited = torch.where(progress, 0, self._waited + 1)
-        self.running = self.running & (self._waited < self._settings.patience)
+        self._stale_rounds = torch.where(progress, 0, self._stale_rounds + 1)
+        self.running = self.running & (self._stale_rounds < self._settings.patience)
 
     def fit(self, seed: int, saved: Collection[str], statistics: Mapping[str, float]) -> Fit | DivergedError:
-        """What has come of the seed at this place. Its weights are the `saved` part of the state."""
+        """The fit, or the error, of the seed at this index. Its weights are the `saved` part of the state."""
         if failure := int(self._failure[seed]):
             return DivergedError(f"{_FAILURES[failure]} {int(self._steps_run[seed])}")
         weights = {name: self.best[name][seed].cpu().numpy() for name in saved}
@@ -88,4 +91,4 @@ class Checkpoints:
         brier = probabilities.square().sum(dim=2) - 2 * probabilities.gather(2, self._labels[:, :, None])[:, :, 0] + 1
         mistakes = (probabilities.argmax(dim=2) != self._labels).double()
         errors = brier + self._settings.mistake_weight * mistakes
-        return (errors[:, None] * self._parts).sum(dim=2) / self._parts.sum(dim=2)
+        return (errors[:, None] * self._masks).sum(dim=2) / self._masks.sum(dim=2)

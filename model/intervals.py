@@ -14,10 +14,15 @@ from model.metrics import Labels
 
 __all__ = ["Answers", "Estimate", "estimate", "holm"]
 
-_REPLICATES, _AT_ONCE = 1000, 100
+_REPLICATES = 1000
+_BATCH = 100
 # Welch's rule squares the seeds' share of the variance, and covers too seldom when three seeds agree by luck.
 # These powers, for a mean and for a difference, and the overlap, which would be 1, are from simulation.
-_POWER, _PAIRED_POWER, _OVERLAP = 0.75, 0.1, 0.8
+_POWER = 0.75
+_PAIRED_POWER = 0.1
+_OVERLAP = 0.8
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -43,22 +48,23 @@ class Estimate:
         texts: How many independent texts the rows are worth.
     """
 
-    scores: NDArray[np.float64]
-    draws: NDArray[np.float64]
+    scores: Floats
+    draws: Floats
     texts: float
 
     def summary(self) -> dict[str, Any]:
         """The mean and sample deviation over seeds, and the mean's interval."""
-        mean, (error, freedom) = float(self.scores.mean()), self._error(_POWER)
+        mean = float(self.scores.mean())
+        error, freedom = self._error(_POWER)
         # Wilson's interval, for as many trials as give this error, stays honest near 0 and 1.
         trials = mean * (1 - mean) / error**2 if error > 1e-6 and 0 < mean < 1 else self.texts
         spread = float(stdtrit(freedom, 0.975)) ** 2 / trials
-        centre, half = mean + spread / 2, math.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
-        ends = [
-            max(0.0, min(mean, (centre - half) / (1 + spread))),
-            min(1.0, max(mean, (centre + half) / (1 + spread))),
-        ]
-        return {"mean": mean, "std": float(self.scores.std(ddof=1)) if len(self.scores) > 1 else 0.0, "ci95": ends}
+        centre = mean + spread / 2
+        half = math.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
+        low = max(0.0, min(mean, (centre - half) / (1 + spread)))
+        high = min(1.0, max(mean, (centre + half) / (1 + spread)))
+        deviation = float(self.scores.std(ddof=1)) if len(self.scores) > 1 else 0.0
+        return {"mean": mean, "std": deviation, "ci95": [low, high]}
 
     def alone(self) -> dict[str, Any]:
         """The `summary` of one model, which has no deviation over seeds."""
@@ -72,7 +78,8 @@ class Estimate:
     def lead_over(self, other: "Estimate") -> dict[str, Any]:
         """The paired difference, with its p-value. One whose interval holds 0 is a tie."""
         lead = Estimate(self.scores - other.scores, self.draws - other.draws, min(self.texts, other.texts))
-        mean, (error, freedom) = float(lead.scores.mean()), lead._error(_PAIRED_POWER)
+        mean = float(lead.scores.mean())
+        error, freedom = lead._error(_PAIRED_POWER)
         half = float(stdtrit(freedom, 0.975)) * error
         verdict = "better" if mean > half else "worse" if mean < -half else "tie"
         p = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else float(not mean)
@@ -80,7 +87,8 @@ class Estimate:
 
     def _error(self, power: float) -> tuple[float, float]:
         """The mean's standard error, and its degrees of freedom."""
-        seeds, others = len(self.scores), max(self.texts - 1, 1)
+        seeds = len(self.scores)
+        others = max(self.texts - 1, 1)
         unbiased = (self.texts + 1) / others  # random weights vary a little less than new texts would
         by_texts = unbiased * float(self.draws.mean(axis=0).var())
         if seeds == 1:
@@ -97,10 +105,12 @@ def estimate(seeds: Sequence[Answers], texts: int, classes: int) -> dict[str, Es
 
     The weights depend only on the number of `texts`, so two estimates on one corpus are paired.
     """
-    rng, tallies, parts = np.random.default_rng(0), [_tally(seed, texts, classes) for seed in seeds], []
+    rng = np.random.default_rng(0)
+    tallies = [_tally(seed, texts, classes) for seed in seeds]
+    parts = []
     # Exponential weights (the Bayesian bootstrap) are never zero, so no small class drops out.
-    for batch in range(1 + _REPLICATES // _AT_ONCE):
-        weights = rng.standard_exponential((texts, _AT_ONCE)) if batch else np.ones((texts, 1))
+    for batch in range(1 + _REPLICATES // _BATCH):
+        weights = rng.standard_exponential((texts, _BATCH)) if batch else np.ones((texts, 1))
         parts.append(_scores(np.stack([tally @ weights for tally in tallies]), classes))
     copies = np.bincount(np.concatenate([seed.texts for seed in seeds])).astype(float)
     worth = float(copies.sum() ** 2 / (copies**2).sum())  # Kish's effective size
@@ -111,20 +121,20 @@ def estimate(seeds: Sequence[Answers], texts: int, classes: int) -> dict[str, Es
 
 
 def _tally(seed: Answers, texts: int, classes: int) -> csr_array:
-    """Times the texts' weights: each class's right, then its true plus predicted rows; the right rows; all rows."""
+    """Counts for each text: each class's hits, each class's true plus predicted rows, right rows, and all rows."""
     count = len(seed.texts)
 
-    def marks(found: NDArray[Any], width: int) -> sparray:
-        if found.ndim == 2:
-            return csr_array(found.astype(float))
-        return csr_array((np.ones(count), (np.arange(count), found)), (count, width))
+    def one_hot(indices: NDArray[Any], width: int) -> sparray:
+        if indices.ndim == 2:
+            return csr_array(indices.astype(float))
+        return csr_array((np.ones(count), (np.arange(count), indices)), (count, width))
 
-    true, predicted = marks(seed.true, classes), marks(seed.predicted, classes)
+    true, predicted = one_hot(seed.true, classes), one_hot(seed.predicted, classes)
     whole = csr_array(np.stack([abs(true - predicted).sum(axis=1) == 0, np.ones(count)]))
-    return csr_array(vstack([(true * predicted).T, (true + predicted).T, whole]) @ marks(seed.texts, texts))
+    return csr_array(vstack([(true * predicted).T, (true + predicted).T, whole]) @ one_hot(seed.texts, texts))
 
 
-def _scores(counts: NDArray[np.float64], classes: int) -> dict[str, NDArray[np.float64]]:
+def _scores(counts: Floats, classes: int) -> dict[str, Floats]:
     right, met = counts[:, :classes], counts[:, classes:-2]
     return {
         "accuracy": counts[:, -2] / counts[:, -1],

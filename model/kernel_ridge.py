@@ -6,6 +6,7 @@ which keeps the cost linear.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ __all__ = ["Regression", "regress", "scores"]
 
 _LANDMARKS = 2000
 _PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
-_AT_ONCE = 8192
+_CHUNK = 8192
 
 Matrix = NDArray[np.float32]
 
@@ -31,11 +32,7 @@ class Regression:
 
 
 def regress(
-    vectors: Vectors,
-    marks: NDArray[np.bool_],
-    locality: float,
-    weights: NDArray[np.float64] | None = None,
-    seed: int = 0,
+    vectors: Vectors, marks: NDArray[np.bool_], locality: float, weights: NDArray[Any] | None = None, seed: int = 0
 ) -> Regression:
     """Fit unit `vectors` [texts, d] to the classes that each is marked with [texts, classes]."""
     weights = np.ones(len(vectors)) if weights is None else weights
@@ -43,7 +40,8 @@ def regress(
     offset = (weights @ marks / weights.sum()).astype(np.float32)
     targets = scale * (marks - offset)
     landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
-    projected, squares = basis.T @ targets, basis**2
+    projected = basis.T @ targets
+    squares = basis**2
 
     def left_out(penalty: float) -> Matrix:
         kept = values / (values + penalty)
@@ -52,15 +50,15 @@ def regress(
 
     penalty = min(_PENALTIES, key=lambda each: float(((left_out(each) - targets) ** 2).sum()))
     coefficients = to_coefficients @ (projected / (values + penalty)[:, None])
-    found = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
-    return Regression(found, left_out(penalty) / scale + offset)
+    fitted = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
+    return Regression(fitted, left_out(penalty) / scale + offset)
 
 
 def scores(weights: Weights, vectors: Vectors, locality: float) -> NDArray[np.float64]:
-    """[texts, classes]"""
-    chunks = np.split(vectors, range(_AT_ONCE, len(vectors), _AT_ONCE))
-    found = [_kernel(chunk, weights["landmarks"], locality) @ weights["coefficients"] for chunk in chunks]
-    return np.asarray(np.concatenate(found).astype(np.float64) + weights["offset"])
+    """The regression's output for these unit `vectors`. [texts, classes]"""
+    chunks = np.split(vectors, range(_CHUNK, len(vectors), _CHUNK))
+    parts = [_kernel(chunk, weights["landmarks"], locality) @ weights["coefficients"] for chunk in chunks]
+    return np.asarray(np.concatenate(parts).astype(np.float64) + weights["offset"])
 
 
 def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> tuple[Vectors, Matrix, Matrix, Matrix]:
@@ -78,7 +76,7 @@ def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> t
 
 
 def _eigen(matrix: Matrix) -> tuple[Matrix, Matrix]:
-    """Without the directions that are only rounding, as among identical texts."""
+    """Eigenvalues and vectors, less those that are only rounding error, as identical texts cause."""
     values, basis = np.linalg.eigh(matrix.astype(np.float64))
     kept = values > 1e-4
     return values[kept].astype(np.float32), basis[:, kept].astype(np.float32)

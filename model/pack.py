@@ -6,7 +6,7 @@ writes to it, and its shapes are fixed.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -48,16 +48,19 @@ class Pack:
     """
 
     def __init__(self, kind: type, task: Task, settings: NetworkSettings, splits: Sequence[Split]) -> None:
-        self._task, self._settings, self._networks = task, settings, []
+        self._task = task
+        self._settings = settings
+        self._networks = []
+        device = torch.device(task.device)
+        self._on_cuda = device.type == "cuda"
         for split in splits:
             with seeded(replace(task, seed=split.seed), settings):
                 self._networks.append(build(kind, task, settings))
         self.state = self._stack()
-        self._optimiser = adam(
-            [tensor for tensor in self.state.values() if tensor.requires_grad], settings, self._device.type == "cuda"
-        )
+        weights = [tensor for tensor in self.state.values() if tensor.requires_grad]
+        self._optimiser = adam(weights, settings, self._on_cuda)
         self.checkpoints = Checkpoints(self.state, splits, task.classes, settings)
-        device, self._samples = self._device, not step_shape(splits[0], settings)
+        self._samples_labels = not step_shape(splits[0], settings)
         self._counters = torch.tensor([first_counter(split.seed) for split in splits], device=device)
         self._train = (
             padded([split.train.rows for split in splits], device),
@@ -72,9 +75,9 @@ class Pack:
         step: Step = self.step
         with seeded(self._task, self._settings):
             reason = None
-            if record or self._device.type == "cuda":
+            if record or self._on_cuda:
                 self.refresh(0)
-                step, reason = checked(step, record or record_cuda_graph, self._moving_parts())
+                step, reason = checked(step, record or record_cuda_graph, self._mutable_tensors())
             for steps in rounds(self._settings.max_steps, self._settings):
                 self.round(steps, step)
                 if not self.checkpoints.running.any():  # the one value that is read back
@@ -96,44 +99,42 @@ class Pack:
         return losses
 
     def refresh(self, done: int) -> None:
-        """Seed by seed: these products are large enough to fill a device, and would fill its memory too."""
+        """Refresh the networks one by one: each fills the device, and together they would exhaust its memory."""
         for network, rows in zip(self._networks, self._labelled, strict=True):
             network.refresh(rows, done)
 
     def step(self) -> Tensor:
         """One step of every seed. Their gradients stay apart, so one that diverges leaves the others alone."""
         self._optimiser.zero_grad()
-        (losses := self.losses()).sum().backward()
+        losses = self.losses()
+        losses.sum().backward()
         self._optimiser.step()
         self._counters.add_(STEP)
         return losses.detach()
 
     def losses(self) -> Tensor:
-        """Those of the next step. [seeds]"""
+        """Each seed's loss in the next step. [seeds]"""
         return self._for_each_seed(self._loss, self._counters, *self._train)
 
-    @property
-    def _device(self) -> torch.device:
-        return torch.device(self._task.device)
-
     def _loss(self, counter: Tensor, rows: Any, labels: Any, count: Tensor) -> Tensor:
-        network, draws = self._networks[0].train(), Draws(counter)
+        network = self._networks[0].train()
+        draws = Draws(counter)
         for layer in network.modules():
             if isinstance(layer, Dropout):
                 layer.draws = draws
-        if self._samples:
+        if self._samples_labels:
             places = draws.choice(len(rows), self._settings.label_batch, replace=False, below=count)
             rows, labels = rows[places], labels[places]
         return network.loss(network.batches([Labelled(rows, labels)], draws)[0])
 
     def _for_each_seed(self, function: Callable[..., Tensor], *arguments: Tensor) -> Tensor:
-        caller, state = _Caller(self._networks[0]), {f"network.{name}": each for name, each in self.state.items()}
+        caller = _Caller(self._networks[0])
+        state = {f"network.{name}": each for name, each in self.state.items()}
         mapped = torch.vmap(lambda own, *parts: torch.func.functional_call(caller, own, (function, *parts)))
-        found: Tensor = mapped(state, *arguments)
-        return found
+        return cast(Tensor, mapped(state, *arguments))
 
     def _stack(self) -> dict[str, Tensor]:
-        """Each seed's own network then holds its slice of the stack, and so stays up to date."""
+        """Stack the networks' tensors. Each network then holds a view of its slice, and so stays up to date."""
         parameters, buffers = torch.func.stack_module_state(self._networks)
         state: dict[str, Tensor] = parameters | buffers
         for place, network in enumerate(self._networks):
@@ -141,7 +142,7 @@ class Pack:
                 tensor.data = state[name].detach()[place]
         return state
 
-    def _moving_parts(self) -> list[Tensor]:
+    def _mutable_tensors(self) -> list[Tensor]:
         """All that a step changes. Adam makes its own tensors in its first step, so one is taken and undone."""
         parts = [tensor.detach() for tensor in (*self.state.values(), self._counters)]
         before = [tensor.clone() for tensor in parts]

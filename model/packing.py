@@ -18,7 +18,7 @@ _STEP_COPIES = 3  # what the backward pass is given, what it makes, and validati
 
 
 def can_pack(kind: type, task: Task, settings: NetworkSettings) -> bool:
-    """Whether this config's network can, on these texts."""
+    """Whether this config's network can train in a pack on these texts."""
     with seeded(task, settings):
         return build(kind, task, settings).packs
 
@@ -26,14 +26,14 @@ def can_pack(kind: type, task: Task, settings: NetworkSettings) -> bool:
 def train_in_packs(
     kind: type, task: Task, settings: NetworkSettings, splits: Sequence[Split]
 ) -> list[Fit | DivergedError]:
-    """What has come of each seed. A pack that runs out of memory is halved."""
+    """Each seed's fit, or its error. A pack that runs out of memory is halved."""
     size = max(1, task.memory // seed_bytes(kind, task, settings, splits[0])) if len(splits) > 1 else 1
-    found: dict[int, Fit | DivergedError] = {}
-    while waiting := [place for place in range(len(splits)) if place not in found]:
+    fits: dict[int, Fit | DivergedError] = {}
+    while waiting := [place for place in range(len(splits)) if place not in fits]:
         alike = [at for at in waiting if step_shape(splits[at], settings) == step_shape(splits[waiting[0]], settings)]
         chosen = alike[: math.ceil(len(alike) / math.ceil(len(alike) / size))]  # packs of about equal size
         try:
-            found.update(zip(chosen, Pack(kind, task, settings, [splits[at] for at in chosen]).train(), strict=True))
+            fits.update(zip(chosen, Pack(kind, task, settings, [splits[at] for at in chosen]).train(), strict=True))
             continue
         except torch.OutOfMemoryError:
             if len(chosen) == 1:
@@ -41,12 +41,13 @@ def train_in_packs(
         size = math.ceil(len(chosen) / 2)
         gc.collect()  # only outside the handler has the traceback let go of the pack
         torch.cuda.empty_cache()
-    return [found[place] for place in range(len(splits))]
+    return [fits[place] for place in range(len(splits))]
 
 
 def seed_bytes(kind: type, task: Task, settings: NetworkSettings, split: Split) -> int:
     """About what one more seed costs, from its weights and from what one of its steps keeps for the gradients."""
-    pack, kept = Pack(kind, task, settings, [split]), dict[int, int]()
+    pack = Pack(kind, task, settings, [split])
+    kept: dict[int, int] = {}
 
     def count(tensor: torch.Tensor) -> torch.Tensor:
         kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()

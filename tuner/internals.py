@@ -19,7 +19,8 @@ def ray_on_loopback() -> Iterator[None]:
     """
     from ray._private import ray_constants
 
-    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    before = ray_constants.ENABLE_RAY_CLUSTER
+    ray_constants.ENABLE_RAY_CLUSTER = False
     try:
         yield
     finally:
@@ -30,12 +31,13 @@ def autoscaler_groups() -> list[tuple[dict[str, float], int]]:
     """The resources and greatest number of each kind of node that an autoscaler, such as KubeRay's, has reported."""
     from ray._private.state import state
 
-    groups = reported.node_group_configs if (reported := state.get_cluster_config()) else []
+    reported = state.get_cluster_config()
+    groups = reported.node_group_configs if reported else []
     return [(dict(group.resources), sys.maxsize if group.max_count < 0 else group.max_count) for group in groups]
 
 
 def move_mlflow_files(database: Path, address: str) -> None:
-    """Point an MLflow database at the new address of its folder of files. MLflow stores that for good."""
+    """Point an MLflow database at the new address of its folder of files. MLflow has no call for that."""
     from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
     _artifact_repos_cache.clear()  # it keeps each run's address by the run's id, which a copied workdir shares

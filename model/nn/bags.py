@@ -6,7 +6,7 @@ tensor are gathered on its device and padded to one length, so that no shape dep
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -40,8 +40,7 @@ class Bags:
 
     def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
         """The product with other `values` in the same places."""
-        product: Tensor = _PackedProduct.apply(self.columns, values, dense)  # type: ignore[no-untyped-call]
-        return product
+        return cast(Tensor, _PackedProduct.apply(self.columns, values, dense))  # type: ignore[no-untyped-call]
 
 
 Pooling = Sparse | Bags
@@ -51,7 +50,8 @@ class RowSource:
     """Hands out rows of one matrix."""
 
     def __init__(self, matrix: csr_array, device: torch.device) -> None:
-        self.matrix, self._device = matrix, device
+        self.matrix = matrix
+        self._device = device
 
     @property
     def pads_well(self) -> bool:
@@ -89,11 +89,12 @@ class _PackedProduct(torch.autograd.Function):
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[int | None, ...], *inputs: Tensor) -> tuple[Tensor, int]:
-        """The seeds' bags follow each other, and so do their tables."""
-        seeds, dense = info.batch_size, inputs[2]
+        """Concatenate the seeds' bags, and their tables, so that one call serves them all."""
+        seeds = info.batch_size
+        *bags, dense = inputs
         columns, values = (
             part.expand(seeds, -1, -1) if axis is None else part.movedim(axis, 0)
-            for part, axis in zip(inputs[:2], in_dims, strict=False)
+            for part, axis in zip(bags, in_dims, strict=False)
         )
         if in_dims[2] is not None:
             dense = dense.movedim(in_dims[2], 0)

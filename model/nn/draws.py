@@ -25,10 +25,11 @@ class Draws:
     """One seed's numbers in one step. `integers` and `choice` are called as those of NumPy's `Generator` are."""
 
     def __init__(self, counter: Tensor) -> None:
-        self._counter, self._drawn = counter, 0
+        self._counter = counter
+        self._drawn = 0
 
     def words(self, count: int) -> Tensor:
-        """64 random bits each."""
+        """`count` integers of 64 random bits."""
         self._drawn += _DRAW
         words = (self._counter + torch.arange(self._drawn, self._drawn + count, device=self._counter.device)) * _GOLDEN
         for shift, factor in _MIXING:
@@ -36,7 +37,7 @@ class Draws:
         return words
 
     def integers(self, high: int, size: int) -> Tensor:
-        """Each from 0 to `high` - 1."""
+        """`size` integers from 0 to `high` - 1."""
         return self.words(size) % high
 
     def choice(self, high: int, size: int, replace: bool = True, below: Tensor | None = None) -> Tensor:

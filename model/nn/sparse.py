@@ -5,8 +5,7 @@ deterministic on CUDA. Each matrix carries its transpose, so no backward pass so
 """
 
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -29,16 +28,12 @@ def as_tensor(array: NDArray[Any] | Tensor, device: torch.device) -> Tensor:
         return torch.from_numpy(array).to(device, kind, non_blocking=True)
 
 
-@dataclass(frozen=True)
-class _Rows:
-    """The CSR structure of a matrix."""
+class _Structure:
+    """Where a compressed sparse matrix has its values."""
 
-    starts: Tensor
-    columns: Tensor
-
-    @classmethod
-    def of(cls, matrix: Any, device: torch.device) -> "_Rows":
-        return cls(*(as_tensor(part.astype(np.int32, copy=False), device) for part in (matrix.indptr, matrix.indices)))
+    def __init__(self, matrix: Any, device: torch.device) -> None:
+        self.starts = as_tensor(matrix.indptr.astype(np.int32, copy=False), device)
+        self.columns = as_tensor(matrix.indices.astype(np.int32, copy=False), device)
 
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
         # Detached inputs take embedding_bag's forward-only path.
@@ -63,8 +58,8 @@ class Sparse:
     def __init__(self, matrix: csr_array, device: torch.device) -> None:
         places = csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
         self.values = as_tensor(matrix.data, device)
-        self._rows = _Rows.of(matrix, device)
-        self._columns = _Rows.of(places, device)
+        self._rows = _Structure(matrix, device)
+        self._columns = _Structure(places, device)
         self._column_order = as_tensor(places.data, device)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
@@ -72,13 +67,11 @@ class Sparse:
 
     def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
         """The product with other `values` in the same places. Differentiable in both arguments."""
-        product: Tensor = _Product.apply(self, values, dense)  # type: ignore[no-untyped-call]
-        return product
+        return cast(Tensor, _Product.apply(self, values, dense))  # type: ignore[no-untyped-call]
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """`left[i] · right[j]` for each stored place (i, j). Differentiable in both arguments."""
-        dots: Tensor = _Dots.apply(self, left, right)  # type: ignore[no-untyped-call]
-        return dots
+        return cast(Tensor, _Dots.apply(self, left, right))  # type: ignore[no-untyped-call]
 
     def _transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:
         return self._columns.times(values.index_select(0, self._column_order), dense)
@@ -102,13 +95,11 @@ class _Product(torch.autograd.Function):
         return product.unflatten(1, (info.batch_size, -1)), 1
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
-        (grad,), (values, dense) = grads, ctx.saved_tensors
-        return (
-            None,
-            ctx.matrix._rows.dots(grad.contiguous(), dense) if ctx.needs_input_grad[1] else None,
-            ctx.matrix._transposed_times(values, grad) if ctx.needs_input_grad[2] else None,
-        )
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        values, dense = ctx.saved_tensors
+        for_values = ctx.matrix._rows.dots(grad.contiguous(), dense) if ctx.needs_input_grad[1] else None
+        for_dense = ctx.matrix._transposed_times(values, grad) if ctx.needs_input_grad[2] else None
+        return None, for_values, for_dense
 
 
 class _Dots(torch.autograd.Function):
@@ -119,6 +110,6 @@ class _Dots(torch.autograd.Function):
         return matrix._rows.dots(left, right)
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[None, Tensor, Tensor]:
-        (grad,), (left, right) = grads, ctx.saved_tensors
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        left, right = ctx.saved_tensors
         return None, ctx.matrix._rows.times(grad, right), ctx.matrix._transposed_times(grad, left)

@@ -5,8 +5,7 @@ import re
 import shutil
 import sys
 
-import yaml
-
+from graphs.support.yaml_files import read_yaml
 from tests.cluster.hosts import CHECKOUT, HOME
 
 CLUSTER_FILE = "cluster.onprem.yaml"
@@ -22,7 +21,7 @@ export RAY_OVERRIDE_RESOURCES='{"CPU": 1, "GPU": 0}' AUTOSCALER_HEARTBEAT_TIMEOU
 
 def equip(laptop, head, worker):
     text = (CHECKOUT / CLUSTER_FILE).read_text()
-    for source in yaml.safe_load(text)["file_mounts"].values():
+    for source in read_yaml(CHECKOUT / CLUSTER_FILE)["file_mounts"].values():
         copy = shutil.copytree if (CHECKOUT / source).is_dir() else shutil.copy
         copy(CHECKOUT / source, laptop.path(source))
     blanks = {

@@ -7,13 +7,13 @@ import tomllib
 
 import botocore.session
 import pytest
-import yaml
 from botocore.validate import ParamValidator
 from ray.autoscaler._private.util import prepare_config, validate_config
 
+from graphs.support.yaml_files import read_yaml
 from tests.cluster.hosts import CHECKOUT
 
-AWS, ON_PREMISE = (yaml.safe_load((CHECKOUT / name).read_text()) for name in ("cluster.yaml", "cluster.onprem.yaml"))
+AWS, ON_PREMISE = (read_yaml(CHECKOUT / name) for name in ("cluster.yaml", "cluster.onprem.yaml"))
 NODE_TYPES = AWS["available_node_types"]
 
 

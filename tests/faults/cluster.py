@@ -1,10 +1,9 @@
 """A Ray cluster on loopback, whose head has no CPU and whose nodes can be killed."""
 
+import json
 import secrets
 import sys
 from pathlib import Path
-
-import yaml
 
 from tests.faults.lab import free_port, wait_for
 
@@ -27,7 +26,7 @@ class Cluster:
         home = lab.home if node_types else lab.folder / "head"
         home.mkdir(exist_ok=True)
         config = {"provider": {"type": "local"}, "available_node_types": node_types}
-        (home / "ray_bootstrap_config.yaml").write_text(yaml.safe_dump(config))
+        (home / "ray_bootstrap_config.yaml").write_text(json.dumps(config))  # as Ray writes it
         self._start(
             "Ray runtime started",
             *(sys.executable, "-um", "ray.scripts.scripts", "start", "--head", "--block", "--no-monitor"),

@@ -7,15 +7,16 @@ from typing import Any
 
 from graphs.support import say
 from graphs.support.yaml_files import dump_yaml
-from tuner.cli.classifier_tables import show_evaluation, show_fit
 from tuner.reporting.ablation_table import render, show_ablation
 from tuner.reporting.comparison_table import render_comparison, show_comparison
-from tuner.reporting.final_table import final_notes, final_rows
+from tuner.reporting.final_table import METRIC_NAMES, SPLIT_SIZES, final_notes, final_rows
 from tuner.reporting.search_progress import leaders_table
 from tuner.reporting.terminal import show, table
-from tuner.reporting.wording import brief, command_line, flags_for, score
+from tuner.reporting.wording import Summary, brief, command_line, flags_for, score, with_interval
 
 __all__ = ["print_answer"]
+
+_WEAKEST = 20
 
 
 def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> None:  # noqa: C901  A case each.
@@ -23,9 +24,9 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
     workdir = Path(arguments.get("workdir", "runs"))
     match command:
         case "fit":
-            show_fit(answer)
+            _show_fit(answer)
         case "evaluate":
-            show_evaluation(answer)
+            _show_evaluation(answer)
         case "prepare":
             _show_statistics(answer)
         case "search" if "dry_run" in arguments:
@@ -43,7 +44,7 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
         case "ablate" | "compare" if arguments.get("output", "-" if "format" in arguments else "") == "-":
             form = arguments.get("format", "markdown")
             sys.stdout.write((render if command == "ablate" else render_comparison)(answer, form))
-            for notice in answer["notices"] if form == "csv" else ():  # it has no place for them
+            for notice in answer["notices"] if form == "csv" else ():  # a CSV file has no place for notices
                 say(notice)
         case "ablate":
             show_ablation(answer)
@@ -56,14 +57,52 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
             show("\n".join(answer["records"]) or "The cluster has no records yet.")
 
 
-def _show_search(summary: Mapping[str, Any], workdir: Path) -> None:
+def _show_fit(summary: Summary) -> None:
+    members = [
+        (each["model"], each["encoder"], each["params"].get("text_smoothing", ""), f"{each['weight']:.2f}")
+        for each in summary["members"]
+    ]
+    names = ", and the classes' names" if summary["class_names"] else ""
+    data = "{labelled:,} labels among {texts:,} texts".format_map(summary)
+    show(f"Learnt {len(summary['classes'])} classes from {data}{names}, in {summary['seconds']:.1f} s.")
+    show("", table(("member", "encoder", "smoothing", "weight"), members), "")
+    if summary["estimate"]:
+        show(f"With each label left out in turn: {_scores(summary['estimate'])}.")
+        show("That holds for texts like the labelled ones.")
+    else:
+        show("No class has two examples, so there is no estimate. `shorttune suggest` says what to label.")
+    if not summary["classifier"]:
+        show("Nothing was saved. Add --save DIR.")
+
+
+def _show_evaluation(summary: Summary) -> None:
+    """Print the scores, the weakest classes, the confusions, and accuracy against coverage."""
+    f1 = {name: each["f1"] for name, each in summary["classes"].items() if each["f1"] is not None}
+    rows = []
+    for name in sorted(f1, key=f1.__getitem__)[:_WEAKEST]:
+        scores = summary["classes"][name]
+        shares = ("-" if scores[key] is None else score(scores[key]) for key in ("precision", "recall", "f1"))
+        rows.append((name, scores["rows"], *shares))
+    title = f"The {_WEAKEST} weakest of {len(f1)} classes; --json has all" if len(f1) > _WEAKEST else None
+    show(f"On {summary['rows']:,} texts: {_scores(summary)}.")
+    show("", table(("class", "texts", "precision", "recall", "F1"), rows, title))
+    if summary["confusions"]:
+        show("", table(("label", "taken for", "texts"), [list(each.values()) for each in summary["confusions"]]))
+    coverage = [(row["min_confidence"], score(row["coverage"]), score(row["accuracy"])) for row in summary["coverage"]]
+    show("", table(("--min-confidence", "answered", "accuracy"), coverage))
+
+
+def _scores(scores: Summary) -> str:
+    listed = ", ".join(f"{name} {with_interval(scores[key])}" for key, name in METRIC_NAMES.items() if key in scores)
+    return f"{listed}, with 95% intervals"
+
+
+def _show_search(summary: Summary, workdir: Path) -> None:
     """Print each family's best config beside its default, and the next commands."""
-    name, spent = summary["name"], summary["trials"]["complete"] + summary["trials"]["pruned"]
-    show(
-        f"Search {name}: {spent} of {summary['budget']} trials, {summary['seed_runs']} seed runs",
-        "",
-        leaders_table(summary),
-    )
+    name = summary["name"]
+    spent = summary["trials"]["complete"] + summary["trials"]["pruned"]
+    show(f"Search {name}: {spent} of {summary['budget']} trials, {summary['seed_runs']} seed runs")
+    show("", leaders_table(summary))
     for family, best in summary["best"].items():
         if "members" in best:
             parts = [(part["trial"], part["encoder"], f"{part['weight']:.2f}") for part in best["members"]]
@@ -75,100 +114,73 @@ def _show_search(summary: Mapping[str, Any], workdir: Path) -> None:
             if key != "encoder_revision"
         ]
         header = (f"{family}-{best['trial']:03d}", "default", "best")
-        show(
-            "",
-            table(header, rows) if rows else f"{family}: the default config is the best.",
-            f"Encoder: {best['encoder']}",
-        )
+        show("", table(header, rows) if rows else f"{family}: the default config is the best.")
+        show(f"Encoder: {best['encoder']}")
     if summary["unfinished"] and not summary["running"]:
         show("", f"{summary['unfinished']} trial(s) have seeds left. They go on when the search is run again.")
     if summary["problem"]:
         show("", summary["problem"])
     if winner := summary["winner"]:
-        show(
-            "",
-            f"Winner: {winner}. Validation scores are optimistic, as they chose the configs. For test scores:",
-            f"  {command_line('export', '--name', name, *flags_for(workdir), '-o', 'best.yaml')}",
-            f"  {command_line('final', '--config', 'best.yaml', *flags_for(workdir, summary['plugins']))}",
-        )
+        export = command_line("export", "--name", name, *flags_for(workdir), "-o", "best.yaml")
+        final = command_line("final", "--config", "best.yaml", *flags_for(workdir, summary["plugins"]))
+        show("", f"Winner: {winner}. Validation scores are optimistic, as they chose the configs. For test scores:")
+        show(f"  {export}", f"  {final}")
 
 
-def _show_searches(summaries: list[dict[str, Any]], workdir: Path) -> None:
-    """Print one line for each search."""
+def _show_searches(summaries: list[Summary], workdir: Path) -> None:
     rows = []
-    for found in summaries:
-        spent = found["trials"]["complete"] + found["trials"]["pruned"]
-        best = score(found["best"][found["winner"]]["validation"]["mean"], found["metric"]) if found["winner"] else "-"
-        state = "running" if found["running"] else "stopped" if spent < found["budget"] else "done"
-        rows.append(
-            (found["name"], found["dataset"], state, f"{spent}/{found['budget']}", found["winner"] or "-", best)
-        )
+    for search in summaries:
+        spent = search["trials"]["complete"] + search["trials"]["pruned"]
+        winner = search["winner"]
+        best = score(search["best"][winner]["validation"]["mean"], search["metric"]) if winner else "-"
+        state = "running" if search["running"] else "stopped" if spent < search["budget"] else "done"
+        rows.append((search["name"], search["dataset"], state, f"{spent}/{search['budget']}", winner or "-", best))
     header = ("search", "dataset", "state", "trials", "winner", "validation score")
     show(table(header, rows) if rows else f"There is no search in {workdir}.")
 
 
-def _show_search_plan(plan: dict[str, Any]) -> None:
-    """Print what --dry-run found."""
+def _show_search_plan(plan: Summary) -> None:
     _show_statistics(plan["artifacts"])
     for family, parameters in plan["space"].items():
         show("", table((family, "values"), [(name, _domain(domain)) for name, domain in parameters.items()]))
     if plan["encoders"]:
         show("", f"It would first screen {', '.join(encoder['name'] for encoder in plan['encoders'])}.")
-    show(
-        "",
-        f"Search {plan['name']} would run {plan['budget']} trials of up to {plan['protocol']['seeds']} seeds, each "
-        f"with {plan['sizes']['train']:,} training and {plan['sizes']['validation']:,} validation texts.",
-    )
+    trials = f"{plan['budget']} trials of up to {plan['protocol']['seeds']} seeds"
+    sizes = "{train:,} training and {validation:,} validation texts".format_map(plan["sizes"])
+    show("", f"Search {plan['name']} would run {trials}, each with {sizes}.")
 
 
-def _domain(domain: dict[str, Any]) -> str:
+def _domain(domain: Summary) -> str:
     span = f"{domain['low']:g} to {domain['high']:g}{' (log)' if domain['log'] else ''}"
     conditions = "".join(f", if {name} in {values}" for name, values in (domain["when"] or {}).items())
     return (", ".join(map(str, domain["choices"])) if domain["choices"] else span) + conditions
 
 
-def _show_final(summary: Mapping[str, Any]) -> None:
+def _show_final(summary: Summary) -> None:
     """Print the test scores beside those of the default config, the baselines and the papers."""
-    sizes = summary["sizes"]
-    show(
-        f"Test scores on {summary['dataset']} in percent, over {len(summary['seeds'])} seeds of "
-        f"{sizes['train']:,} training, {sizes['validation']:,} validation and {sizes['test']:,} test texts",
-        "",
-        table(("", "accuracy", "95% interval", "macro-F1", "our lead in accuracy"), final_rows(summary)),
-        "",
-        *final_notes(summary),
-    )
+    sizes = SPLIT_SIZES.format_map(summary["sizes"])
+    show(f"Test scores on {summary['dataset']} in percent, over {len(summary['seeds'])} seeds of {sizes}", "")
+    show(table(("", "accuracy", "95% interval", "macro-F1", "our lead in accuracy"), final_rows(summary)))
+    show("", *final_notes(summary))
 
 
-def _show_evaluation_plan(plan: Mapping[str, Any]) -> None:
-    """Print what --dry-run found."""
+def _show_evaluation_plan(plan: Summary) -> None:
     _show_statistics(plan["artifacts"])
-    show(
-        "",
-        f"{plan['record']} would run {plan['seeds']} seeds of each of:",
-        *(f"  {arm['name']}" for arm in plan["arms"]),
-        *plan.get("notices", ()),
-    )
+    show("", f"{plan['record']} would run {plan['seeds']} seeds of each of:")
+    show(*(f"  {arm['name']}" for arm in plan["arms"]), *plan.get("notices", ()))
 
 
-def _show_statistics(statistics: dict[str, Any]) -> None:
+def _show_statistics(statistics: Summary) -> None:
     """Print the answer of `prepare`."""
     read = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in statistics["read"].items())
-    rows = [
-        (
-            view["key"],
-            *(f"{view[count]:,}" if count in view else "" for count in ("nodes", "edges")),
-            *(f"{view[share]:.1%}" if share in view else "" for share in ("texts_covered", "nodes_with_vectors")),
-            view["megabytes"],
-        )
-        for view in statistics["views"]
-    ]
-    show(
-        "{dataset}: {texts:,} texts, {labelled:,} labelled; {words:,} words, {entities:,} entities, {tags} tags; "
-        "fingerprint {fingerprint}".format_map(statistics),
-        *([f"Read {read}"] if read else []),
-        "",
-        table(("class", "texts"), statistics["classes"].items()),
-        "",
-        table(("view", "nodes", "edges", "texts covered", "with a vector", "MB"), rows),
-    )
+    rows = []
+    for view in statistics["views"]:
+        counts = (f"{view[count]:,}" if count in view else "" for count in ("nodes", "edges"))
+        shares = (f"{view[share]:.1%}" if share in view else "" for share in ("texts_covered", "nodes_with_vectors"))
+        rows.append((view["key"], *counts, *shares, view["megabytes"]))
+    sizes = "{texts:,} texts, {labelled:,} labelled; {words:,} words, {entities:,} entities, {tags} tags"
+    show(f"{statistics['dataset']}: {sizes.format_map(statistics)}; fingerprint {statistics['fingerprint']}")
+    if read:
+        show(f"Read {read}")
+    show("", table(("class", "texts"), statistics["classes"].items()))
+    show("", table(("view", "nodes", "edges", "texts covered", "with a vector", "MB"), rows))

@@ -2,26 +2,20 @@
 
 import csv
 import io
-import math
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from graphs.support import InputError
 from model.metrics import TEST_METRICS
 from model.registry import find_family
-from tuner.reporting.final_table import signed_interval
+from tuner.reporting.final_table import METRIC_NAMES, SPLIT_SIZES, signed_interval
 from tuner.reporting.terminal import show, table
-from tuner.reporting.typesetting import latex, markdown
-from tuner.reporting.wording import score, spread
+from tuner.reporting.typesetting import typeset
+from tuner.reporting.wording import Summary, score, spread
 
-__all__ = ["METRIC_NAMES", "is_number", "ordered_rows", "output_format", "render", "show_ablation"]
+__all__ = ["is_number", "ordered_rows", "output_format", "render", "show_ablation"]
 
-METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 _FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 _PLOTS = (".png", ".svg", ".pdf")
-
-Summary = Mapping[str, Any]
 
 
 def show_ablation(summary: Summary) -> None:
@@ -34,7 +28,7 @@ def render(summary: Summary, form: str) -> str:
     """The table as `markdown`, `latex` or `csv`."""
     if form == "csv":
         return _csv(summary)
-    return {"markdown": markdown, "latex": latex}[form](_title(summary), _cells(summary), _notes(summary))
+    return typeset(form, _title(summary), _cells(summary), _notes(summary))
 
 
 def output_format(output: Path | None, form: str | None, plot: Path | None) -> str:
@@ -47,29 +41,28 @@ def output_format(output: Path | None, form: str | None, plot: Path | None) -> s
     return form
 
 
-def is_number(value: Any) -> bool:
+def is_number(value: object) -> bool:
     """Whether a swept value has a place on a number line."""
     return type(value) in (int, float)
 
 
 def ordered_rows(summary: Summary) -> list[Summary]:
     """The variants, with a sweep's numbers in ascending order and its other values after them."""
-
-    def place(row: Summary) -> Any:
-        value = row["changes"].get(summary["sweep"])
-        return value if is_number(value) else math.inf
-
-    return sorted(summary["variants"], key=place)
+    swept = summary["sweep"]
+    numeric = [row for row in summary["variants"] if is_number(row["changes"].get(swept))]
+    others = [row for row in summary["variants"] if row not in numeric]
+    return sorted(numeric, key=lambda row: row["changes"][swept]) + others
 
 
 def _cells(summary: Summary) -> list[list[str]]:
     """The header and the rows. Differences are shown for the metric that the config was tuned for."""
-    rows, metric = ordered_rows(summary), summary["metric"]
+    rows = ordered_rows(summary)
+    metric = summary["metric"]
     (other,) = set(TEST_METRICS) - {metric}
     differences = [row["difference"] and row["difference"][metric] for row in rows]
-    own = " (reference)" if summary["sweep"] else ""
+    mark = " (reference)" if summary["sweep"] else ""
     columns = {
-        "variant": [row["name"] + (own if row is summary["variants"][0] else "") for row in rows],
+        "variant": [row["name"] + (mark if row is summary["variants"][0] else "") for row in rows],
         METRIC_NAMES[metric]: [_spread(row[metric]) for row in rows],
         "difference [95% interval]": [signed_interval(each) if each else "" for each in differences],
         "Holm p": [f"{max(each['p_holm'], 0.001):.3f}" if each else "" for each in differences],
@@ -92,12 +85,10 @@ def _same_sizes(summary: Summary) -> bool:
 
 
 def _title(summary: Summary) -> str:
-    first = summary["variants"][0]
-    sizes = " of {train:,} training, {validation:,} validation and {test:,} test texts".format_map(first["sizes"])
-    return (
-        f"Test scores of {summary['model']} on {summary['dataset']} in percent, "
-        f"over {max(len(row['seeds']) for row in summary['variants'])} seeds{sizes if _same_sizes(summary) else ''}"
-    )
+    sizes = SPLIT_SIZES.format_map(summary["variants"][0]["sizes"])
+    seeds = max(len(row["seeds"]) for row in summary["variants"])
+    title = f"Test scores of {summary['model']} on {summary['dataset']} in percent, over {seeds} seeds"
+    return f"{title} of {sizes}" if _same_sizes(summary) else title
 
 
 def _notes(summary: Summary) -> list[str]:
@@ -106,9 +97,8 @@ def _notes(summary: Summary) -> list[str]:
         "seeds and texts, and holds for that row alone; Holm's p allows for the number of rows."
     ]
     if any(row["published"] for row in summary["variants"]):
-        notes.append(
-            f"The published column is {find_family(summary['model']).variants_source}, from other splits and resources."
-        )
+        source = find_family(summary["model"]).variants_source
+        notes.append(f"The published column is {source}, from other splits and resources.")
     if summary["sweep"]:
         notes.append("These are test scores: to choose a value, search it.")
     return [*notes, *summary["notices"]]

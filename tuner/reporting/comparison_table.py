@@ -1,20 +1,16 @@
 """The answer of `compare` as a table: a row for each method, and a column for each dataset."""
 
 import io
-from collections.abc import Mapping
-from typing import Any
 
 from graphs.data.writing import write_csv
 from model.metrics import TEST_METRICS
-from tuner.reporting.ablation_table import METRIC_NAMES
-from tuner.reporting.final_table import signed_interval
+from tuner.reporting.final_table import METRIC_NAMES, signed_interval
 from tuner.reporting.terminal import show, table
-from tuner.reporting.typesetting import Bold, latex, markdown
-from tuner.reporting.wording import score, spread
+from tuner.reporting.typesetting import Bold, typeset
+from tuner.reporting.wording import Summary, score, spread
 
 __all__ = ["render_comparison", "show_comparison"]
 
-Summary = Mapping[str, Any]
 _NOTES = {
     "test": "± is the deviation over seeds. † ties with the best of its column: the 95% interval of their paired "
     "difference, over seeds and texts, holds 0.",
@@ -25,13 +21,12 @@ _NOTES = {
 
 def show_comparison(summary: Summary) -> None:
     """Print the table for a terminal, and each difference from the best."""
-    (header, *rows), metric = _cells(summary), summary["metric"]
-    show(_title(summary), "", table(header, [[f"* {c}" if isinstance(c, Bold) else c for c in row] for row in rows]))
-    behind = [
-        (row["dataset"], row["method"], signed_interval(lead), lead["verdict"])
-        for row in summary["rows"]
-        if (lead := row[metric].get("difference"))
-    ]
+    header, *rows = ([f"* {cell}" if isinstance(cell, Bold) else cell for cell in row] for row in _cells(summary))
+    show(_title(summary), "", table(header, rows))
+    behind = []
+    for row in summary["rows"]:
+        if lead := row[summary["metric"]].get("difference"):
+            behind.append((row["dataset"], row["method"], signed_interval(lead), lead["verdict"]))
     if behind:
         show("", table(("dataset", "method", "against the best (*)", ""), behind))
     show("", *_notes(summary))
@@ -41,7 +36,7 @@ def render_comparison(summary: Summary, form: str) -> str:
     """The table as `markdown`, `latex` or `csv`."""
     if form == "csv":
         return _csv(summary)
-    return {"markdown": markdown, "latex": latex}[form](_title(summary), _cells(summary), _notes(summary))
+    return typeset(form, _title(summary), _cells(summary), _notes(summary))
 
 
 def _title(summary: Summary) -> str:
@@ -55,10 +50,10 @@ def _notes(summary: Summary) -> list[str]:
 
 
 def _cells(summary: Summary) -> list[list[str]]:
-    found = {(row["method"], row["dataset"]): _cell(row[summary["metric"]]) for row in summary["rows"]}
-    datasets = list(dict.fromkeys(dataset for _, dataset in found))
+    cells = {(row["method"], row["dataset"]): _cell(row[summary["metric"]]) for row in summary["rows"]}
+    datasets = list(dict.fromkeys(dataset for _, dataset in cells))
     methods = dict.fromkeys(row["method"] for row in sorted(summary["rows"], key=lambda r: r["scores"] == "published"))
-    return [["method", *datasets], *([each, *(found.get((each, on), "") for on in datasets)] for each in methods)]
+    return [["method", *datasets], *([each, *(cells.get((each, on), "") for on in datasets)] for each in methods)]
 
 
 def _cell(scores: Summary) -> str:
@@ -72,11 +67,13 @@ def _csv(summary: Summary) -> str:
     for row in summary["rows"]:
         record = {key: row[key] for key in ("dataset", "method", "scores", "record")}
         for metric in TEST_METRICS:
-            own, lead = row[metric], row[metric].get("difference") or {}
+            own = row[metric]
+            lead = own.get("difference") or {}
             cells = [own["mean"], own.get("std"), *own.get("ci95", (None, None)), own.get("standing")]
             cells += [lead.get("mean"), *lead.get("ci95", (None, None))]
             parts = ("", "_std", "_low", "_high", "_standing", "_difference", "_difference_low", "_difference_high")
             record |= {metric + part: cell for part, cell in zip(parts, cells, strict=True)}
         records.append(record)
-    write_csv(text := io.StringIO(), list(records[0]), (list(record.values()) for record in records))
+    text = io.StringIO()
+    write_csv(text, list(records[0]), (list(record.values()) for record in records))
     return text.getvalue()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from graphs.data.writing import write_table
 from graphs.support import say, write_text
@@ -20,7 +19,7 @@ _SEED_COLUMNS = {
 
 
 def config_paths(target: Path, top: int | None) -> list[Path]:
-    """`target`, or for the `top` configs of `best.yaml` best-1.yaml and so on, and of a folder top-1.yaml."""
+    """Just `target`, or with `top` a numbered file for each: best-1.yaml for best.yaml, top-1.yaml in a folder."""
     pattern = target if target.suffix.lower() in (".yaml", ".yml") else target / "top.yaml"
     return [pattern.with_stem(f"{pattern.stem}-{rank}") for rank in range(1, top + 1)] if top else [target]
 
@@ -37,14 +36,10 @@ def write_configs(search: Search, trials: Sequence[Trial], paths: Sequence[Path]
 def write_trials(trials: Sequence[Trial], path: Path | None) -> int:
     """Write a row for each trial and seed, or one for a trial without a seed. Returns the number of rows."""
     parameters = list(dict.fromkeys(name for trial in trials for name in trial.params))
-    rows: list[list[Any]] = [
-        [
-            *(trial.name, trial.family, trial.state, trial.reason),
-            *(seed.get(key) for key in _SEED_COLUMNS.values()),
-            *(trial.params.get(name) for name in parameters),
-        ]
-        for trial in trials
-        for seed in trial.seeds or [{}]
-    ]
+    rows = []
+    for trial in trials:
+        outcome = (trial.name, trial.family, trial.state, trial.reason)
+        for seed in trial.seeds or [{}]:
+            rows.append([*outcome, *map(seed.get, _SEED_COLUMNS.values()), *map(trial.params.get, parameters)])
     write_table(path, ["trial", "model", "state", "reason", *_SEED_COLUMNS, *parameters], rows)
     return len(rows)

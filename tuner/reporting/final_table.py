@@ -1,22 +1,21 @@
 """A final's summary as the rows and notes of a table."""
 
-from collections.abc import Mapping
-from typing import Any
+from tuner.reporting.wording import Summary, score, spread, with_interval
 
-from tuner.reporting.wording import score, spread, with_interval
+__all__ = ["METRIC_NAMES", "SPLIT_SIZES", "final_notes", "final_rows", "signed_interval"]
 
-__all__ = ["final_notes", "final_rows", "signed_interval"]
-
+METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "micro_f1": "micro-F1"}
+SPLIT_SIZES = "{train:,} training, {validation:,} validation and {test:,} test texts"
 _VERDICTS = {"better": "beats", "tie": "ties with", "worse": "is worse than"}
 
 
-def signed_interval(difference: Mapping[str, Any]) -> str:
+def signed_interval(difference: Summary) -> str:
     """A paired difference with its interval, in points."""
     low, high = difference["ci95"]
     return f"{100 * difference['mean']:+.2f} [{100 * low:+.2f}, {100 * high:+.2f}]"
 
 
-def final_rows(summary: Mapping[str, Any]) -> list[tuple[str, str, str, str, str]]:
+def final_rows(summary: Summary) -> list[tuple[str, ...]]:
     """Name, accuracy, its interval, macro-F1 and our lead: for the config, then for each rival."""
     rows = [(summary["model"], *_scores(summary), "")]
     for name, rival in _rivals(summary).items():
@@ -27,10 +26,10 @@ def final_rows(summary: Mapping[str, Any]) -> list[tuple[str, str, str, str, str
     return rows
 
 
-def final_notes(summary: Mapping[str, Any]) -> list[str]:
+def final_notes(summary: Summary) -> list[str]:
     """What to keep in mind when reading `final_rows`."""
     notes = ["Intervals cover seeds and texts. A lead whose interval holds 0 is a tie."]
-    if encoders := summary.get("encoders"):  # format 1 did not note them
+    if encoders := summary.get("encoders"):
         notes.append(f"Encoder: {', '.join(encoders)}.")
     if rivals := _rivals(summary):
         name = max(rivals, key=lambda name: rivals[name]["accuracy"]["mean"])
@@ -47,12 +46,12 @@ def final_notes(summary: Mapping[str, Any]) -> list[str]:
     return [*notes, *summary["notices"]]
 
 
-def _rivals(summary: Mapping[str, Any]) -> dict[str, Any]:
+def _rivals(summary: Summary) -> Summary:
     default = {f"{summary['model']}, default config": summary["default"]} if summary["default"] else {}
     return default | dict(summary["baselines"])
 
 
-def _scores(scores: Mapping[str, Any]) -> tuple[str, str, str]:
+def _scores(scores: Summary) -> tuple[str, ...]:
     accuracy, f1 = scores["accuracy"], scores["macro_f1"]
     low, high = accuracy["ci95"]
     return spread(accuracy["mean"], accuracy["std"]), f"[{score(low)}, {score(high)}]", spread(f1["mean"], f1["std"])

@@ -1,21 +1,22 @@
 """A sweep as a figure."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from graphs.support import atomic_path
+from model.metrics import TEST_METRICS
 from tuner.evaluating.ablation_plan import spell
-from tuner.reporting.ablation_table import METRIC_NAMES, is_number, ordered_rows
+from tuner.reporting.ablation_table import is_number, ordered_rows
+from tuner.reporting.final_table import METRIC_NAMES
+from tuner.reporting.wording import Summary
 
 __all__ = ["plot_sweep"]
 
 _LOG_RATIO = 8  # values that span this factor get a logarithmic axis
 
 
-def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
+def plot_sweep(summary: Summary, path: Path) -> None:
     """Draw each metric's mean and 95% interval against the swept values, in the format of `path`'s suffix."""
     from matplotlib.figure import Figure
 
@@ -26,7 +27,7 @@ def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
     labels = [f"{value:.4g}" if isinstance(value, float) else Path(spell(value)).name for value in values]
     references = [place for place, row in zip(places, rows, strict=True) if row is summary["variants"][0]]
     figure = Figure(figsize=(8, 3.5), layout="constrained")
-    for axes, (metric, name) in zip(figure.subplots(1, 2), METRIC_NAMES.items(), strict=True):
+    for axes, metric in zip(figure.subplots(1, 2), TEST_METRICS, strict=True):
         for reference in references:
             axes.axvline(reference, color="grey", linestyle=":")
         axes.vlines(places, *(100 * np.array([row[metric]["ci95"] for row in rows]).T), alpha=0.3, linewidth=5)
@@ -35,7 +36,7 @@ def plot_sweep(summary: Mapping[str, Any], path: Path) -> None:
             axes.set_xscale("log")
             axes.minorticks_off()
         axes.set_xticks(places, labels, parse_math=False)
-        axes.set(xlabel=summary["sweep"], ylabel=f"test {name} (%)")
+        axes.set(xlabel=summary["sweep"], ylabel=f"test {METRIC_NAMES[metric]} (%)")
         axes.spines[["top", "right"]].set_visible(False)
     title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds, with 95% intervals"
     figure.suptitle(f"{title} (dotted: the reference)", parse_math=False, fontsize="medium")

@@ -20,9 +20,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | 
     from rich import box
     from rich.table import Table
 
-    built = Table(
-        title=title and _plain(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
-    )
+    heading = title and _plain(title)
+    built = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         built.add_column(_plain(name), justify="right" if index else "left", overflow="fold")
     for row in rows:

@@ -1,9 +1,9 @@
 """Tables as Markdown or LaTeX. A user's text is never read as markup."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-__all__ = ["Bold", "Cells", "latex", "markdown"]
+__all__ = ["Bold", "typeset"]
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -16,38 +16,26 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "±": r"$\pm$",
 }
 
-Cells = Sequence[Sequence[str]]
-
 
 class Bold(str):
     """A cell that stands out."""
 
 
-def markdown(title: str, cells: Cells, notes: Sequence[str]) -> str:
-    """The first row of `cells` is the header."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
-
-    header, *rows = ("| " + " | ".join(_marked(cell, plain, "**%s**") for cell in row) + " |" for row in cells)
-    rule = "|---|" + "---:|" * (len(cells[0]) - 1)
-    listed = [f"- {plain(note)}" for note in notes]
-    return "\n".join([f"{plain(title)}:", "", header, rule, *rows, "", *listed, ""])
-
-
-def latex(title: str, cells: Cells, notes: Sequence[str]) -> str:
-    """Likewise, with the notes in the caption."""
-
-    def plain(text: str) -> str:
-        escaped = "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
-        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
-
-    header, *rows = (" & ".join(_marked(cell, plain, r"\textbf{%s}") for cell in row) + r" \\" for row in cells)
+def typeset(form: str, title: str, cells: Sequence[Sequence[str]], notes: Sequence[str]) -> str:
+    """The table as `markdown` or `latex`. The first row of `cells` is the header."""
+    escape, bold = {"markdown": (_escape_markdown, "**%s**"), "latex": (_escape_latex, r"\textbf{%s}")}[form]
+    escaped = [[bold % escape(cell) if isinstance(cell, Bold) else escape(cell) for cell in row] for row in cells]
+    figures = len(cells[0]) - 1  # the columns that are aligned right
+    if form == "markdown":
+        header, *rows = (f"| {' | '.join(row)} |" for row in escaped)
+        listed = [f"- {escape(note)}" for note in notes]
+        return "\n".join([f"{escape(title)}:", "", header, "|---|" + "---:|" * figures, *rows, "", *listed, ""])
+    header, *rows = (" & ".join(row) + r" \\" for row in escaped)
     lines = [
         r"\begin{table}  % needs \usepackage{booktabs}",
         r"\centering",
-        rf"\caption{{{plain(' '.join([title + '.', *notes]))}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
+        rf"\caption{{{escape(' '.join([title + '.', *notes]))}}}",
+        rf"\begin{{tabular}}{{l{'r' * figures}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}",
         r"\end{table}",
@@ -55,5 +43,10 @@ def latex(title: str, cells: Cells, notes: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _marked(cell: str, plain: Callable[[str], str], bold: str) -> str:
-    return bold % plain(cell) if isinstance(cell, Bold) else plain(cell)
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _escape_latex(text: str) -> str:
+    escaped = " ".join(text.split()).translate(str.maketrans(_LATEX))
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)

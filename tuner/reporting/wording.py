@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-__all__ = ["brief", "command_line", "duration", "flags_for", "score", "spread", "with_interval"]
+__all__ = ["Summary", "brief", "command_line", "duration", "flags_for", "score", "spread", "with_interval"]
+
+Summary = Mapping[str, Any]  # a command's answer, or a part of it, as --json prints it
 
 
 def score(value: float, metric: str = "accuracy") -> str:
@@ -18,7 +20,7 @@ def spread(mean: float, std: float, metric: str = "accuracy") -> str:
     return f"{score(mean, metric)} ± {score(std, metric)}"
 
 
-def with_interval(estimate: Mapping[str, Any]) -> str:
+def with_interval(estimate: Summary) -> str:
     """A mean and its 95% interval, in percent."""
     low, high = estimate["ci95"]
     return f"{100 * estimate['mean']:.1f}% [{100 * low:.1f}, {100 * high:.1f}]"

@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
+
 from graphs.support import InputError, RunError, say
 from graphs.support.process import environment
 from tuner.internals import ray_on_loopback
@@ -62,35 +64,29 @@ def is_private() -> bool:
 
 
 def _start_private() -> None:
-    """On a busy machine Ray's node gives up on its own slow agent, after a wait that cannot be configured."""
+    """Try several times: on a busy machine Ray gives up on its own agent, after a wait that cannot be configured."""
+    before = set(psutil.Process().children())
     for attempt in range(_START_ATTEMPTS):
         if attempt:
             say("Ray did not start in time. Trying again.")
         try:
-            with _ending_ray_on_failure():
-                return _init_private()
-        except Exception as error:  # Ray raises nothing more specific
+            return _init_private()
+        except BaseException as error:  # also Ctrl-C; for a timeout, Ray raises a plain Exception
+            _end_ray(set(psutil.Process().children()) - before)
             if "timed out" not in str(error).lower():
                 raise
     raise RunError(f"Ray did not start in {_START_ATTEMPTS} attempts. Try again when this machine is less busy.")
 
 
-@contextmanager
-def _ending_ray_on_failure() -> Iterator[None]:
+def _end_ray(children: set[psutil.Process]) -> None:
     """`ray.shutdown` does not know the processes of a start that failed or was interrupted."""
-    import psutil
     import ray
 
-    before = set(psutil.Process().children())
-    try:
-        yield
-    except BaseException:
-        ray.shutdown()
-        for child in set(psutil.Process().children()) - before:
-            with suppress(psutil.NoSuchProcess):
-                if any(word.startswith(str(Path(ray.__file__).parent)) for word in child.cmdline()):
-                    child.kill()
-        raise
+    ray.shutdown()
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            if any(word.startswith(str(Path(ray.__file__).parent)) for word in child.cmdline()):
+                child.kill()
 
 
 def _init_private() -> None:
@@ -142,6 +138,5 @@ def _join(address: str) -> None:
             socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
         ray.init(address=address, log_to_driver=False)
     except (OSError, ValueError, ray.exceptions.RayError) as error:
-        raise RunError(
-            f"The Ray cluster at {address} cannot be joined: {error}\nCheck the address and its token, or use --local."
-        ) from error
+        remedy = "Check the address and its token, or use --local."
+        raise RunError(f"The Ray cluster at {address} cannot be joined: {error}\n{remedy}") from error

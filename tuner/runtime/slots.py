@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphs.support import InputError, say
+from graphs.support.yaml_files import read_yaml
 from tuner.internals import autoscaler_groups
 from tuner.runtime.session import is_private
 
@@ -82,22 +83,22 @@ def require_fit(slot: Slot, shapes: Sequence[Shape]) -> None:
 def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
     """The slot to use on the connected cluster. GPUs are used if it has any, or can start any."""
     shapes = _live_shapes() + [shape for shape, _ in _worker_groups()]
-    cpus, gpus = compute.cpus_per_trial or 1, compute.gpus_per_trial
+    cpus = compute.cpus_per_trial or 1
+    gpus = compute.gpus_per_trial
     with_gpus = [shape for shape in shapes if shape.get("GPU")]
     if gpus is None and not with_gpus:
         gpus = 0
         if not all(shapes):
             say("Some workers have not joined yet. If they have GPUs, --gpus-per-trial waits for those and uses them.")
     require_fit(Slot(cpus, 1 if gpus is None else gpus), shapes)
-    memory = None
-    if gpus != 0:
-        if (memory := _gpu_memory()) is None:
-            say("Ray lists a GPU, but torch cannot use CUDA there, so training runs on CPUs.")
-        if gpus is None:
-            # A share that the node's CPUs cannot fill would only lower each run's memory cap.
-            most = max(math.ceil(Slot(cpus, 0).count_in(shape) / shape["GPU"]) for shape in with_gpus)
-            gpus = gpu_fraction(artifact_bytes, memory, most) if memory else 0
-    slot = Slot(cpus, gpus, int(gpus * (memory or 0)))
+    memory = 0 if gpus == 0 else _gpu_memory()
+    if gpus != 0 and not memory:
+        say("Ray lists a GPU, but torch cannot use CUDA there, so training runs on CPUs.")
+    if gpus is None:
+        # A share that the node's CPUs cannot fill would only lower each run's memory cap.
+        most = max(math.ceil(Slot(cpus, 0).count_in(shape) / shape["GPU"]) for shape in with_gpus)
+        gpus = gpu_fraction(artifact_bytes, memory, most) if memory else 0
+    slot = Slot(cpus, gpus, int(gpus * memory))
     say(f"Each run reserves {slot}.")
     return slot
 
@@ -125,33 +126,31 @@ def _live_shapes() -> list[Shape]:
 
 def _worker_groups() -> list[tuple[Shape, int]]:
     """The kinds of node that an autoscaler may add, and the most that it runs of each."""
-    import yaml
-
     if is_private():
         return []
-    if (path := Path.home() / "ray_bootstrap_config.yaml").exists():
-        kinds = yaml.safe_load(path.read_text()).get("available_node_types", {}).values()
+    cluster_file = Path.home() / "ray_bootstrap_config.yaml"
+    if cluster_file.exists():
+        kinds = read_yaml(cluster_file).get("available_node_types", {}).values()
         groups = [(kind.get("resources") or {}, kind.get("max_workers", 0)) for kind in kinds]
     else:
         groups = autoscaler_groups()
-    # One's own machines have no shape until they join. Once all have, nothing is unknown.
+    # On-premise workers have an empty shape, which is dropped once all of them have joined.
     all_joined = len(_live_shapes()) > sum(count for _, count in groups)
     return [(shape, count) for shape, count in groups if count and (shape or not all_joined)]
 
 
-def _gpu_memory() -> int | None:
-    """Ask a GPU node for its memory, which also makes an autoscaler start one."""
+def _gpu_memory() -> int:
+    """Ask a GPU node for its memory, or 0 without CUDA. Asking also makes an autoscaler start one."""
     import ray
 
-    def probe() -> int | None:
+    def probe() -> int:
         import torch
 
-        return torch.cuda.get_device_properties(0).total_memory if torch.cuda.is_available() else None
+        return torch.cuda.get_device_properties(0).total_memory if torch.cuda.is_available() else 0
 
     answer = ray.remote(num_cpus=0, num_gpus=0.01)(probe).remote()
     if not ray.cluster_resources().get("GPU"):
         say("Waiting for a GPU worker to start. --gpus-per-trial 0 would use CPUs instead.")
     while not ray.wait([answer], timeout=_WAIT_NOTICE_SECONDS)[0]:
         say("Still waiting for a GPU.")
-    memory: int | None = ray.get(answer)
-    return memory
+    return int(ray.get(answer))

@@ -165,7 +165,7 @@ class Ledger(Agenda[Search]):
     def _yardstick(self, trials: Sequence[Trial]) -> list[float]:
         """What a trial has to beat. Before any is complete, that is the default, which will run every seed."""
         complete = [self._signed(trial) for trial in trials if trial.state == "complete"]
-        return pruning.yardstick(complete) if complete else self._signed(trials[0])
+        return pruning.leader_baseline(complete) if complete else self._signed(trials[0])
 
     def _reason_to_prune(self, trial: Trial) -> str | None:
         if _must_finish(trial) or not self._prune:

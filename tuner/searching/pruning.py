@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-__all__ = ["estimate", "is_losing", "paired_noise", "yardstick"]
+__all__ = ["estimate", "is_losing", "leader_baseline", "paired_noise"]
 
 # How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
 TOLERANCE = 0.5
@@ -16,13 +16,13 @@ _PRIOR_SEEDS = 3
 Scores = Sequence[float]
 
 
-def yardstick(complete: Sequence[Scores]) -> list[float]:
-    """The leader's score on each seed, without its luck: its mean, plus how all complete trials found that seed.
+def leader_baseline(complete: Sequence[Scores]) -> list[float]:
+    """The leader's score on each seed, without its luck: its mean, plus how easy that seed was for all trials.
 
     Against the leader's own scores, one lucky first seed would have every later trial pruned.
     """
     table = np.array(complete)
-    return [float(score) for score in table.mean(axis=0) - table.mean() + table.mean(axis=1).max()]
+    return list(map(float, table.mean(axis=0) - table.mean() + table.mean(axis=1).max()))
 
 
 def estimate(scores: Scores, leader: Scores) -> float:
@@ -33,14 +33,14 @@ def estimate(scores: Scores, leader: Scores) -> float:
 def paired_noise(complete: Sequence[Scores], others: Iterable[Scores], leader: Scores) -> float:
     """The deviation of one seed's difference between a new trial and the leader, pooled over the study's trials.
 
-    Pooling is what allows a verdict after a single seed. Until trials have spoken, the leader's own
+    Pooling is what allows a verdict after a single seed. Until there are enough trials, the leader's own
     deviation stands in, as if two configs were uncorrelated.
     """
     if len(leader) < _PRIOR_SEEDS:
         return math.inf
     squares, freedom = 0.0, 0
     if complete:
-        # They are part of the yardstick, so they lie closer to it than a new trial, which also meets its error.
+        # They are part of the baseline, so they lie closer to it than a new trial, which also meets its error.
         squares = sum(_squares(scores, leader) for scores in complete) * (1 + 1 / len(complete))
         freedom = (len(complete) - 1) * (len(leader) - 1)
     for scores in filter(None, others):

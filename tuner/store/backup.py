@@ -18,18 +18,19 @@ class Backup:
     def __init__(self, uri: str, record: str, folder: Path) -> None:
         from pyarrow import fs
 
-        self._uri, self._folder = uri, folder
-        self._copied: set[tuple[str, int]] = set()
+        self._uri = uri
+        self._folder = folder
+        self._copied: dict[str, int] = {}
         self._stored_bytes = 0
         try:
-            self._system, root = fs.FileSystem.from_uri(uri if "://" in uri else str(Path(uri).resolve()))
+            self._fs, root = fs.FileSystem.from_uri(uri if "://" in uri else str(Path(uri).resolve()))
             self._root = f"{root.rstrip('/')}/{record}"
-            self._system.create_dir(self._root)
-            found = self._system.get_file_info(fs.FileSelector(self._root, recursive=True))
-            self._stored = [info.path.removeprefix(f"{self._root}/") for info in found]
+            self._fs.create_dir(self._root)
+            files = self._fs.get_file_info(fs.FileSelector(self._root, recursive=True))
+            self._stored = [info.path.removeprefix(f"{self._root}/") for info in files]
         except (OSError, ValueError) as error:
             raise InputError(f"--storage {uri} cannot be used: {error}. Check its address and access.") from error
-        if isinstance(self._system, fs.LocalFileSystem) and Path(self._root).resolve() == folder.resolve():
+        if isinstance(self._fs, fs.LocalFileSystem) and Path(self._root).resolve() == folder.resolve():
             raise InputError(f"--storage {uri} is the workdir itself. Give a place that outlives this machine.")
 
     def restore(self) -> None:
@@ -41,7 +42,7 @@ class Backup:
             return
         if not stored.startswith(local):
             raise self._conflict()
-        for name in [*(name for name in self._stored if _ARRAYS.fullmatch(name)), JOURNAL]:
+        for name in [*filter(_ARRAYS.fullmatch, self._stored), JOURNAL]:
             with atomic_path(self._folder / name) as scratch:
                 scratch.write_bytes(self._fetch(name))
         say(f"Restored {self._folder} from {self._uri}.")
@@ -49,31 +50,30 @@ class Backup:
     def update(self, running: bool) -> None:
         """Copy what is new. The journal is read first and stored last, so it names no file that is absent."""
         journal = Journal(self._folder).whole_lines()
-        size = self._system.get_file_info(f"{self._root}/{JOURNAL}").size
+        size = self._fs.get_file_info(f"{self._root}/{JOURNAL}").size
         if size and size != self._stored_bytes and not journal.startswith(self._fetch(JOURNAL)):
             raise self._conflict()  # a driver on another machine writes there too
-        for name in sorted(path.relative_to(self._folder).as_posix() for path in self._folder.rglob("*.npz")):
-            if (
-                _ARRAYS.fullmatch(name)
-                and (version := (name, (self._folder / name).stat().st_mtime_ns)) not in self._copied
-            ):
-                self._store(name, (self._folder / name).read_bytes())
-                self._copied.add(version)
+        for path in sorted(self._folder.rglob("*.npz")):
+            name = path.relative_to(self._folder).as_posix()
+            if _ARRAYS.fullmatch(name):
+                modified = path.stat().st_mtime_ns
+                if self._copied.get(name) != modified:
+                    self._store(name, path.read_bytes())
+                    self._copied[name] = modified
         self._store(JOURNAL, journal)
         self._stored_bytes = len(journal)
 
     def _conflict(self) -> InputError:
-        return InputError(
-            f"{self._folder} and its copy in {self._uri} are different runs. Use another --name or --storage."
-        )
+        remedy = "Use another --name or --storage."
+        return InputError(f"{self._folder} and its copy in {self._uri} are different runs. {remedy}")
 
     def _fetch(self, name: str) -> bytes:
-        with self._system.open_input_stream(f"{self._root}/{name}") as stream:
+        with self._fs.open_input_stream(f"{self._root}/{name}") as stream:
             return bytes(stream.read())
 
     def _store(self, name: str, content: bytes) -> None:
         scratch = f"{self._root}/.{os.getpid()}.partial"
-        with self._system.open_output_stream(scratch) as stream:
+        with self._fs.open_output_stream(scratch) as stream:
             stream.write(content)
-        self._system.create_dir(f"{self._root}/{name}".rpartition("/")[0])
-        self._system.move(scratch, f"{self._root}/{name}")
+        self._fs.create_dir(f"{self._root}/{name}".rpartition("/")[0])
+        self._fs.move(scratch, f"{self._root}/{name}")

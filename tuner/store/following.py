@@ -25,14 +25,13 @@ _log = logging.getLogger("shorttune")
 def recording(workspace: Workspace, journal: Journal, goes_on: bool = False) -> Iterator[None]:
     """While this lasts, MLflow and the storage follow the journal, and libraries log to a file beside it.
 
-    `goes_on` says that its run has not ended when this does, unless by an error.
+    With `goes_on`, the run is still marked as running afterwards, unless the block raises.
     """
     from tuner.store.tracking.tracker import Tracker
 
     with _logging_to(journal.folder / "driver.log"), ExitStack() as followers:
-        followers.enter_context(
-            _following(journal.path, "MLflow", partial(Tracker(workspace).sync, journal.folder), goes_on)
-        )
+        sync = partial(Tracker(workspace).sync, journal.folder)
+        followers.enter_context(_following(journal.path, "MLflow", sync, goes_on))
         if workspace.storage:
             backup = Backup(workspace.storage, journal.folder.relative_to(workspace.workdir).as_posix(), journal.folder)
             followers.enter_context(_following(journal.path, "The copy in --storage", backup.update, goes_on))
@@ -45,55 +44,53 @@ def _following(journal: Path, what: str, update: Callable[[bool], object], goes_
 
     A failure is reported once and tried again, so that `what` catches up when it can.
     """
-    ended, running = threading.Event(), False
+    ended = threading.Event()
+    running = False
 
     def follow() -> None:
-        seen, failing = None, False
-        while True:
+        copied_size = None
+        failing = last = False
+        while not last:
             last = ended.is_set()
             size = journal.stat().st_size
-            if size != seen or last:
+            if size != copied_size or last:
                 try:
                     update(running or not last)
                     if failing:
                         say(f"{what} has caught up.")
-                    seen, failing = size, False
+                    copied_size = size
+                    failing = False
                 except Exception as error:  # any outage of a server, bucket or disk
                     if last or not failing:
                         _log.warning("%s could not be updated", what, exc_info=True)
-                        reason = first_line(error)
-                        say(f"{what} is behind the journal ({reason}). {_REMEDY if last else 'Training goes on.'}")
+                        advice = _REMEDY if last else "Training goes on."
+                        say(f"{what} is behind the journal ({first_line(error)}). {advice}")
                     failing = True
-            if last:
-                return
             ended.wait(_INTERVAL_SECONDS)
 
     thread = threading.Thread(target=follow, name=what, daemon=True)
     thread.start()
-    patience = None
+    timeout = None
     try:
         yield
         running = goes_on
     except KeyboardInterrupt:
-        patience = _INTERRUPTED_WAIT_SECONDS
+        timeout = _INTERRUPTED_WAIT_SECONDS
         raise
     finally:
         ended.set()
-        thread.join(patience)
+        thread.join(timeout)
         if thread.is_alive():
             say(f"{what} may be behind the journal. {_REMEDY}")
-
-
-class _BestEffortLog(logging.FileHandler):
-    def handleError(self, record: logging.LogRecord) -> None:
-        """On a full disk, a traceback for each lost message would bury the one that names the cause."""
 
 
 @contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
     import ray  # noqa: F401  Importing it installs the handlers that are replaced below.
 
-    handler = _BestEffortLog(path, encoding="utf-8")
+    handler = logging.FileHandler(path, encoding="utf-8")
+    # On a full disk, a traceback for each lost message would bury the one that names the cause.
+    handler.handleError = lambda record: None  # type: ignore[method-assign]
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     loggers = [logging.getLogger(name) for name in _NOISY_LOGGERS]
     before = [(logger.handlers, logger.propagate) for logger in loggers]

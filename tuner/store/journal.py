@@ -17,9 +17,9 @@ __all__ = ["JOURNAL", "Journal"]
 
 JOURNAL = "journal.jsonl"
 _LOCK_WAIT_SECONDS = 2  # a reader holds the lock for a moment to see whether a driver does
-# Each line's last key is the CRC of the bytes before it. Optuna ignores it; lines before format 3 have none.
-_CHECKSUM = re.compile(rb'"crc":"(.{8})"\}', re.DOTALL)
-_ALMOST_CHECKSUM = re.compile(rb'^"(.rc|c.c|cr.)":"')
+# Each line's last key is the CRC of the bytes before it. Optuna ignores it, and a line may lack it.
+_CHECKSUM = b'"crc":"%08x"}'
+_DAMAGED_KEY = re.compile(rb'^"(.rc|c.c|cr.)":"')
 _CHECKSUM_LENGTH = 17
 
 
@@ -64,17 +64,13 @@ class Journal:
     def writing(self) -> Iterator[None]:
         """Be the only driver. The system releases the lock if this process dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._lock_path, timeout=_LOCK_WAIT_SECONDS)
         try:
-            lock.acquire()
+            lock = FileLock(self._lock_path, timeout=_LOCK_WAIT_SECONDS).acquire()
         except Timeout:
-            raise InputError(
-                f"Another process is already running {self.folder}. Wait for it, stop it, or use another --name."
-            ) from None
-        try:
+            remedy = "Wait for it, stop it, or use another --name."
+            raise InputError(f"Another process is already running {self.folder}. {remedy}") from None
+        with lock:
             yield
-        finally:
-            lock.release()
 
     def has_driver(self) -> bool:
         """Whether a process on this machine is writing."""
@@ -92,10 +88,10 @@ class Journal:
         try:
             record = json.loads(line)
         except ValueError:
-            record = None
+            raise self._damage() from None
         if not isinstance(record, dict):
             raise self._damage()
-        has_checksum = record.pop("crc", None) is not None or _ALMOST_CHECKSUM.search(line[-_CHECKSUM_LENGTH:])
+        has_checksum = record.pop("crc", None) is not None or _DAMAGED_KEY.search(line[-_CHECKSUM_LENGTH:])
         if has_checksum and not _is_intact(line):
             raise self._damage()
         return record
@@ -109,9 +105,8 @@ class Journal:
 
 def _line(record: dict[str, Any]) -> bytes:
     start = json.dumps(record, separators=(",", ":")).encode()[:-1] + (b"," if record else b"")
-    return b'%s"crc":"%08x"}\n' % (start, zlib.crc32(start))
+    return start + _CHECKSUM % zlib.crc32(start) + b"\n"
 
 
 def _is_intact(line: bytes) -> bool:
-    found = _CHECKSUM.fullmatch(line[-_CHECKSUM_LENGTH:])
-    return found is not None and found[1] == b"%08x" % zlib.crc32(line[:-_CHECKSUM_LENGTH])
+    return line.endswith(_CHECKSUM % zlib.crc32(line[:-_CHECKSUM_LENGTH]))

@@ -14,12 +14,12 @@ from tuner.store.journal import JOURNAL, Journal
 __all__ = ["Workspace", "check_name", "name_for", "sqlite_uri"]
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
-_MLFLOWS = re.compile(r"^mlflow[.-]", re.IGNORECASE)
+_RESERVED = re.compile(r"^mlflow[.-]", re.IGNORECASE)
 
 
 def check_name(name: str) -> str:
     """Refuse a name that could not be a folder, or would need quoting in a shell."""
-    if not _NAME.fullmatch(name) or _MLFLOWS.match(name):
+    if not _NAME.fullmatch(name) or _RESERVED.match(name):
         raise InputError(
             f"--name cannot be {name!r}. Use up to 100 letters, digits and '_.+-', starting with a letter or "
             "digit. Names that start with 'mlflow.' or 'mlflow-' are kept for MLflow's files."
@@ -29,7 +29,7 @@ def check_name(name: str) -> str:
 
 def name_for(dataset: str) -> str:
     """The default name of a dataset's search."""
-    return _MLFLOWS.sub("mlflow_", re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-"))[:100] or "dataset"
+    return _RESERVED.sub("mlflow_", re.sub(r"[^\w.+-]+", "-", dataset).strip(".+-"))[:100] or "dataset"
 
 
 def sqlite_uri(path: Path) -> str:
@@ -66,9 +66,8 @@ class Workspace:
         """Where MLflow's record goes."""
         chosen = self.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
         if chosen and not re.match(r"(https?|sqlite|postgresql|mysql|mssql)(\+\w+)?://|databricks", chosen):
-            raise InputError(
-                f"The tracking URI {chosen!r} is not a server or a database. Use http(s)://HOST:PORT or sqlite:///FILE."
-            )
+            remedy = "Use http(s)://HOST:PORT or sqlite:///FILE."
+            raise InputError(f"The tracking URI {chosen!r} is not a server or a database. {remedy}")
         return chosen or sqlite_uri(self.mlflow_database)
 
     @property
@@ -82,7 +81,7 @@ class Workspace:
         return (self.workdir.resolve() / "mlflow-artifacts").as_uri()
 
     def whole_address(self, location: str) -> str:
-        """That of some of MLflow's files, such that it works without a tracking URI."""
+        """Expand an MLflow artifact location into a URL that works without a tracking URI."""
         proxied = re.fullmatch(r"mlflow-artifacts:/+(.*)", location)
         return f"{self.mlflow_uri.rstrip('/')}/api/2.0/mlflow-artifacts/artifacts/{proxied[1]}" if proxied else location
 

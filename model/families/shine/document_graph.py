@@ -47,7 +47,9 @@ class DocumentGraph:
 
     def __init__(self, corpus: Tensor, encode: Callable[[Rows], Tensor], cap: int, threshold: float) -> None:
         """`corpus` holds the vectors of all texts that can be neighbours; `encode` gives those of unseen ones."""
-        self._corpus, self._encode, self._threshold = corpus, encode, threshold
+        self._corpus = corpus
+        self._encode = encode
+        self._threshold = threshold
         self._cap = min(cap or len(corpus), len(corpus) - 1)
         self._lists: dict[int, Rows] = {}
 
@@ -77,20 +79,20 @@ class DocumentGraph:
             queries = self._corpus.index_select(0, as_tensor(seen, self._corpus.device))
             if len(seen) < len(new):
                 queries = torch.cat([queries, self._encode(new[len(seen) :])])
-            found = nearest_texts(queries, as_tensor(new, queries.device), self._corpus, self._cap, self._threshold)
-            self._lists.update(zip(new.tolist(), found.cpu().numpy(), strict=True))
+            lists = nearest_texts(queries, as_tensor(new, queries.device), self._corpus, self._cap, self._threshold)
+            self._lists.update(zip(new.tolist(), lists.cpu().numpy(), strict=True))
         return np.stack([self._lists[row] for row in rows.tolist()])
 
     def statistics(self) -> dict[str, float]:
-        """Of the texts whose neighbours have been found."""
+        """The degrees of the texts that were searched."""
         return degree_statistics(np.stack(list(self._lists.values())))
 
 
 def nearest_texts(queries: Tensor, rows: Tensor, corpus: Tensor, cap: int, threshold: float) -> Tensor:
     """For the texts with these vectors and `rows`: the most similar others, or -1 below the threshold. [rows, cap]"""
-    scores, found = nearest(queries, corpus, cap + 1)
-    others = (found == rows[:, None]).byte().argsort(dim=1, stable=True)[:, :cap]
-    return torch.where(scores >= threshold, found, NO_EDGE).gather(1, others)
+    scores, indices = nearest(queries, corpus, cap + 1)
+    others = (indices == rows[:, None]).byte().argsort(dim=1, stable=True)[:, :cap]
+    return torch.where(scores >= threshold, indices, NO_EDGE).gather(1, others)
 
 
 def degree_statistics(lists: Rows) -> dict[str, float]:

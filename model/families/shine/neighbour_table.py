@@ -24,14 +24,14 @@ class FixedHop:
         return torch.arange(0, self.present.numel(), self.present.shape[1], device=self.present.device)
 
     def weights(self, sources: Tensor, threshold: float) -> Tensor:
-        """As in `Hop`. [targets, 1 + cap]"""
+        """Each edge's weight, as in `Hop.weights`. [targets, 1 + cap]"""
         grouped = sources.unflatten(0, self.present.shape)
         dots = (grouped @ grouped[:, 0, :, None])[:, :, 0]
         loops = torch.arange(dots.shape[1], device=dots.device) == 0
         return torch.add(dots * (loops | (self.present & (dots >= threshold))), loops.to(dots.dtype), alpha=1e-9)
 
     def mean(self, weights: Tensor, values: Tensor) -> Tensor:
-        """As in `Hop`."""
+        """The weighted mean of each target's sources, as in `Hop.mean`."""
         return torch.bmm(weights[:, None], values.unflatten(0, weights.shape))[:, 0] / weights.sum(1, keepdim=True)
 
 
@@ -40,7 +40,8 @@ class NeighbourTable(nn.Module):
 
     def __init__(self, texts: int, cap: int, threshold: float) -> None:
         super().__init__()
-        self._cap, self._threshold = cap, threshold
+        self._cap = cap
+        self._threshold = threshold
         self.lists = nn.Buffer(torch.full((texts, cap), _UNKNOWN), persistent=False)
 
     def searched(self, labelled: int) -> int:
@@ -62,7 +63,7 @@ class NeighbourTable(nn.Module):
         return FixedHop(lists >= 0), torch.where(lists >= 0, lists, targets[:, None]).flatten()
 
     def statistics(self) -> dict[str, float]:
-        """Of the texts whose neighbours have been found, if there are any."""
+        """The degrees of the texts that were searched, if there are any."""
         known = self.lists[self.lists[:, 0] != _UNKNOWN]
         return degree_statistics(known.cpu().numpy()) if len(known) else {}
 

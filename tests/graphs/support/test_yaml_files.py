@@ -1,7 +1,7 @@
 import pytest
-import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
 from graphs.support import InputError
 from graphs.support.yaml_files import dump_yaml, read_yaml
@@ -71,7 +71,7 @@ def test_what_is_dumped_is_read_back_exactly(tmp_path_factory, data):
 
 def test_a_dump_means_the_same_in_yaml_1_1():
     data = {"rate": 1e-5, "words": ["no", "1:30", "010", "2024-01-02"]}
-    assert yaml.safe_load(dump_yaml(data)) == data
+    assert YAML(typ="safe", pure=True).load(f"%YAML 1.1\n---\n{dump_yaml(data)}") == data
 
 
 def test_a_dump_is_readable():

@@ -2,7 +2,7 @@ import csv
 
 import pyarrow.parquet as pq
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from tuner.experiment.config import Config
 
@@ -12,7 +12,7 @@ def test_the_top_configs_are_complete_trials_best_first(scripted, cli, metric, b
     scripted.search(metric=metric)
     configs = cli("export", *scripted.flags, "--top", 3, "--json").json["configs"]
     assert [config["origin"]["trial"] for config in configs] == best
-    assert list(yaml.safe_load_all(cli("export", *scripted.flags, "--top", 3).out)) == configs
+    assert list(YAML(typ="safe").load_all(cli("export", *scripted.flags, "--top", 3).out)) == configs
     assert cli("export", *scripted.flags, "--json").json == configs[0]
 
 

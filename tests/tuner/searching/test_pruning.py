@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuner.searching.pruning import estimate, is_losing, paired_noise, yardstick
+from tuner.searching.pruning import estimate, is_losing, leader_baseline, paired_noise
 
 LEADER = [0.60, 0.80, 0.70, 0.65, 0.75, 0.70, 0.72, 0.68, 0.70, 0.70]
 
@@ -36,9 +36,9 @@ def test_a_margin_stops_a_tie_but_not_a_clear_gain():
     assert not is_losing(gain, LEADER, 0.02, 10, margin=0.005)
 
 
-def test_the_yardstick_has_the_leaders_mean_but_not_its_luck():
-    assert yardstick([[0.9, 0.7], [0.5, 0.7]]) == pytest.approx([0.8, 0.8])
-    assert yardstick([LEADER]) == pytest.approx(LEADER)
+def test_the_baseline_has_the_leaders_mean_but_not_its_luck():
+    assert leader_baseline([[0.9, 0.7], [0.5, 0.7]]) == pytest.approx([0.8, 0.8])
+    assert leader_baseline([LEADER]) == pytest.approx(LEADER)
 
 
 def test_the_estimate_corrects_for_a_hard_seed():
@@ -61,7 +61,7 @@ def test_the_noise_is_that_which_a_new_trial_meets_however_few_are_complete(comp
     rng, found, met = np.random.default_rng(0), [], []
     for _ in range(1500):
         *done, early, new = (rng.normal(0, 0.05, 10) + rng.normal(0, 0.02, (complete + 2, 10))).tolist()
-        leader = yardstick(done)
+        leader = leader_baseline(done)
         found.append(paired_noise(done, [early[:5]], leader) ** 2)
         met.append(np.var(np.subtract(new, leader), ddof=1))
     assert math.sqrt(np.mean(found) / np.mean(met)) == pytest.approx(1, abs=0.03)

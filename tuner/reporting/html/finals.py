@@ -43,11 +43,9 @@ def _title(header: EvaluationHeader, search: Search, trials: Sequence[Trial]) ->
         return f"{config.model}, not from this search"
     changed = {name: value for name, value in header.arms[0].params.items() if trial.params.get(name, value) != value}
     changes = ["other members" if name == "members" else f"{name}={value}" for name, value in changed.items()]
-    changes += [
-        f"{name}={value}"
-        for name in ("labels_per_class", "test_size")
-        if (value := getattr(config.protocol, name)) != getattr(search.header.protocol, name)
-    ]
+    for name in ("labels_per_class", "test_size"):
+        if getattr(config.protocol, name) != getattr(search.header.protocol, name):
+            changes.append(f"{name}={getattr(config.protocol, name)}")
     if config.origin and config.dataset.fingerprint != search.header.dataset.fingerprint:
         changes.append(f"dataset={config.dataset.source}")
     name = trial.name if number or config.model == BLEND else f"{config.model} default"
@@ -56,8 +54,10 @@ def _title(header: EvaluationHeader, search: Search, trials: Sequence[Trial]) ->
 
 def final_section(final: Evaluation, title: str) -> dict[str, Any]:
     """What the page shows of one final."""
-    header, summary = final.header, final.summary()
-    arm, classes = header.arms[0].name, header.classes
+    header = final.header
+    arm = header.arms[0].name
+    classes = header.classes
+    summary = final.summary()
     section = {"title": title, "seeds": header.seeds, "done": len(final.results(arm))}
     if summary is None:
         return section

@@ -11,11 +11,12 @@ from scipy.special import stdtrit
 
 from model.metrics import sign
 from tuner.experiment.members import BLEND
+from tuner.reporting.final_table import METRIC_NAMES
 from tuner.reporting.html.style import COLOURS, as_json
 from tuner.reporting.wording import score, spread
 from tuner.store.searches import Search, Trial
 
-__all__ = ["axis_title", "overview", "seed_interval", "unit"]
+__all__ = ["axis_title", "overview", "unit"]
 
 _LEADERS = 9
 
@@ -27,12 +28,10 @@ def unit(metric: str) -> int:
 
 def axis_title(metric: str) -> str:
     """The name of a validation score, with its unit."""
-    return {"accuracy": "validation accuracy (%)", "macro_f1": "validation macro-F1 (%)"}.get(
-        metric, "validation log loss"
-    )
+    return "validation log loss" if metric == "log_loss" else f"validation {METRIC_NAMES[metric]} (%)"
 
 
-def seed_interval(scores: Sequence[float]) -> float | None:
+def _seed_interval(scores: Sequence[float]) -> float | None:
     """Half the width of Student's 95% interval for the mean over seeds. One seed gives none."""
     if len(scores) < 2:
         return None
@@ -68,7 +67,8 @@ def _row(search: Search, family: str, trials: Sequence[Trial]) -> list[object]:
     change = "–"
     if default and best and best.number:
         changes = [tuned - untuned for tuned, untuned in zip(best.scores, default.scores, strict=True)]
-        mean, half = statistics.fmean(changes), seed_interval(changes)
+        mean = statistics.fmean(changes)
+        half = _seed_interval(changes)
         change = _signed(mean, search.metric)
         if half is not None:
             change += f" [{_signed(mean - half, search.metric)}, {_signed(mean + half, search.metric)}]"
@@ -80,23 +80,24 @@ def _signed(value: float, metric: str) -> str:
 
 
 def _leaders(leaders: Sequence[Trial], metric: str, colours: dict[str, str]) -> go.Figure:
-    figure, scale = go.Figure(layout={"showlegend": False}), unit(metric)
+    figure = go.Figure(layout={"showlegend": False})
+    scale = unit(metric)
     for place, trial in enumerate(leaders):
-        seeds, colour = range(len(trial.scores)), colours[trial.family]
+        seeds = range(len(trial.scores))
         figure.add_scatter(
             x=[scale * value for value in trial.scores],
             y=[place + 0.5 * ((seed + 0.5) / len(seeds) - 0.5) for seed in seeds],  # or equal scores would hide
             text=[f"seed {seed}" for seed in seeds],
             mode="markers",
-            marker={"color": colour, "opacity": 0.3, "size": 6},
+            marker={"color": colours[trial.family], "opacity": 0.3, "size": 6},
             hovertemplate="%{text}: %{x:.4g}<extra></extra>",
         )
         figure.add_scatter(
             x=[scale * trial.mean],
             y=[place],
-            error_x={"array": [scale * (seed_interval(trial.scores) or 0)], "width": 0, "thickness": 2},
+            error_x={"array": [scale * (_seed_interval(trial.scores) or 0)], "width": 0, "thickness": 2},
             mode="markers",
-            marker={"color": colour, "size": 10, "symbol": "circle" if trial.number else "diamond"},
+            marker={"color": colours[trial.family], "size": 10, "symbol": "circle" if trial.number else "diamond"},
             hovertemplate=f"{trial.name}: {spread(trial.mean, trial.std, metric)}<extra></extra>",
         )
     names = [trial.name if trial.number else f"{trial.family} default" for trial in leaders]
@@ -113,7 +114,8 @@ def _progress(trials: Sequence[Trial], metric: str, colours: dict[str, str]) -> 
     for family, colour in colours.items():
         complete = [trial for trial in trials if trial.family == family and trial.state == "complete"]
         complete.sort(key=lambda trial: ended[trial.name])
-        x, y = [ended[trial.name] for trial in complete], [unit(metric) * trial.mean for trial in complete]
+        x = [ended[trial.name] for trial in complete]
+        y = [unit(metric) * trial.mean for trial in complete]
         best = list(itertools.accumulate(y, max if sign(metric) > 0 else min))
         line = {"color": colour, "shape": "hv"}
         figure.add_scatter(x=[*x, spent[-1]], y=best + best[-1:], name=family, mode="lines", line=line)

@@ -1,21 +1,18 @@
 """A search and its finals as one HTML file that needs no network."""
 
-from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
-from tuner.reporting.html.spending import screen_rows, time_rows
-from tuner.reporting.wording import command_line, duration, flags_for
+from tuner.reporting.wording import command_line, duration, flags_for, spread
 from tuner.store.evaluations import Evaluation
-from tuner.store.searches import Search
+from tuner.store.searches import Search, Trial
 
 __all__ = ["render_finals", "render_report"]
 
@@ -23,9 +20,9 @@ __all__ = ["render_finals", "render_report"]
 def render_report(search: Search) -> str:
     """The page for the search as it stands."""
     trials = search.trials()  # read once, so that the parts agree while a search runs
-    states, blend = Counter(trial.state for trial in trials if not trial.screened), search.blends()[-1:]
+    blend = search.blends()[-1:]
     ranked = blend + search.ranked(trials)
-    spent = states["complete"] + states["pruned"]
+    spent = sum(trial.state in ("complete", "pruned") for trial in trials if not trial.screened)
     stopped = any(trial.state == "running" for trial in trials) or spent < search.budget
     return _render(
         name=search.name,
@@ -41,8 +38,8 @@ def render_report(search: Search) -> str:
             for each in blend
             for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
         ],
-        screen=screen_rows(search, trials),
-        time=time_rows(trials),
+        screen=_screen_rows(search, trials),
+        time=_time_rows(trials),
         metric=axis_title(search.metric),
         overview=overview(search, trials),
         finals=final_sections(search, [*trials, *search.blends()]),
@@ -50,10 +47,7 @@ def render_report(search: Search) -> str:
             command_line("export", "--name", search.name, "-o", "best.yaml"),
             command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.header.plugins)),
         ],
-        families=[
-            family_section(search, family, [trial for trial in trials if trial.family == family])
-            for family in search.families
-        ],
+        families=[family_section(search, family, trials) for family in search.families],
         fewest=FEWEST_FOR_IMPORTANCE,
         ended_early={
             state: [(trial.name, len(trial.seeds), trial.reason) for trial in trials if trial.state == state]
@@ -68,7 +62,30 @@ def render_finals(name: str, finals: Sequence[Evaluation]) -> str:
     return _render(name=name, header=finals[-1].header, search=None, finals=sections)
 
 
+def _screen_rows(search: Search, trials: Sequence[Trial]) -> list[Any]:
+    """The screening trials, best first."""
+    rows = []
+    for trial in search.ranked(trial for trial in trials if trial.screened):
+        result = spread(trial.mean, trial.std, search.metric)
+        rows.append((trial.name, trial.params["encoder"], trial.params.get("text_smoothing", ""), result))
+    return rows
+
+
+def _time_rows(trials: Sequence[Trial]) -> list[Any]:
+    """For the screen and each family: its trials, seed runs, training time, and share of all that time."""
+    parts: dict[str, list[Trial]] = {}
+    for trial in trials:
+        parts.setdefault("the screen" if trial.screened else trial.family, []).append(trial)
+    seconds = {part: sum(seed["seconds"] for each in own for seed in each.seeds) for part, own in parts.items()}
+    total = sum(seconds.values())
+    return [
+        (part, len(own), sum(len(each.seeds) for each in own), duration(seconds[part]), f"{seconds[part] / total:.0%}")
+        for part, own in parts.items()
+        if total
+    ]
+
+
 def _render(**values: Any) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
+    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    template = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return template.render(**values, plotly=get_plotlyjs())

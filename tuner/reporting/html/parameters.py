@@ -26,6 +26,7 @@ _GOOD_SHARE = 0.25  # Optuna's tenth would be three of a default search's trials
 
 def family_section(search: Search, family: str, trials: Sequence[Trial]) -> dict[str, Any]:
     """The best config beside the default, and as many of the figures as there are trials for."""
+    trials = [trial for trial in trials if trial.family == family]
     ranked = search.ranked(trials)
     if not ranked:
         return {"name": family}
@@ -53,6 +54,7 @@ def family_section(search: Search, family: str, trials: Sequence[Trial]) -> dict
 def _scored_study(trials: Sequence[Trial], best: Trial, metric: str) -> optuna.Study:
     """A copy in which pruned trials have the sampler's estimate. Without them, plots would show only survivors."""
     study = optuna.create_study(direction="maximize" if sign(metric) > 0 else "minimize")
+    ceiling = 1 if sign(metric) > 0 else math.inf
     for trial in trials:
         if trial.state not in ("complete", "pruned") or not trial.seeds:
             study.add_trial(create_trial(state=TrialState.FAIL))  # keeps the numbers
@@ -62,7 +64,7 @@ def _scored_study(trials: Sequence[Trial], best: Trial, metric: str) -> optuna.S
             if isinstance(domain, CategoricalDistribution):
                 params[name] = literal(params[name])
                 domains[name] = CategoricalDistribution([literal(choice) for choice in domain.choices])
-        value = unit(metric) * min(max(estimate(trial.scores, best.scores), 0), 1 if sign(metric) > 0 else math.inf)
+        value = unit(metric) * min(max(estimate(trial.scores, best.scores), 0), ceiling)
         study.add_trial(create_trial(value=value, params=params, distributions=domains))
     return study
 

@@ -26,7 +26,7 @@ _TEMPLATE = {
 
 
 def literal(value: object) -> str:
-    """Plotly reads tags and links in labels. This text it shows as it is."""
+    """Escape a label, in which Plotly would otherwise read tags and links."""
     return html.escape(str(value), quote=False)
 
 
@@ -34,5 +34,4 @@ def as_json(figure: go.Figure, height: int) -> dict[str, Any]:
     """The figure in the report's look, as JSON values. Its title and width come from the page."""
     figure.update_layout(title=None, width=None, height=height)
     figure.layout.template = _TEMPLATE
-    drawn: dict[str, Any] = json.loads(figure.to_json())
-    return drawn
+    return dict(json.loads(figure.to_json()))

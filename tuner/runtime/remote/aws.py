@@ -37,7 +37,9 @@ def running_head(file: Path, config: dict[str, Any]) -> dict[str, Any] | None:
     if not reservations:
         return None
     head: dict[str, Any] = reservations[0]["Instances"][0]
-    address = head.get("PrivateIpAddress" if provider.get("use_internal_ips") else "PublicIpAddress")
+    # Ray reads the file as YAML 1.1, in which these words are true.
+    internal = str(provider.get("use_internal_ips")).lower() in ("true", "yes", "on")
+    address = head.get("PrivateIpAddress" if internal else "PublicIpAddress")
     if address is None:
         raise UnreachableError(file, f"its head, {head['InstanceId']}, has no address yet.")
     return head | {"Address": address}

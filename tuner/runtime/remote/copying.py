@@ -40,10 +40,11 @@ def catch_up(cluster: Cluster, workspace: Workspace, name: str | None) -> list[P
 
 def pull(cluster: Cluster, workdir: Path, name: str | None) -> list[Path]:
     """Copy the head's records under `name`, or all of them, into `workdir`, and return their folders."""
-    pulled, diverged = [], []
+    diverged = []
     with _mirror(cluster, workdir, name) as mirror:
-        for source in sorted(journal.parent for journal in mirror.rglob(JOURNAL)):
-            target = workdir / source.relative_to(mirror)
+        sources = sorted(journal.parent for journal in mirror.rglob(JOURNAL))
+        targets = [workdir / source.relative_to(mirror) for source in sources]
+        for source, target in zip(sources, targets, strict=True):
             with Journal(target).writing():
                 theirs, ours = Journal(source).whole_lines(), Journal(target).whole_lines()
                 if theirs.startswith(ours):
@@ -52,16 +53,16 @@ def pull(cluster: Cluster, workdir: Path, name: str | None) -> list[Path]:
                     say(f"Kept {target}, which is further along than the cluster's copy.")
                 else:
                     diverged.append(target)
-            pulled.append(target)
     if diverged:
         raise _diverged(cluster, diverged)
-    return pulled
+    return targets
 
 
 def push(cluster: Cluster, workdir: Path, record: str) -> None:
     """Give the head what only this machine has of a record, so that the head resumes it."""
     source = workdir / record
-    if not (ours := Journal(source).whole_lines()):
+    ours = Journal(source).whole_lines()
+    if not ours:
         return
     with _mirror(cluster, workdir, record) as mirror:
         theirs = Journal(mirror / record).whole_lines()

@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from graphs.support import InputError, digest, write_text
+from graphs.support.yaml_files import read_yaml
 from tuner.runtime.remote.aws import running_head
 from tuner.runtime.remote.ssh import Cluster
 
@@ -27,7 +26,7 @@ def find_cluster(cluster_file: Path | None) -> Cluster | None:
 
     A cluster that does not answer is still returned, and raises `UnreachableError` when it is used.
     """
-    clusters = [cluster for file in _candidates(cluster_file) if (cluster := _locate(file))]
+    clusters = list(filter(None, map(_locate, [cluster_file] if cluster_file else _checkout_files())))
     if len(clusters) > 1:
         files = " and ".join(cluster.file.name for cluster in clusters)
         raise InputError(f"The clusters of {files} are up. Choose one with --cluster FILE, or add --local.")
@@ -40,9 +39,7 @@ def on_head() -> bool:
     return configured and (_ray_folder() / "ray_current_cluster").exists()
 
 
-def _candidates(cluster_file: Path | None) -> list[Path]:
-    if cluster_file is not None:
-        return [cluster_file]
+def _checkout_files() -> list[Path]:
     for folder in Path.cwd(), *Path.cwd().parents:
         if (folder / "scripts" / "setup-node.sh").exists():
             return sorted([*folder.glob("cluster.yaml"), *folder.glob("cluster.*.yaml")])
@@ -63,12 +60,12 @@ def _locate(file: Path) -> Cluster | None:
 
 def _read(file: Path) -> _Config:
     try:
-        config = yaml.safe_load(file.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"Cannot read the cluster file {file}: {error}\nMend it, or add --local.") from error
+        config = read_yaml(file)
+    except InputError as error:
+        raise InputError(f"Cannot read the cluster file. {error}\nWith --local it is not needed.") from error
     match config:
         case {"cluster_name": str(), "provider": {"type": str()}, "auth": {"ssh_user": str()}}:
-            return dict(config)
+            return config
     raise InputError(
         f"{file} lacks one of cluster_name, provider.type and auth.ssh_user. "
         "Start from a copy of cluster.yaml or cluster.onprem.yaml."
@@ -81,22 +78,24 @@ def _identity(config: _Config) -> str:
 
 def _on_premise(file: Path, config: _Config, seen_up: bool) -> Cluster | None:
     provider = config["provider"]
-    head = _trace(_ray_folder() / f"cluster-{config['cluster_name']}.state").get(provider.get("head_ip"), {})
+    head = _launcher_state(_ray_folder() / f"cluster-{config['cluster_name']}.state").get(provider.get("head_ip"), {})
     if head.get("teardown_complete") or not (seen_up or head.get("state") == "running"):
         return None
     return _cluster(file, config["auth"], provider.get("external_head_ip") or provider["head_ip"])
 
 
 def _in_cloud(file: Path, config: _Config, seen_up: bool) -> Cluster | None:
-    launched = (_trace(path).get("config") for path in Path(tempfile.gettempdir()).glob("ray-config-*"))
+    launched = (_launcher_state(path).get("config") for path in Path(tempfile.gettempdir()).glob("ray-config-*"))
     if not (seen_up or any(other and _identity(other) == _identity(config) for other in launched)):
         return None
-    if (kind := config["provider"]["type"]) != "aws":
+    kind = config["provider"]["type"]
+    if kind != "aws":
         raise InputError(
             f"{file} uses the provider {kind!r}; only 'aws' and 'local' work from here. "
             f"Run the command on the head (`ray attach {file}`), or add --local."
         )
-    if (head := running_head(file, config)) is None:
+    head = running_head(file, config)
+    if head is None:
         return None
     # Ray names the key's file after the key. AWS reuses addresses, so the host is known by its id.
     auth = {"ssh_private_key": f"~/.ssh/{head.get('KeyName')}.pem"} | config["auth"]
@@ -104,13 +103,13 @@ def _in_cloud(file: Path, config: _Config, seen_up: bool) -> Cluster | None:
 
 
 def _cluster(file: Path, auth: _Config, host: str, *ssh_options: str) -> Cluster:
-    key, proxy = auth.get("ssh_private_key"), auth.get("ssh_proxy_command")
-    if proxy:
+    key = auth.get("ssh_private_key")
+    if proxy := auth.get("ssh_proxy_command"):
         ssh_options += (f"ProxyCommand={proxy}",)
     return Cluster(file, host, auth["ssh_user"], Path(key).expanduser() if key else None, ssh_options)
 
 
-def _trace(path: Path) -> _Config:
+def _launcher_state(path: Path) -> _Config:
     """One of the launcher's JSON files; empty if it is missing or another user's."""
     with suppress(FileNotFoundError, PermissionError, json.JSONDecodeError):
         return dict(json.loads(path.read_bytes()))

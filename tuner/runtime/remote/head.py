@@ -9,7 +9,7 @@ import shlex
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
@@ -24,19 +24,15 @@ _DASHBOARD = "http://127.0.0.1:8265"
 _LOGS = Path.home() / "shorttune" / "jobs"
 _WORKDIR = str(Path.home() / HEAD_WORKDIR)
 _POLL_SECONDS = 0.5
-# To stop a job is to press Ctrl-C in it, and to give it the time to close its record.
-_STOPPING = {"RAY_JOB_STOP_SIGNAL": "SIGINT", "RAY_JOB_STOP_WAIT_TIME_S": "30"}
+# A job is stopped as if by Ctrl-C, and gets time to close its record.
+_RUNTIME_ENV = {"env_vars": {"RAY_JOB_STOP_SIGNAL": "SIGINT", "RAY_JOB_STOP_WAIT_TIME_S": "30"}}
 
 
 def run(record: str, request: str, workdir: str) -> int:
     """Submit the request as a Ray Job, or find it running. Relay its output, and return its exit code."""
-    wanted, client = json.loads(request), _client()
-    if wanted["code"] != training_code() and not _running(client, record):
-        raise InputError(
-            "The cluster has other training code than yours. Run `ray up` again to update it, or add --local."
-        )
+    wanted = json.loads(request)
     metadata = {"record": record, "command": shlex.join(wanted["argv"]), "files": wanted["files"]}
-    if job := _running(client, record):
+    if job := _running(record):
         job_id = job.submission_id
         if job.metadata != metadata:
             raise InputError(
@@ -44,34 +40,38 @@ def run(record: str, request: str, workdir: str) -> int:
                 f"Repeat that command to attach, or run `ray job stop {job_id}` on the head."
             )
         say(f"Attached to the running job {job_id}.")
+    elif wanted["code"] != training_code():
+        raise InputError("The cluster has other training code than yours. Update it with `ray up`, or add --local.")
     else:
-        job_id = _submit(client, metadata)
-    return _exit_code(_relay(client, job_id, workdir))
+        job_id = _submit(metadata)
+    return _relay(job_id, workdir)
 
 
 def stop(record: str) -> int:
     """Stop the record's job, if it has one, and wait until it has ended."""
-    if job := _running(client := _client(), record):
-        client.stop_job(job.submission_id)
-        list(_watch(client, job.submission_id))
+    if job := _running(record):
+        _client().stop_job(job.submission_id)
+        while not _client().get_job_status(job.submission_id).is_terminal():
+            time.sleep(_POLL_SECONDS)
     return 0
 
 
+@cache
 def _client() -> JobSubmissionClient:
     try:
         return JobSubmissionClient(_DASHBOARD)
     except OSError as error:
-        raise RunError(
-            f"The head answers, but its Ray does not: {error}\nRun `ray up` again, or add --local."
-        ) from error
+        raise RunError(f"Ray on the head does not answer: {error}\nRun `ray up` again, or add --local.") from error
 
 
-def _running(client: JobSubmissionClient, record: str) -> JobDetails | None:
-    jobs = (job for job in client.list_jobs() if (job.metadata or {}).get("record") == record)
-    return next((job for job in jobs if not job.status.is_terminal()), None)
+def _running(record: str) -> JobDetails | None:
+    for job in _client().list_jobs():
+        if (job.metadata or {}).get("record") == record and not job.status.is_terminal():
+            return job
+    return None
 
 
-def _submit(client: JobSubmissionClient, metadata: dict[str, str]) -> str:
+def _submit(metadata: dict[str, str]) -> str:
     job_id = f"shorttune-{uuid.uuid4().hex[:8]}"
     say(f"Starting the job {job_id}.")  # fails, as it should, if the caller has already pressed Ctrl-C
     files = Path.home() / metadata["files"]
@@ -85,32 +85,23 @@ def _submit(client: JobSubmissionClient, metadata: dict[str, str]) -> str:
         f"cd {folder} && exec env -u OMP_NUM_THREADS TUNER_FILES={folder} {shlex.quote(sys.executable)} "
         f"-P -m tuner.remote.job {metadata['command']} >{logs}/stdout 2>{logs}/stderr"
     )
-    client.submit_job(
-        entrypoint=entrypoint, submission_id=job_id, metadata=metadata, runtime_env={"env_vars": _STOPPING}
-    )
+    _client().submit_job(entrypoint=entrypoint, submission_id=job_id, metadata=metadata, runtime_env=_RUNTIME_ENV)
     return job_id
 
 
-def _watch(client: JobSubmissionClient, job_id: str) -> Iterator[JobDetails]:
-    """The job's state at intervals, up to and including its last."""
-    while not (job := client.get_job_info(job_id)).status.is_terminal():
-        yield job
-        time.sleep(_POLL_SECONDS)
-    yield job
-
-
-def _relay(client: JobSubmissionClient, job_id: str, workdir: str) -> JobDetails:
-    """Copy the job's output until it ends, naming the caller's workdir, where the results go, for the head's."""
+def _relay(job_id: str, workdir: str) -> int:
+    """Copy the job's output until it ends, and return its exit code. Paths are changed to the caller's workdir."""
     in_json = json.dumps(_WORKDIR)[1:-1], json.dumps(workdir)[1:-1]
-    with (_LOGS / job_id / "stdout").open("rb") as stdout, (_LOGS / job_id / "stderr").open("rb") as stderr:
-        for job in _watch(client, job_id):  # noqa: B007  The last one is returned.
+    with (_LOGS / job_id / "stderr").open("rb") as stderr:
+        while True:
+            job = _client().get_job_info(job_id)
             sys.stderr.buffer.write(stderr.read().replace(os.fsencode(_WORKDIR), os.fsencode(workdir)))
             sys.stderr.flush()
-        sys.stdout.write(stdout.read().decode(errors="replace").replace(*in_json))
-    return job
-
-
-def _exit_code(job: JobDetails) -> int:
+            if job.status.is_terminal():
+                break
+            time.sleep(_POLL_SECONDS)
+    stdout = (_LOGS / job_id / "stdout").read_text("utf-8", errors="replace")
+    sys.stdout.write(stdout.replace(*in_json))
     if job.status == JobStatus.STOPPED:
         return 130
     if job.driver_exit_code is None or job.driver_exit_code < 0:

@@ -65,10 +65,8 @@ def run_remotely(
         say(f"The cluster's results are in {workdir / scope}.")
     if done.returncode == 130:
         raise KeyboardInterrupt
-    # A chatty shell profile may print lines of its own.
-    answer: dict[str, Any] = json.loads(
-        next((line for line in done.stdout.splitlines()[-1:] if line.startswith("{")), "{}")
-    )
+    last_line = done.stdout.rstrip().rpartition("\n")[2]  # a chatty shell profile may print lines of its own
+    answer: dict[str, Any] = json.loads(last_line) if last_line.startswith("{") else {}
     if done.returncode or not answer:
         error = InputError if done.returncode == 2 else RunError
         raise error(answer.get("error", "The job failed, for the reason above."))

@@ -1,15 +1,19 @@
 """Commands and copies between this machine and a cluster's head. Paths there start at the user's home."""
 
 import shlex
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphs.support import RunError, first_line
+from graphs.support import InputError, RunError, first_line
 
 __all__ = ["Cluster", "UnreachableError"]
 
+_PACKAGES = {"ssh": "openssh-client", "rsync": "rsync"}
+_UNATTENDED = ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "LogLevel=ERROR")
+_TIMEOUTS = ("ConnectTimeout=30", "ServerAliveInterval=15")
 _SSH_FAILED = 255
 _FILES_VANISHED = 24  # rsync: a running job renamed a file during the copy
 
@@ -42,7 +46,7 @@ class Cluster:
     def run(self, command: Sequence[str]) -> subprocess.CompletedProcess[str]:
         """Run a command on the head. Its stdout is returned, and its stderr is this process's."""
         ssh = [*self._ssh(), "--", self.host, shlex.join(command)]
-        done = subprocess.run(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
+        done = subprocess.run(ssh, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
         if done.returncode == _SSH_FAILED:
             raise UnreachableError(self.file, f"the connection to {self.host} failed.")
         return done
@@ -57,22 +61,18 @@ class Cluster:
         self._rsync(*options, f"{self.host}:{folder}/", str(target.absolute()))
 
     def _ssh(self) -> list[str]:
-        options = (
-            *self.ssh_options,
-            "BatchMode=yes",
-            "StrictHostKeyChecking=accept-new",
-            "LogLevel=ERROR",
-            "ConnectTimeout=30",
-            "ServerAliveInterval=15",
-        )
+        # Without rsync a job could start, but its results could not be fetched.
+        for program, package in _PACKAGES.items():
+            if not shutil.which(program):
+                remedy = f"Install it (on Debian or Ubuntu: `sudo apt install {package}`), or add --local."
+                raise InputError(f"Using {self} needs `{program}`, which this machine lacks. {remedy}")
+        options = (*self.ssh_options, *_UNATTENDED, *_TIMEOUTS)
         identity = ["-i", str(self.key), "-oIdentitiesOnly=yes"] if self.key else []
         return ["ssh", "-l", self.user, *identity, *(f"-o{option}" for option in options)]
 
     def _rsync(self, *arguments: str) -> None:
         rsync = ["rsync", "--recursive", "--times", "--compress", f"--rsh={shlex.join(self._ssh())}"]
-        done = subprocess.run(
-            [*rsync, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-        )
+        done = subprocess.run([*rsync, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
         cause = first_line(done.stderr)
         if done.returncode == _SSH_FAILED or "connection unexpectedly closed" in done.stderr:
             raise UnreachableError(self.file, cause)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from graphs.support import InputError, first_line, say
+from graphs.support import InputError, atomic_path, first_line, say
 from graphs.support.process import environment
 from tuner.internals import is_sound_database, move_mlflow_files
 from tuner.store.workspace import Workspace, sqlite_uri
@@ -26,10 +26,8 @@ _environment_lock = threading.RLock()
 @contextmanager
 def quietly() -> Iterator[None]:
     """Call MLflow inside this. It takes its settings from the environment alone."""
-    with (
-        _environment_lock,
-        environment(QUIET_MLFLOW | {name: os.environ.get(name, v) for name, v in _IMPATIENT.items()}),
-    ):
+    impatient = {name: os.environ.get(name, default) for name, default in _IMPATIENT.items()}
+    with _environment_lock, environment(QUIET_MLFLOW | impatient):
         yield
 
 
@@ -40,7 +38,7 @@ def open_client(workspace: Workspace) -> Any:
 
     uri = workspace.mlflow_uri
     if uri == sqlite_uri(workspace.mlflow_database) and workspace.mlflow_database.exists():
-        _look_after(workspace.mlflow_database, workspace.mlflow_files)
+        _repair(workspace.mlflow_database, workspace.mlflow_files)
     if uri.startswith(_SQLITE) and "?" not in uri:  # with options, the URI is more than a path
         _create_database(Path(unquote(uri.removeprefix(_SQLITE))))
     return MlflowClient(uri)
@@ -55,8 +53,8 @@ def despite_outage(what: str, remedy: str) -> Iterator[None]:
         say(f"{what} ({first_line(error)}). {remedy}")
 
 
-def _look_after(database: Path, files: str) -> None:
-    """The workdir's own database is derived, so a damaged one is put aside. A moved one names its old place."""
+def _repair(database: Path, files: str) -> None:
+    """Put a damaged database aside, as the journals can rebuild it, or update the paths in a moved one."""
     if not os.access(database, os.W_OK):
         raise InputError(f"{database} is read-only. Make it writable, or give another --tracking-uri.")
     if is_sound_database(database):
@@ -69,11 +67,6 @@ def _create_database(path: Path) -> None:
     """Create it under another name: MLflow can never open a database whose creation was cut short."""
     from mlflow import MlflowClient
 
-    if path.exists():
-        return
-    scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
-    try:
-        MlflowClient(sqlite_uri(scratch))
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    if not path.exists():
+        with atomic_path(path) as scratch:
+            MlflowClient(sqlite_uri(scratch))

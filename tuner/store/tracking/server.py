@@ -20,50 +20,36 @@ from tuner.store.workspace import Workspace
 __all__ = ["serve"]
 
 _HOST = "127.0.0.1"
-_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # or it starts eleven processes
-_FOR_RUNS = "workflowType=machine_learning"  # or the menu is that for traces of language models
-_PROMPT = "--uvicorn-opts=--timeout-graceful-shutdown 3 --no-access-log"  # an open browser tab would keep it waiting
+_NO_JOBS = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # or it starts eleven processes
+_RUNS_MENU = "workflowType=machine_learning"  # or the menu is that for traces of language models
+_QUICK_EXIT = "--uvicorn-opts=--timeout-graceful-shutdown 3 --no-access-log"  # or an open browser tab delays it
 
 
 def serve(workspace: Workspace, port: int) -> None:
     """Bring MLflow up to date with the journals, then serve it until interrupted."""
-    uri, tracker = workspace.mlflow_uri, Tracker(workspace)
+    uri = workspace.mlflow_uri
     if not any(workspace.workdir.glob(f"*/**/{JOURNAL}")):
         raise InputError(f"There is no search or final in {workspace.workdir}. Check --workdir, or run a search.")
     with socket.socket() as probe:
         if not workspace.mlflow_is_served and not (0 < port < 2**16 and probe.connect_ex((_HOST, port))):
             raise InputError(f"Port {port} is taken or does not exist. Choose another with --port.")
+    tracker = Tracker(workspace)
     tracker.sync_all()
     address = uri.rstrip("/") if workspace.mlflow_is_served else f"http://{_HOST}:{port}"
-    links = "".join(
-        f"\n  The trials of {search.name}, best first: {address}{path}"
-        for search in all_searches(workspace)
-        if (path := _save_view(tracker.client, search, workspace)) and address.startswith("http")
-    )
+    links = ""
+    for search in all_searches(workspace):
+        path = _save_view(tracker.client, search, workspace)
+        if path and address.startswith("http"):
+            links += f"\n  The trials of {search.name}, best first: {address}{path}"
     if workspace.mlflow_is_served:
         return say(f"MLflow is up to date. Its UI is at {uri}{links}")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "mlflow",
-        "server",
-        "--workers=1",
-        f"--host={_HOST}",
-        f"--port={port}",
-        _PROMPT,
-    ]
-    command += [
-        f"--backend-store-uri={uri}",
-        "--no-serve-artifacts",
-        f"--default-artifact-root={workspace.mlflow_files}",
-    ]
-    output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    network = [f"--host={_HOST}", f"--port={port}", "--workers=1", _QUICK_EXIT]
+    stores = [f"--backend-store-uri={uri}", f"--default-artifact-root={workspace.mlflow_files}"]
+    command = [sys.executable, "-P", "-m", "mlflow", "server", *network, *stores, "--no-serve-artifacts"]
+    variables = os.environ | QUIET_MLFLOW | _NO_JOBS
     log = workspace.workdir / "mlflow-ui.log"
-    with (
-        log.open("w", buffering=1) as file,
-        subprocess.Popen(command, env=os.environ | QUIET_MLFLOW | _LEAN, **output) as server,
-    ):
+    with log.open("w", buffering=1) as file:
+        server = subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
             for line in server.stdout or ():
@@ -97,4 +83,4 @@ def _save_view(client: Any, search: Search, workspace: Workspace) -> str | None:
         "columnOrder": columns,
     }
     client.set_experiment_tag(experiment.experiment_id, f"mlflow.sharedViewState.{search.header.id}", json.dumps(view))
-    return f"/#/experiments/{experiment.experiment_id}/runs?viewStateShareKey={search.header.id}&{_FOR_RUNS}"
+    return f"/#/experiments/{experiment.experiment_id}/runs?viewStateShareKey={search.header.id}&{_RUNS_MENU}"

@@ -19,8 +19,9 @@ from tuner.store.workspace import Workspace
 
 __all__ = ["Tracker"]
 
-_KEY, _RECORD, _CONTENT = "shorttune.key", "shorttune.record", "shorttune.content"
-_BATCH = 800  # MLflow takes 1,000 entries per call
+_KEY = "shorttune.key"
+_RECORD = "shorttune.record"
+_CONTENT = "shorttune.content"
 
 
 class _DeletedError(InputError):
@@ -31,8 +32,9 @@ class Tracker:
     """Writes the records of one workspace to its MLflow."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._workdir, self._served = workspace, workspace.workdir, workspace.mlflow_is_served
-        self._known: dict[str, dict[str, tuple[str, str | None]]] = {}
+        self._workspace = workspace
+        self._served = workspace.mlflow_is_served
+        self._known: dict[str, dict[str, tuple[str, str | None]]] = {}  # record -> key -> run id and content digest
 
     @cached_property
     def client(self) -> Any:
@@ -43,24 +45,26 @@ class Tracker:
     @quietly()
     def sync(self, folder: Path, running: bool) -> str | None:
         """Update the runs of the record in `folder`. Returns its top run's id, or None if it has not begun."""
-        if (evaluation := Evaluation(folder)).begun:
-            dataset, (parent, children) = evaluation.header.corpus, evaluation_runs(evaluation, running)
-        elif (search := Search(folder)).begun:
-            dataset, (parent, children) = search.header.corpus, search_runs(search, running)
-        else:
+        evaluation = Evaluation(folder)
+        record = evaluation if evaluation.begun else Search(folder)
+        if not record.begun:
             return None
-        _ = self.client
+        describe: Any = evaluation_runs if record is evaluation else search_runs
+        parent, children = describe(record, running)
+        experiment = self._workspace.experiment_for(record.header.corpus)
+        _ = self.client  # opening it takes the lock too
         with self._lock():
             try:
-                return self._write_all(self._experiment(self._workspace.experiment_for(dataset)), parent, children)
+                return self._write_all(self._experiment(experiment), parent, children)
             except BaseException:
                 self._known.pop(parent.key, None)  # a run may exist whose creation was not confirmed
                 raise
 
     def sync_all(self) -> None:
         """Update MLflow from every journal in the workdir that no driver is looking after."""
+        workdir = self._workspace.workdir
         # Searches come first, so that finals can link to them.
-        for path in [*sorted(self._workdir.glob(f"*/{JOURNAL}")), *sorted(self._workdir.glob(f"*/*/*/{JOURNAL}"))]:
+        for path in [*sorted(workdir.glob(f"*/{JOURNAL}")), *sorted(workdir.glob(f"*/*/*/{JOURNAL}"))]:
             if not Journal(path.parent).has_driver():
                 try:
                     self.sync(path.parent, running=False)
@@ -81,10 +85,9 @@ class Tracker:
 
     def _write_all(self, experiment: str, parent: Run, children: Sequence[Run]) -> str:
         if parent.key not in self._known:
-            found = self._find(experiment, _RECORD, parent.key)
-            self._known[parent.key] = {
-                run.data.tags[_KEY]: (run.info.run_id, run.data.tags.get(_CONTENT)) for run in found
-            }
+            known = self._known[parent.key] = {}
+            for run in self._find(experiment, _RECORD, parent.key):
+                known[run.data.tags[_KEY]] = run.info.run_id, run.data.tags.get(_CONTENT)
         links = {}
         if "search_id" in parent.tags:
             for search in self._find(experiment, _KEY, parent.tags["search_id"]):
@@ -97,7 +100,8 @@ class Tracker:
     def _write(self, experiment: str, record: str, run: Run, links: dict[str, str]) -> str:
         from mlflow.entities import Metric, Param, RunTag
 
-        known, content = self._known[record], digest(vars(run), links)
+        known = self._known[record]
+        content = digest(vars(run), links)
         if run.key not in known:
             tags = {_KEY: run.key, _RECORD: record} | links
             created = self.client.create_run(experiment, int(1000 * run.started), tags, run.name)
@@ -113,11 +117,8 @@ class Tracker:
             for step, value in enumerate(values if isinstance(values, Sequence) else [values])
         ]
         params = [Param(name, str(value)) for name, value in run.params.items()]
-        self.client.log_batch(
-            run_id, params=params, tags=[RunTag(*map(str, tag)) for tag in {**run.tags, **links}.items()]
-        )
-        for start in range(0, len(metrics), _BATCH):
-            self.client.log_batch(run_id, metrics=metrics[start : start + _BATCH])
+        run_tags = [RunTag(name, str(value)) for name, value in {**run.tags, **links}.items()]
+        self.client.log_batch(run_id, metrics, params, run_tags)
         if run.status == "RUNNING":
             self.client.update_run(run_id, status=run.status)
         else:
@@ -127,22 +128,23 @@ class Tracker:
         return run_id
 
     def _experiment(self, name: str) -> str:
-        found = self.client.get_experiment_by_name(name)
-        if found is None:
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
             files = None if self._served else self._workspace.mlflow_files
             kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not on traces
             return str(self.client.create_experiment(name, artifact_location=files, tags=kind))
-        if found.lifecycle_stage == "deleted":
+        if experiment.lifecycle_stage == "deleted":
             raise _DeletedError(f"The experiment {name!r} was deleted. Restore it, or name another with --experiment")
-        return str(found.experiment_id)
+        return str(experiment.experiment_id)
 
     def _find(self, experiment: str, tag: str, value: str) -> Iterator[Any]:
         token = None
         while True:
             page = self.client.search_runs([experiment], f"tags.`{tag}` = '{value}'", page_token=token)
             yield from page
-            if not (token := page.token):
+            token = page.token
+            if not token:
                 return
 
     def _lock(self) -> AbstractContextManager[Any]:
-        return nullcontext() if self._served else FileLock(self._workdir / "mlflow.lock")
+        return nullcontext() if self._served else FileLock(self._workspace.workdir / "mlflow.lock")

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,10 @@ exec sh -c "$*"
 
 
 @pytest.fixture
-def head(tmp_path, monkeypatch):
+def head(tmp_path, monkeypatch, unavailable):
     """The home folder of the head that `cluster` reaches."""
+    if not shutil.which("rsync"):
+        unavailable("needs rsync")
     home = tmp_path / "head"
     (home / "runs").mkdir(parents=True)
     ssh = tmp_path / "bin" / "ssh"

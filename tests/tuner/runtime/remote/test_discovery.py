@@ -8,7 +8,6 @@ from pathlib import Path
 
 import boto3
 import pytest
-import yaml
 from botocore.stub import ANY, Stubber
 from ray._private.utils import write_ray_address
 from ray.autoscaler._private.aws.node_provider import AWSNodeProvider
@@ -17,6 +16,7 @@ from ray.autoscaler.sdk import bootstrap_config
 from ray.autoscaler.tags import NODE_KIND_HEAD, TAG_RAY_NODE_KIND
 
 from graphs.support import InputError, RunError
+from graphs.support.yaml_files import read_yaml
 from tuner.runtime.remote.discovery import find_cluster, on_head
 from tuner.runtime.remote.ssh import Cluster, UnreachableError
 
@@ -45,7 +45,7 @@ def reboot():
 
 
 def up_on_premise():
-    config = yaml.safe_load(Path("cluster.onprem.yaml").read_text())
+    config = read_yaml(Path("cluster.onprem.yaml"))
     provider = LocalNodeProvider(config["provider"], config["cluster_name"])
     provider.create_node({}, {TAG_RAY_NODE_KIND: NODE_KIND_HEAD}, 1)
     return provider
@@ -56,7 +56,7 @@ def ec2(monkeypatch):
     """EC2's scripted answers, after `ray up cluster.yaml`."""
     for step in "fillout_available_node_types_resources", "bootstrap_config":
         monkeypatch.setattr(AWSNodeProvider, step, staticmethod(lambda config: config))
-    bootstrap_config(yaml.safe_load(Path("cluster.yaml").read_text()))
+    bootstrap_config(read_yaml(Path("cluster.yaml")))
     client = boto3.Session("id", "secret", region_name="us-west-2").client("ec2")
     monkeypatch.setattr(boto3, "client", lambda *_, **__: client)
     with Stubber(client) as stubber:
@@ -112,6 +112,14 @@ def test_an_aws_cluster_is_found_from_up_to_down(ec2, checkout):
     answer(ec2)
     assert find_cluster(None) is None
     assert find_cluster(None) is None  # without asking again
+
+
+@pytest.mark.parametrize(("word", "host"), [("no", "192.0.2.1"), ("yes", "10.0.0.1"), ("true", "10.0.0.1")])
+def test_yes_and_no_mean_what_they_mean_to_ray(ec2, word, host):
+    file = Path("cluster.yaml")
+    file.write_text(file.read_text().replace("\nprovider:\n", f"\nprovider:\n  use_internal_ips: {word}\n"))
+    answer(ec2, INSTANCE | {"PrivateIpAddress": "10.0.0.1"})
+    assert find_cluster(None).host == host
 
 
 def test_no_answer_from_aws_is_an_error(ec2):
