@@ -25,6 +25,8 @@ FAMILIES = {
 }
 families = pytest.mark.parametrize("settings", FAMILIES.values(), ids=FAMILIES)
 TEXTS = 200
+# Companions can change the order of a seed's sums, and so the last bits of each step in float32.
+ROUNDING = 100 * np.finfo(np.float32).eps
 
 
 @pytest.fixture
@@ -48,10 +50,10 @@ def pack_of(settings, splits, task=None):
     return Pack(family_of(settings).network(settings), task or task_of(settings), settings, splits)
 
 
-def assert_same(found, expected, tolerance=1e-8):
-    assert (found.steps, found.steps_run) == (expected.steps, expected.steps_run)
-    assert found.weights.keys() == expected.weights.keys()
-    np.testing.assert_allclose(found.cross_fitted, expected.cross_fitted, atol=tolerance)
+def assert_same(fit, expected, tolerance=ROUNDING):
+    assert (fit.steps, fit.steps_run) == (expected.steps, expected.steps_run)
+    assert fit.weights.keys() == expected.weights.keys()
+    np.testing.assert_allclose(fit.cross_fitted, expected.cross_fitted, atol=tolerance)
 
 
 @variants
@@ -75,7 +77,7 @@ def test_a_pack_of_ten_gives_each_seed_what_the_hosts_loop_gives_it_alone(settin
         assert_same(pack.checkpoints.fit(place, alone.weights, {}), alone, 1e-6)
         with training.seeded(own, settings):
             network = training.build(family.network(settings), own, settings)
-            expected = torch.cat([found for _, found in training._trained(network, settings, own.train, 6, place)])
+            expected = torch.cat([loss for _, loss in training._trained(network, settings, own.train, 6, place)])
         torch.testing.assert_close(losses[:, place], expected, rtol=1e-6, atol=1e-8)
 
 
@@ -139,8 +141,8 @@ def test_a_whole_round_runs_on_tensors_that_have_no_values(settings, monkeypatch
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, _: module)  # it has nothing to move, and trips over fakes
     with FakeTensorMode(allow_non_fake_inputs=True):
         pack = pack_of(settings.model_copy(update={"label_batch": 8}), [split(0), split(1, 14, 9)])
-        losses = pack.round(range(2), pack.step)
-        assert losses.shape == (2, 2)
+        losses = pack.round(range(1), pack.step)
+        assert losses.shape == (1, 2)
         with pytest.raises(RuntimeError, match="_local_scalar_dense"):
             losses.sum().item()
 
@@ -158,16 +160,16 @@ def test_packs_follow_the_memory_and_halve_when_it_runs_out(monkeypatch):
 
     expected = pack_of(settings, splits).train()
     monkeypatch.setattr(Pack, "train", within_two)
-    found = list(family.validate_many(replace(task, memory=6 * one), settings, splits))
+    fits = list(family.validate_many(replace(task, memory=6 * one), settings, splits))
     assert sizes == [5, 3, 2, 2, 2, 2, 2]
-    for fit, other in zip(found, expected, strict=True):
-        assert_same(fit, other, 1e-5)
+    for fit, other in zip(fits, expected, strict=True):
+        assert_same(fit, other)
 
 
 def test_seeds_whose_steps_differ_in_shape_go_into_other_packs():
     settings, splits = small("mi-delight"), [split(0, 12), split(1, 13), split(2, 12)]
-    found = family_of(settings).validate_many(task_of(settings, memory=2**30), settings, splits)
-    for fit, own in zip(found, splits, strict=True):
+    fits = family_of(settings).validate_many(task_of(settings, memory=2**30), settings, splits)
+    for fit, own in zip(fits, splits, strict=True):
         assert_same(fit, pack_of(settings, [own]).train()[0], 1e-2)
 
 

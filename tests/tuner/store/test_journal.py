@@ -59,7 +59,8 @@ def test_a_damaged_line_is_named_and_not_written_over(tmp_path, line):
     assert journal.path.read_bytes() == content
 
 
-def test_there_is_one_writer_at_a_time(tmp_path):
+def test_there_is_one_writer_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("tuner.store.journal._LOCK_WAIT_SECONDS", 0)
     other = Journal(tmp_path)
     with Journal(tmp_path).writing():
         assert other.has_driver()

@@ -87,5 +87,7 @@ def _time_rows(trials: Sequence[Trial]) -> list[Any]:
 
 def _render(**values: Any) -> str:
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    template = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template: Template = Template(
+        source, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     return template.render(**values, plotly=get_plotlyjs())

@@ -67,7 +67,8 @@ def test_pull_keeps_a_record_that_is_further_along(cluster, head, workdir):
     assert contents(workdir) == RECORDS | ours
 
 
-def test_pull_does_not_replace_a_journal_that_a_local_driver_is_writing(cluster, head, workdir):
+def test_pull_does_not_replace_a_journal_that_a_local_driver_is_writing(cluster, head, workdir, monkeypatch):
+    monkeypatch.setattr("tuner.store.journal._LOCK_WAIT_SECONDS", 0)
     fill(head / "runs", RECORDS)
     with Journal(workdir / "news").writing(), pytest.raises(InputError, match="already running"):
         pull(cluster, workdir, "news")
