@@ -1,6 +1,7 @@
 """Nearest neighbours by inner product, in memory that is linear in the number of vectors."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +13,8 @@ _BLOCK = 64
 # Beyond this many vectors, searching among all of them goes through an index on the CPU.
 _EXACT_LIMIT = 40_000
 _SCANNED_ELEMENTS = 2**22  # reading this many takes about a millisecond
-_PROBES, _SAMPLED_PER_CELL, _ROUNDS = 16, 64, 10
+_PROBES = 16
+_SAMPLED_PER_CELL = 64
 
 
 @torch.no_grad()
@@ -35,36 +37,24 @@ class Index:
     """
 
     def __init__(self, keys: Tensor, *, exact: bool) -> None:
-        self._keys, self._centres = keys, None
-        if not exact and keys.numel() > _SCANNED_ELEMENTS:
-            self._centres = _centres(keys, 2 * math.isqrt(len(keys)))
-            cells = _search_all(keys, self._centres, 1)[1][:, 0]
-            self._rows = cells.argsort(stable=True).split(cells.bincount(minlength=len(self._centres)).tolist())
-            self._cells = [keys[rows] for rows in self._rows]
+        self._keys = keys
+        is_small = keys.numel() <= _SCANNED_ELEMENTS
+        self._inverted_file = None if exact or is_small else _inverted_file(keys)
 
     @torch.no_grad()
     def search(self, queries: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """As `nearest`. A query's answer does not depend on the other queries."""
         count = min(count, len(self._keys))
-        if self._centres is None:
+        if self._inverted_file is None:
             return _search_all(queries, self._keys, count)
-        probed = _search_all(queries, self._centres, min(_PROBES, len(self._centres)))[1]
-        scores, rows = torch.full((len(queries), count), -math.inf), torch.full((len(queries), count), -1)
-        if len(queries) <= _PROBES:  # too few to share their cells
-            for place, near in enumerate(probed.tolist()):
-                products = torch.cat([self._cells[cell] @ queries[place] for cell in near])
-                found, kept = products.topk(min(count, len(products)))
-                scores[place, : len(kept)] = found
-                rows[place, : len(kept)] = torch.cat([self._rows[cell] for cell in near])[kept]
-        else:
-            visited, counts = probed.unique(return_counts=True)
-            visitors = (probed.flatten().argsort(stable=True) // probed.shape[1]).split(counts.tolist())
-            for cell, asking in zip(visited.tolist(), visitors, strict=True):
-                found, places = (queries[asking] @ self._cells[cell].T).topk(min(count, len(self._rows[cell])))
-                scores[asking], kept = torch.cat([scores[asking], found], dim=1).topk(count)
-                rows[asking] = torch.cat([rows[asking], self._rows[cell][places]], dim=1).gather(1, kept)
-        if len(short := (rows[:, -1] < 0).nonzero()[:, 0]):  # their cells hold too few keys
-            scores[short], rows[short] = _search_all(queries[short], self._keys, count)
+        points = queries.numpy(force=True)
+        # Taken cell by cell, queries find their keys in the processor's cache, which saves a quarter of the time.
+        order = self._inverted_file.quantizer.assign(points, 1).ravel().argsort()
+        answers = self._inverted_file.search(points[order], count)
+        scores, rows = (torch.from_numpy(answer[order.argsort()]) for answer in answers)
+        unfilled = rows[:, -1] < 0  # their cells hold too few keys
+        if unfilled.any():
+            scores[unfilled], rows[unfilled] = _search_all(queries[unfilled], self._keys, count)
         return scores, rows
 
 
@@ -87,11 +77,14 @@ def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return values, columns.gather(1, places)
 
 
-def _centres(keys: Tensor, cells: int) -> Tensor:
-    """Spherical k-means on a sample."""
-    sample = keys[torch.randperm(len(keys), generator=torch.Generator().manual_seed(0))[: _SAMPLED_PER_CELL * cells]]
-    centres = sample[:cells]
-    for _ in range(_ROUNDS):
-        sums = torch.zeros_like(centres).index_add_(0, _search_all(sample, centres, 1)[1][:, 0], sample)
-        centres = torch.nn.functional.normalize(sums, dim=1)
-    return centres
+def _inverted_file(keys: Tensor) -> Any:
+    import faiss
+
+    cells = 2 * math.isqrt(len(keys))
+    index = faiss.index_factory(keys.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.nprobe = _PROBES
+    index.cp.min_points_per_centroid = 1  # or faiss prints warnings
+    index.cp.max_points_per_centroid = _SAMPLED_PER_CELL
+    index.train(keys.numpy(force=True))
+    index.add(keys.numpy(force=True))
+    return index

@@ -1,9 +1,12 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from torch.nn.functional import normalize
 
 from graphs.algebra import neighbours
-from graphs.algebra.neighbours import nearest
+from graphs.algebra.neighbours import Index, nearest
 
 
 def points(count, seed):
@@ -42,6 +45,24 @@ def test_the_index_finds_nearly_all_neighbours_and_the_same_each_time(monkeypatc
     assert 0.9 < recall < 1  # short of 1, or the index was not used
     torch.testing.assert_close(dense.gather(1, rows), scores)
     assert torch.equal(rows, nearest(queries, keys, 10)[1])
+
+
+def test_an_answer_depends_neither_on_other_queries_nor_on_other_threads(monkeypatch, capfd):
+    monkeypatch.setattr(neighbours, "_SCANNED_ELEMENTS", 0)
+    monkeypatch.setattr(neighbours, "_PROBES", 2)
+    index = Index(points(3000, 1), exact=False)
+    queries = points(200, 0)
+    with ThreadPoolExecutor(4) as threads:
+        alone = list(threads.map(lambda query: index.search(query, 5)[1], queries.split(1)))
+    assert torch.equal(torch.cat(alone), index.search(queries, 5)[1])
+    assert index.search(queries[:0], 5)[1].shape == (0, 5)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_small_corpus_needs_no_faiss(monkeypatch):
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    keys = points(3000, 1)
+    assert Index(keys, exact=False).search(keys[:3], 1)[1].tolist() == [[0], [1], [2]]
 
 
 def test_queries_that_the_index_cannot_fill_are_answered_exactly(monkeypatch):
