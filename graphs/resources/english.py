@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 from zipfile import BadZipFile
 
@@ -24,31 +25,26 @@ def find_nltk_data(package: str, *, offline: bool = False) -> Any:
     """NLTK's pointer to a data package: in the mirror, on NLTK's own path, or else downloaded."""
     import nltk.data
 
-    def allow(folder: str) -> None:
-        if folder not in nltk.data.path:
-            nltk.data.path.insert(0, folder)
-
     if mirror := mirror_folder():
-        allow(str(mirror / "nltk_data"))
-    try:
+        _search_first(str(mirror / "nltk_data"))
+    with suppress(LookupError, BadZipFile):
         return nltk.data.find(f"{package}/")
-    except (LookupError, BadZipFile):
-        pass
     try:
         archive = fetch(f"{_ADDRESS}{package}.zip", _CHECKSUMS[package], offline=offline)
     except MissingResourceError as error:
         raise MissingResourceError(f"NLTK's {error} With --offline it is left out.") from error
-    allow(str(archive.parent))
+    _search_first(str(archive.parent))
     return nltk.data.ZipFilePathPointer(str(archive), f"{archive.stem}/")
 
 
 @cache
 def load_tagger() -> Callable[[list[str]], list[str]]:
-    """A function from a text's tokens to their Penn Treebank tags."""
-    from nltk.tag import PerceptronTagger
+    """A function from a text's tokens to their Penn Treebank tags. Its pickle holds only where to find the model."""
+    import nltk.data
 
-    tagger = PerceptronTagger(loc=find_nltk_data(TAGGER_DATA))
-    return lambda tokens: [tag for _, tag in tagger.tag(tokens)]
+    folders = tuple(map(str, nltk.data.path))
+    _tagger(folders)  # so that missing data is reported now
+    return partial(_tag, folders)
 
 
 @cache
@@ -62,3 +58,21 @@ def load_wordnet() -> Any:
 
     with warnings.catch_warnings(action="ignore"):
         return EnglishWordNet(find_nltk_data(WORDNET_DATA), None)
+
+
+def _search_first(*folders: str) -> None:
+    import nltk.data
+
+    nltk.data.path[:0] = [folder for folder in folders if folder not in nltk.data.path]
+
+
+@cache
+def _tagger(folders: tuple[str, ...]) -> Any:
+    from nltk.tag import PerceptronTagger
+
+    _search_first(*folders)
+    return PerceptronTagger(loc=find_nltk_data(TAGGER_DATA))
+
+
+def _tag(folders: tuple[str, ...], tokens: list[str]) -> list[str]:
+    return [tag for _, tag in _tagger(folders).tag(tokens)]

@@ -1,55 +1,54 @@
-"""Spread pure-Python work on texts over all cores."""
+"""Spread pure-Python work on texts over the cores."""
 
-import multiprocessing
+import math
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 
+from graphs.support.process import environment
 from graphs.support.progress import stage
 
 __all__ = ["map_texts"]
 
-_CHUNK = 2000
-_Step = Callable[[list[str]], list[str]]
-_inherited: list[_Step] = []
+_TIMED_TEXTS = 2000
+_CHUNK_SECONDS = 2.0  # long enough to repay sending the step along
+
+Step = Callable[[list[str]], list[str]]
 
 
-def map_texts(title: str, step: _Step, texts: Sequence[list[str]]) -> list[list[str]]:
-    """`[step(text) for text in texts]`, with progress."""
-    from joblib import cpu_count
+def map_texts(title: str, step: Step, texts: Sequence[list[str]]) -> list[list[str]]:
+    """`[step(text) for text in texts]`, with progress. A slow `step` is pickled and sent to new processes."""
+    started = time.perf_counter()
+    results = _apply(step, texts[:_TIMED_TEXTS])
+    if len(texts) <= _TIMED_TEXTS:
+        return results
+    size = math.ceil(_TIMED_TEXTS * _CHUNK_SECONDS / (time.perf_counter() - started))
+    chunks = [texts[start : start + size] for start in range(_TIMED_TEXTS, len(texts), size)]
+    from joblib import Parallel, cpu_count, delayed
 
-    chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
-    if len(chunks) < 2:
-        return [step(text) for text in texts]
-    results: list[list[str]] = []
-    # Forked workers inherit the tagger or lexicon, which takes longer to load than to apply.
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(cpu_count(), len(chunks)), context, _start_worker, (step,))
-    try:
-        pending = pool.map(_apply, chunks)
-        with stage(title, len(texts)) as advance:
-            for done in pending:
-                results += done
-                advance(len(done))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    # Starting a worker takes as long as a chunk. With one worker, joblib stays in this process.
+    workers = min(cpu_count(), math.ceil(len(chunks) / 2))
+    pool = Parallel(workers, "loky", return_as="generator", initializer=_start_worker, initargs=(os.getpid(),))
+    # A file in the user's folder must not shadow a module in the workers.
+    with environment({"PYTHONSAFEPATH": "1"}), stage(title, len(texts)) as advance:
+        advance(len(results))
+        for done in pool(delayed(_apply)(step, chunk) for chunk in chunks):
+            results += done
+            advance(len(done))
     return results
 
 
-def _start_worker(step: _Step) -> None:
-    _inherited.append(step)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _apply(step: Step, texts: Sequence[list[str]]) -> list[list[str]]:
+    return [step(text) for text in texts]
 
 
-def _end_with_parent() -> None:
-    """An orphan would hold the locks that it inherited for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _start_worker(parent: int) -> None:
+    def end_with_parent() -> None:  # or a killed command's pipes would stay open for minutes
+        while os.getppid() == parent:
+            time.sleep(0.2)
         os._exit(1)
 
-
-def _apply(chunk: Sequence[list[str]]) -> list[list[str]]:
-    return [_inherited[-1](text) for text in chunk]
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=end_with_parent, daemon=True).start()

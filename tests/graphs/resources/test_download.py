@@ -95,12 +95,14 @@ def test_the_mirror_comes_first_and_is_checked_too(server, url, tmp_path, monkey
 
 # NLTK's search path and the loaded resources are global, so this needs a process of its own.
 USE_DOWNLOADED_NLTK_DATA = """
-import sys, nltk.data
+import pickle, sys, nltk.data
 from graphs.resources import english
 nltk.data.path.clear()
 english._ADDRESS = sys.argv[1]
 english._CHECKSUMS[english.WORDNET_DATA] = sys.argv[2]  # a mirror may have packed it again
-print(*english.load_tagger()(["the", "dog"]), english.load_wordnet().morphy("geese"))
+pickled = pickle.dumps(english.load_tagger())
+assert len(pickled) < 1000
+print(*pickle.loads(pickled)(["the", "dog"]), english.load_wordnet().morphy("geese"))
 english.find_nltk_data(english.WORDNET_DATA, offline=True)
 """
 
