@@ -42,7 +42,7 @@ def nearest_others(vectors: NDArray[np.float32], count: int) -> tuple[NDArray[np
     from graphs.algebra.neighbours import nearest
 
     points = torch.tensor(vectors, device=best_device())
-    scores, rows = (found.cpu().numpy() for found in nearest(points, points, count + 1))
+    scores, rows = (tensor.cpu().numpy() for tensor in nearest(points, points, count + 1))
     # Among identical vectors a row need not come first in its own list, or appear in it at all.
     others = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :-1]
     return np.take_along_axis(scores, others, 1), np.take_along_axis(rows, others, 1).astype(np.int32)

@@ -81,7 +81,7 @@ def _inverted_file(keys: Tensor) -> Any:
     import faiss
 
     cells = 2 * math.isqrt(len(keys))
-    index = faiss.index_factory(keys.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(keys.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
     index.nprobe = _PROBES
     index.cp.min_points_per_centroid = 1  # or faiss prints warnings
     index.cp.max_points_per_centroid = _SAMPLED_PER_CELL

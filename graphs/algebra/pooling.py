@@ -10,8 +10,7 @@ __all__ = ["incidence", "inverse_document_frequency", "tf_idf"]
 def inverse_document_frequency(counts: csr_array) -> NDArray[np.float32]:
     """log((1 + texts) / (1 + texts with the node)) + 1, which is positive even for a node in every text."""
     with_node = np.bincount(counts.indices, minlength=counts.shape[1])
-    weights: NDArray[np.float32] = (np.log((1 + counts.shape[0]) / (1 + with_node)) + 1).astype(np.float32)
-    return weights
+    return np.asarray(np.log((1 + counts.shape[0]) / (1 + with_node)) + 1, np.float32)
 
 
 def tf_idf(counts: csr_array, idf: NDArray[np.float32]) -> csr_array:

@@ -28,11 +28,11 @@ class Sequences:
     @classmethod
     def encode(cls, column: pa.Array, vocabulary: Sequence[str]) -> "Sequences":
         """Number the items of a list column, and drop those outside the vocabulary."""
-        found = pc.index_in(column.flatten(), pa.array(vocabulary, pa.string())).fill_null(-1).to_numpy()
-        kept = found >= 0
+        ids = pc.index_in(column.flatten(), pa.array(vocabulary, pa.string())).fill_null(-1).to_numpy()
+        kept = ids >= 0
         ends = np.cumsum(pc.list_value_length(column).to_numpy())
         offsets = np.concatenate([[0], np.cumsum(kept)])[np.concatenate([[0], ends])]
-        return cls(found[kept].astype(np.int64), offsets, len(vocabulary))
+        return cls(ids[kept].astype(np.int64), offsets, len(vocabulary))
 
     def counts(self) -> csr_array:
         """How often each item occurs in each text. Shape [texts, size]."""

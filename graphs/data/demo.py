@@ -24,6 +24,7 @@ _TOPICS = {
     "statistics": "scipy/stats",
 }
 _WORDS = range(4, 31)
+_SENTENCE_END = re.compile(r"\.\s|\n\s*\n")
 
 
 def demo_corpus() -> Corpus:
@@ -33,7 +34,8 @@ def demo_corpus() -> Corpus:
     try:
         labels = json.loads(kept.read_bytes())
     except (FileNotFoundError, ValueError):
-        write_text(kept, json.dumps(labels := _collect()))
+        labels = _collect()
+        write_text(kept, json.dumps(labels))
     return Corpus("demo", list(labels), np.array(list(labels.values()), np.int64), list(_TOPICS), draw="per_class")
 
 
@@ -51,7 +53,7 @@ def _first_sentences(path: Path) -> Iterator[str]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(path.read_bytes())
     for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and (docstring := ast.get_docstring(node)):
-            words = re.split(r"\.\s|\n\s*\n", docstring, maxsplit=1)[0].split()
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            words = _SENTENCE_END.split(ast.get_docstring(node) or "")[0].split()
             if len(words) in _WORDS:
                 yield " ".join(words).rstrip(".")

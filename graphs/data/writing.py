@@ -64,17 +64,16 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimit
     def inert(cell: object) -> str:
         """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
         nonlocal marked
-        if _FORMULA.match(text := _string(cell)) and not _NUMBER.fullmatch(text):
+        text = _string(cell)
+        if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
             marked += 1
             return f"'{text}"
         return text
 
     csv.writer(file, delimiter=delimiter).writerows(map(inert, row) for row in chain([columns], rows))
     if marked:
-        say(
-            f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas. "
-            "To keep them unchanged, write .xlsx, .parquet, .json or .jsonl."
-        )
+        say(f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas.")
+        say("To keep them unchanged, write .xlsx, .parquet, .json or .jsonl.")
 
 
 def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines: bool = False) -> None:

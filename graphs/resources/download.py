@@ -13,10 +13,10 @@ def fetch(url: str, sha256: str, *, folder: str = "downloads", offline: bool = F
     """Return the local copy of `url`. A download goes to `folder` in the cache."""
     name = url.rsplit("/", 1)[-1]
     mirror = mirror_folder()
-    if mirror and (mirrored := mirror / name).is_file():
-        if not sha256.startswith(path_digest(mirrored)):
-            raise MissingResourceError(f"{mirrored} has the wrong checksum. Replace it with {url}.")
-        return mirrored
+    if mirror and (mirror / name).is_file():
+        if not sha256.startswith(path_digest(mirror / name)):
+            raise MissingResourceError(f"{mirror / name} has the wrong checksum. Replace it with {url}.")
+        return mirror / name
     target = cache_folder() / folder / name
     if target.is_file():
         if sha256.startswith(path_digest(target)):
@@ -35,9 +35,8 @@ def fetch(url: str, sha256: str, *, folder: str = "downloads", offline: bool = F
     try:
         pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=target.parent, downloader=downloader)
     except requests.RequestException as error:
-        raise MissingResourceError(
-            f"{name} could not be downloaded ({type(error).__name__}). Check the connection, or {remedy}."
-        ) from error
+        problem = f"{name} could not be downloaded ({type(error).__name__})"
+        raise MissingResourceError(f"{problem}. Check the connection, or {remedy}.") from error
     except ValueError as error:
         raise MissingResourceError(f"{name} arrived with the wrong checksum. Try again, or {remedy}.") from error
     return target

@@ -39,10 +39,10 @@ def is_on_this_machine(name: str) -> bool:
     names = {name, _hub_name(name)}  # old models such as bert-base-uncased have no owner
     files = ("modules.json", "config.json")
     try:
-        found = [try_to_load_from_cache(each, file, revision=revision or None) for each in names for file in files]
+        paths = [try_to_load_from_cache(each, file, revision=revision or None) for each in names for file in files]
     except ValueError:  # not a hub name at all
         return False
-    return any(isinstance(path, str) for path in found)
+    return any(isinstance(path, str) for path in paths)
 
 
 def load_encoder(name: str) -> Any:
@@ -109,9 +109,8 @@ def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
                 f"The {what} {name!r} can only be loaded by running code that comes with it. If you trust its "
                 f"authors, set {_TRUST}=1 wherever it is used. Otherwise choose another."
             ) from None
-        reason = first_line(error)
         raise MissingResourceError(
-            f"The {what} {name!r} could not be loaded: {reason}\nCheck its name and the connection, or give "
+            f"The {what} {name!r} could not be loaded: {first_line(error)}\nCheck its name and the connection, or give "
             f"a folder that holds it; {alternative}, and --offline leaves out whatever is missing."
         ) from error
 
@@ -121,7 +120,8 @@ def _load(loader: Callable[..., Any], name: str) -> Any:
 
     logging.disable_progress_bar()
     logging.set_verbosity_error()
-    source, _, revision = (str(folder), "", "") if (folder := find_user_file(name)) else name.partition("@")
+    folder = find_user_file(name)
+    source, _, revision = (str(folder), "", "") if folder else name.partition("@")
     loader = partial(loader, revision=revision or None, trust_remote_code=os.environ.get(_TRUST) == "1")
     if is_on_this_machine(name):
         with suppress(OSError):  # an interrupted download, which is resumed below

@@ -10,7 +10,7 @@ from typing import Annotated, TextIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ConfigDict, Field, NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from graphs.algebra.vectors import Vectors
 from graphs.support import InputError
@@ -18,11 +18,10 @@ from graphs.support.streams import open_bytes
 
 __all__ = ["check_entities", "check_word_vectors", "read_entities", "read_word_vectors"]
 
-_ENTITY_IDS, _ENTITY_VECTORS = "ent2ids_refined", "entity2vec.TransE"
+_ENTITY_IDS = "ent2ids_refined"
+_ENTITY_VECTORS = "entity2vec.TransE"
 _CHECKED_ROWS = 5
-_IDS: TypeAdapter[dict[str, int]] = TypeAdapter(
-    Annotated[dict[str, NonNegativeInt], Field(min_length=1)], config=ConfigDict(defer_build=True)
-)
+_RowNumbers = Annotated[dict[str, NonNegativeInt], Field(min_length=1)]
 
 
 def read_word_vectors(path: Path, words: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
@@ -30,7 +29,8 @@ def read_word_vectors(path: Path, words: Sequence[str]) -> tuple[Vectors, NDArra
 
     A word takes its own row or, failing that, the first that differs from it only in case.
     """
-    wanted, rows = set(words), dict[str, Vectors]()
+    wanted = set(words)
+    rows: dict[str, Vectors] = {}
     with _reading(path) as text:
         for line, word, numbers in _word_rows(text):
             if word.lower() in wanted and word not in rows:
@@ -54,7 +54,8 @@ def read_entities(folder: Path) -> tuple[list[str], Vectors]:
     ids = check_entities(folder)
     with _reading(folder / _ENTITY_VECTORS) as text:
         vectors = _finite(np.loadtxt(text, ndmin=2))
-        if len(vectors) != (needed := max(ids.values()) + 1):
+        needed = max(ids.values()) + 1
+        if len(vectors) != needed:
             raise ValueError(f"the file has {len(vectors):,} rows, but {_ENTITY_IDS} numbers {needed:,}")
     phrases = sorted(ids, key=ids.__getitem__)
     return phrases, vectors[[ids[phrase] for phrase in phrases]]
@@ -69,7 +70,7 @@ def check_entities(folder: Path) -> dict[str, int]:
         _finite(np.loadtxt(text, max_rows=_CHECKED_ROWS))
     with _reading(folder / _ENTITY_IDS) as text:
         try:
-            return _IDS.validate_json(text.read(), strict=True)
+            return TypeAdapter[dict[str, int]](_RowNumbers).validate_json(text.read(), strict=True)
         except ValidationError as error:
             raise ValueError(f"it must map phrases to row numbers: {error.errors()[0]['msg']}") from None
 
@@ -89,7 +90,8 @@ def _word_rows(text: TextIO) -> Iterator[tuple[int, str, list[bytes]]]:
     """Each line's number, word and unparsed numbers. No table reader will do: some of GloVe's words hold spaces."""
     width = count = announced = 0
     for line, content in enumerate(text, 1):
-        if not (fields := content.encode().split()):  # as bytes, so that a no-break space is a word
+        fields = content.encode().split()  # as bytes, so that a no-break space is a word
+        if not fields:
             continue
         if not width and len(fields) == 2 and all(map(bytes.isdigit, fields)):
             announced, width = map(int, fields)  # word2vec's header
@@ -100,10 +102,10 @@ def _word_rows(text: TextIO) -> Iterator[tuple[int, str, list[bytes]]]:
             raise ValueError(f"line {line}: " + (f"{len(fields) - 1} numbers, not {width}" if width else "no vector"))
         count += 1
         yield line, b" ".join(word).decode(), fields[-width:]
-    if not count or announced not in (0, count):
-        raise ValueError(
-            f"line 1: the header announces {announced:,} rows, but {count:,} follow" if count else "it is empty"
-        )
+    if not count:
+        raise ValueError("it is empty")
+    if announced not in (0, count):
+        raise ValueError(f"line 1: the header announces {announced:,} rows, but {count:,} follow")
 
 
 def _finite(numbers: ArrayLike, place: str = "") -> Vectors:

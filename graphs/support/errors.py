@@ -46,7 +46,8 @@ def validated(kind: type[Model], values: Mapping[str, Any], source: object = Non
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        # A misspelt key comes first, since it also explains a missing one.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         *parents, key = (str(part) for part in first["loc"] or ("",))
         name = f"{source}: {'.'.join([*parents, key])}" if source else f"--{key.replace('_', '-')}"
         if first["type"] == "extra_forbidden":

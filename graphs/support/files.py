@@ -65,11 +65,11 @@ def check_output(path: Path, inputs: Iterable[Path] = (), *, folder: bool = Fals
 
 def check_format(record: object, supported: int, source: object) -> None:
     """Refuse a stored record that has no format version, or one from a later release."""
-    found = record.get("format") if isinstance(record, Mapping) else None
-    if not isinstance(found, int):
+    version = record.get("format") if isinstance(record, Mapping) else None
+    if not isinstance(version, int):
         raise InputError(f"{source} has no 'format' version, so shorttune did not write it. Check the path.")
-    if found > supported:
-        raise InputError(f"{source} has format {found}; this release reads up to {supported}. Upgrade shorttune.")
+    if version > supported:
+        raise InputError(f"{source} has format {version}; this release reads up to {supported}. Upgrade shorttune.")
 
 
 def digest(*values: Any) -> str:

@@ -29,16 +29,14 @@ def mirror_folder() -> Path | None:
 def find_user_file(typed: str | Path) -> Path | None:
     """A file or folder as it was typed, or else by its base name in TUNER_FILES, where jobs receive it."""
     path = Path(typed).expanduser()
-    if path.exists():
-        return path
-    if (folder := os.environ.get("TUNER_FILES")) and (moved := Path(folder) / path.name).exists():
-        return moved
-    return None
+    folder = os.environ.get("TUNER_FILES")
+    if folder and not path.exists():
+        path = Path(folder, path.name)
+    return path if path.exists() else None
 
 
 def user_file(typed: str | Path, what: str) -> Path:
     """Like `find_user_file`, but a missing file is an error."""
-    found = find_user_file(typed)
-    if found is None:
-        raise InputError(f"The {what} {str(typed)!r} does not exist. Check the path, or set TUNER_FILES to its folder.")
-    return found
+    if path := find_user_file(typed):
+        return path
+    raise InputError(f"The {what} {str(typed)!r} does not exist. Check the path, or set TUNER_FILES to its folder.")

@@ -14,21 +14,19 @@ _gpu_allowed = ContextVar("gpu_allowed", default=True)
 @contextmanager
 def environment(variables: Mapping[str, str]) -> Iterator[None]:
     """Set environment variables for a while."""
-    before = {name: os.environ.get(name) for name in variables}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
         yield
     finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        os.environ.update(before)
+        for name in variables.keys() - before:
+            os.environ.pop(name, None)
 
 
 @contextmanager
 def rare_full_collections() -> Iterator[None]:
-    """Importing torch, Ray or MLflow makes Python walk all of its objects many times over, for a fifth of the time."""
+    """Run full garbage collections less often: they take a fifth of the time of importing torch, Ray or MLflow."""
     young, middle, full = gc.get_threshold()
     gc.set_threshold(young, middle, 10 * full)
     try:

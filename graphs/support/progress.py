@@ -29,7 +29,8 @@ def stage(title: str, total: int | None = None) -> Iterator[Callable[[int], None
             task = bar.add_task(escape(title), total=total)
             yield lambda units: bar.advance(task, units)
     else:
-        done, logged = 0, started
+        done = 0
+        logged = started
 
         def advance(units: int) -> None:
             nonlocal done, logged

@@ -22,6 +22,7 @@ __all__ = ["check_size", "decode", "open_bytes", "peek"]
 
 _CHUNK = 2**20
 _PACKERS = {b"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, b"\xfd7zXZ": lzma}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The detector gives the web's names, which stand for these larger sets of characters.
 _CODECS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "Big5": "cp950"}
 
@@ -40,7 +41,9 @@ def open_bytes(path: Path | None, max_bytes: int | None = None) -> Iterator[Bina
             shutil.copyfileobj(stream, copy)
             stream = cast(BinaryIO, copy)
             stream.seek(0)
-        if packer := next((packer for magic, packer in _PACKERS.items() if re.match(magic, peek(stream, 10))), None):
+        head = peek(stream, 10)
+        packer = next((module for magic, module in _PACKERS.items() if re.match(magic, head)), None)
+        if packer:
             stream = stack.enter_context(packer.open(stream))
         try:
             if max_bytes is not None:
@@ -49,18 +52,15 @@ def open_bytes(path: Path | None, max_bytes: int | None = None) -> Iterator[Bina
                 stream.seek(0)
             yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(
-                f"{source} is a damaged {packer.__name__ if packer else 'compressed'} file ({error}). Copy it again."
-            ) from None
+            kind = packer.__name__ if packer else "compressed"
+            raise InputError(f"{source} is a damaged {kind} file ({error}). Copy it again.") from None
 
 
 def check_size(size: int, max_bytes: int | None, source: object) -> None:
     """Refuse `size` bytes of content if there is a limit and they exceed it."""
     if max_bytes is not None and size > max_bytes:
-        raise InputError(
-            f"{source} holds more than the limit of {max_bytes // 2**20} MB. "
-            "Keep fewer rows, or only the columns that are needed."
-        )
+        remedy = "Keep fewer rows, or only the columns that are needed."
+        raise InputError(f"{source} holds more than the limit of {max_bytes // 2**20} MB. {remedy}")
 
 
 def peek(stream: BinaryIO, size: int) -> bytes:
@@ -73,36 +73,29 @@ def peek(stream: BinaryIO, size: int) -> bytes:
 
 def decode(stream: BinaryIO, source: object, notices: list[str], given: str | None = None) -> TextIO:
     """The stream as text with its line ends untouched. All of it is checked before any is used."""
-    if given:
-        return _decode_as(stream, source, given)
-    encoding: str = json.detect_encoding(peek(stream, 4))  # tells UTF-8, UTF-16 and UTF-32 apart, in any text
-    if encoding == "utf-8" and not _is_text(stream, encoding):
-        stream.seek(0)
-        encoding = _code_page(stream.read(), source)
-        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, give --encoding.")
-    if encoding != "utf-8" and not _is_text(stream, encoding):
-        raise InputError(f"{source} is damaged or is not text. Save it as text in UTF-8, or give its --encoding.")
-    stream.seek(0)
-    return io.TextIOWrapper(stream, encoding, newline="")
-
-
-def _decode_as(stream: BinaryIO, source: object, encoding: str) -> TextIO:
     try:
-        " ".encode(encoding)
+        " ".encode(given or "utf-8")
     except (LookupError, UnicodeError):
-        raise InputError(f"--encoding cannot be {encoding!r}. Use a name such as utf-8, cp1250 or shift_jis.") from None
-    # A byte order mark settles it, which matters when the flag was meant for another of the files.
-    marked = peek(stream, 3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not _is_text(stream, encoding := json.detect_encoding(peek(stream, 4)) if marked else encoding):
-        raise InputError(f"{source} is not text in {encoding}. Give another --encoding, or drop the flag.")
+        raise InputError(f"--encoding cannot be {given!r}. Use a name such as utf-8, cp1250 or shift_jis.") from None
+    head = peek(stream, 4)
+    encoding: str = json.detect_encoding(head)  # tells UTF-8, UTF-16 and UTF-32 apart, in any text
+    if given and not head.startswith(_BYTE_ORDER_MARKS):  # the flag may have been meant for another of the files
+        encoding = given
+    if not _is_text(stream, encoding):
+        if encoding == "utf-8" and not given:
+            encoding = _code_page(peek(stream, -1), source)
+        if not _is_text(stream, encoding):
+            raise InputError(f"{source} is not text in {encoding}. Save it as UTF-8, or give its real --encoding.")
+        notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, give --encoding.")
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, newline="")
 
 
 def _is_text(stream: BinaryIO, encoding: str) -> bool:
     stream.seek(0)
+    chunks = iter(lambda: stream.read(_CHUNK), b"")
     try:
-        return not any("\0\0" in text for text in codecs.iterdecode(iter(lambda: stream.read(_CHUNK), b""), encoding))
+        return not any("\0\0" in text for text in codecs.iterdecode(chunks, encoding))
     except UnicodeError:
         return False
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +65,10 @@ def read_yaml(path: Path, *, as_text: bool = False) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{path} is nested more than {_MAX_DEPTH} levels deep. Mend the YAML.") from None
     except (YAMLError, ValueError, TypeError) as error:
-        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise InputError(
-            f"{path}{line}: {getattr(error, 'problem', None) or first_line(error)}. Mend the YAML there."
-        ) from None
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", None) or first_line(error)
+        raise InputError(f"{place}: {problem}. Mend the YAML there.") from None
     if not isinstance(data, dict) or not all(isinstance(key, str) for key in data):
         raise InputError(f"{path}, line 1: the top level must be a mapping. Write `name: value` lines.")
     return data
@@ -75,15 +76,18 @@ def read_yaml(path: Path, *, as_text: bool = False) -> dict[str, Any]:
 
 def parse_value(text: str) -> Any:
     """A value typed on the command line: a number, true, false or null as in a file, or else the text."""
-    return _load(text) if re.fullmatch(r"(?!-*$|\.+$)[\w.+~-]+|", text := text.strip()) else text
+    text = text.strip()
+    return _load(text) if re.fullmatch(r"(?!-*$|\.+$)[\w.+~-]+|", text) else text
 
 
 def dump_yaml(data: Any) -> str:
     """YAML in the order of the keys, which `read_yaml` reads back exactly, and so do readers of YAML 1.1."""
     dumper: Any = YAML(typ="safe", pure=True)
-    dumper.Representer, dumper.version = _Representer, (1, 1)
+    dumper.Representer = _Representer
+    dumper.version = (1, 1)
     dumper.default_flow_style = dumper.sort_base_mapping_type_on_output = False
-    dumper.dump(data, text := io.StringIO())
+    text = io.StringIO()
+    dumper.dump(data, text)
     return text.getvalue().removeprefix("%YAML 1.1\n").removeprefix("---").lstrip()
 
 
@@ -98,7 +102,8 @@ def _expanded_size(node: Any, depth: int) -> int:
     if isinstance(node, ScalarNode):
         return 1 + len(node.value)
     size = 1
-    for child in [part for pair in node.value for part in pair] if isinstance(node, MappingNode) else node.value:
-        if depth >= _MAX_DEPTH or (size := size + _expanded_size(child, depth + 1)) > _MAX_SIZE:
+    for child in chain(*node.value) if isinstance(node, MappingNode) else node.value:
+        size += _expanded_size(child, depth + 1) if depth < _MAX_DEPTH else _MAX_SIZE
+        if size > _MAX_SIZE:
             raise ValueError(f"the content expands beyond {_MAX_SIZE:,} characters or {_MAX_DEPTH} levels")
     return size

@@ -1,6 +1,6 @@
 """One altered copy of each text: the positive pairs of contrastive losses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,23 +20,21 @@ Texts = Sequence[list[str]]
 
 def replace_with_synonyms(texts: Texts) -> list[list[str]]:
     """Replace words by random WordNet synonyms."""
-    stop = stop_words()
+    vocabulary = {word for text in texts for word in text}
     with stage("Finding synonyms"):
-        synonyms = {word: _synonyms(word) for word in {word for text in texts for word in text} - stop}
+        synonyms = {word: _synonyms(word) for word in vocabulary - stop_words()}
     rng = np.random.default_rng(0)
     altered = []
     for text, chosen in zip(texts, _choose(texts, lambda word: bool(synonyms.get(word))), strict=True):
         picks = {at: synonyms[text[at]][rng.integers(len(synonyms[text[at]]))] for at in chosen}
-        altered.append([token for at, word in enumerate(text) for token in picks.get(at, [word])])
+        altered.append(_replaced(text, picks))
     return altered
 
 
 def delete_words(texts: Texts) -> list[list[str]]:
     """Delete random words, but never a text's only one."""
-    return [
-        [word for at, word in enumerate(text) if at not in chosen] or text
-        for text, chosen in zip(texts, _choose(texts, lambda _: True), strict=True)
-    ]
+    chosen = _choose(texts, lambda _: True)
+    return [_replaced(text, dict.fromkeys(deleted, ())) or text for text, deleted in zip(texts, chosen, strict=True)]
 
 
 def replace_from_context(texts: Texts, model_name: str) -> list[list[str]]:
@@ -46,6 +44,7 @@ def replace_from_context(texts: Texts, model_name: str) -> list[list[str]]:
     from graphs.resources.pretrained import load_masked_model, reduced_precision
 
     tokenizer, model = load_masked_model(model_name)
+    mask = [tokenizer.mask_token]
     stop = stop_words()
     chosen = _choose(texts, lambda word: word.isalpha() and word not in stop)
     altered = [list(text) for text in texts]
@@ -53,10 +52,7 @@ def replace_from_context(texts: Texts, model_name: str) -> list[list[str]]:
     with stage("Augmenting from context", len(texts)) as advance, torch.no_grad(), reduced_precision():
         for start in range(0, len(texts), _CONTEXT_BATCH):
             rows = by_length[start : start + _CONTEXT_BATCH]
-            masked = [
-                " ".join(tokenizer.mask_token if at in chosen[row] else word for at, word in enumerate(texts[row]))
-                for row in rows
-            ]
+            masked = [" ".join(_replaced(texts[row], dict.fromkeys(chosen[row], mask))) for row in rows]
             batch = tokenizer(masked, padding=True, truncation=True, return_tensors="pt").to(model.device)
             for row, ids, scores in zip(rows, batch["input_ids"], model(**batch).logits, strict=True):
                 ranked = scores[ids == tokenizer.mask_token_id].topk(_CONTEXT_CANDIDATES).indices.tolist()
@@ -80,7 +76,11 @@ def _choose(texts: Texts, eligible: Callable[[str], bool]) -> list[list[int]]:
     return chosen
 
 
+def _replaced(text: list[str], replacements: Mapping[int, Sequence[str]]) -> list[str]:
+    return [token for at, word in enumerate(text) for token in replacements.get(at, [word])]
+
+
 def _synonyms(word: str) -> list[list[str]]:
-    wordnet = load_wordnet()
-    names = {name.lower() for sense in wordnet.synsets(word)[:_SENSES] for name in sense.lemma_names()}
+    senses = load_wordnet().synsets(word)[:_SENSES]
+    names = {name.lower() for sense in senses for name in sense.lemma_names()}
     return [tokenise(name) for name in sorted(names - {word})]

@@ -22,15 +22,16 @@ class Linker:
 
     def __call__(self, tokens: list[str]) -> list[str]:
         """The phrases in `tokens`, from left to right and without overlap."""
-        found, start = [], 0
+        links = []
+        start = 0
         while start < len(tokens):
             end = min(start + self._longest.get(tokens[start], 0), len(tokens))
             while end > start and " ".join(tokens[start:end]) not in self._phrases:
                 end -= 1
             if end > start:
-                found.append(" ".join(tokens[start:end]))
+                links.append(" ".join(tokens[start:end]))
             start = max(end, start + 1)
-        return found
+        return links
 
 
 def listed_phrases(names: Iterable[str]) -> dict[str, str]:
@@ -51,7 +52,8 @@ def wordnet_phrases(words: Sequence[str]) -> dict[str, str]:
     phrases = listed_phrases(sorted(wordnet.all_lemma_names("n")))
     plurals: dict[str, list[str]] = {}
     for word in sorted(set(words) - stop_words()):
-        if (singular := wordnet.morphy(word, "n")) not in (None, word):
+        singular = wordnet.morphy(word, "n")
+        if singular not in (None, word):
             plurals.setdefault(singular, []).append(word)
     for phrase, name in list(phrases.items()):
         *modifiers, head = phrase.split(" ")

@@ -7,9 +7,8 @@ import regex
 __all__ = ["stop_words", "strip_emoticons", "tokenise"]
 
 # The faces with a 3 must not be read into "1:3", "n=3" or "x<30".
-_EMOTICON = (
-    r"(?:[:;=]['’]?-?(?:[()\[\]]|[dp/\\|*](?![\w/]))|(?<!\w)[:;=]3(?!\w)|[()]-?:(?!\S)|<3(?![0-24-9])|\^_*\^|-_+-)"
-)
+_FACE = r"[:;=]['’]?-?(?:[()\[\]]|[dp/\\|*](?![\w/]))"
+_EMOTICON = rf"(?:{_FACE}|(?<!\w)[:;=]3(?!\w)|[()]-?:(?!\S)|<3(?![0-24-9])|\^_*\^|-_+-)"
 _EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
 # These scripts put no spaces between words, so each character is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -22,8 +21,7 @@ _LEAK = regex.compile(rf"{_EMOTICON}|[:;=] ?-? ?[()]|:-?[dp]|[()\[\]{{}}]", rege
 def tokenise(text: str) -> list[str]:
     """The words, numbers, emoticons and emoji of a text. Other punctuation is dropped."""
     folded = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    tokens: list[str] = _TOKEN.findall(_POSSESSIVE.sub("", folded))
-    return tokens
+    return list(_TOKEN.findall(_POSSESSIVE.sub("", folded)))
 
 
 def strip_emoticons(text: str) -> str:

@@ -1,22 +1,24 @@
 """Finding the header of a table, and the columns that hold its texts, labels and split."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphs.data.reading.cells import as_written, clean_label, is_blank, is_figure
 from graphs.data.reading.hints import Hints
+from graphs.support import InputError
 
-__all__ = ["HEADER_ROWS", "Columns", "HeaderRow", "Role", "listing"]
+__all__ = ["HEADER_ROWS", "Columns", "HeaderRow", "Row", "listing"]
 
 HEADER_ROWS = 50  # how far down a header may stand
 _LISTED = 30
 _WORDS = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 _OUR_OWN = re.compile(r"(predicted|likelier)_label")  # a classifier's answers are not a person's labels
 
-Cells = Sequence[object]
+Row = Sequence[Any]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Role:
     """What a column is for, with the names that plainly say so and those that only may.
 
     Attributes:
-        last_choice: A name that counts only as much as one of two words.
+        given: The column that the user named. With `or_usual`, the usual names count if a table lacks it.
+        last_choice: A name that counts as little as "gold_label", which merely ends in a plain one.
         phrases: Whether "Customer message" is a name. Unless a label column bears it out, it may as well be a text.
     """
 
@@ -36,33 +39,31 @@ class Role:
     last_choice: str | None = None
     phrases: bool = True
 
-    def tiers(self, columns: Cells) -> list[list[int]]:
+    def tiers(self, columns: Row) -> list[list[int]]:
         """The positions of the columns that fit: by the very name, a plain one, a possible one, or a last word."""
         keys = [clean_label(column).casefold() for column in columns]
         if self.given is not None:
-            found = [i for i, column in enumerate(columns) if column == self.given]
-            found = found or [i for i, key in enumerate(keys) if key == clean_label(self.given).casefold()]
-            if found or not self.or_usual:
-                return [found, [], [], []]
+            exact = [i for i, column in enumerate(columns) if column == self.given]
+            named = exact or [i for i, key in enumerate(keys) if key == clean_label(self.given).casefold()]
+            if named or not self.or_usual:
+                return [named, [], [], []]
         plain = [self.name, *self.plain.split()]
-        tiers = [
-            [i for i, key in enumerate(keys) if key in names or key.removesuffix("s") in names]
-            for names in (plain[:1], plain, self.possible.split())
-        ]
-        pairs = [(i, _WORDS.findall(as_written(column)[:80])) for i, column in enumerate(columns) if self.plain]
-        ends = [
-            i
-            for i, words in pairs
-            if len(words) == 2 and words[1].lower() in (plain if self.phrases or " " not in keys[i] else plain[:1])
-        ]
-        ends += [i for i, key in enumerate(keys) if key == self.last_choice]
-        return [*tiers, [i for i in ends if not _OUR_OWN.fullmatch(keys[i])]]
+        tiers = []
+        for names in ([self.name], plain, self.possible.split()):
+            tiers.append([i for i, key in enumerate(keys) if key in names or key.removesuffix("s") in names])
+        by_ending = []
+        for i, key in enumerate(keys):
+            words = _WORDS.findall(as_written(columns[i])[:80])
+            endings = plain if self.phrases or " " not in key else [self.name]
+            if self.plain and len(words) == 2 and words[1].lower() in endings and not _OUR_OWN.fullmatch(key):
+                by_ending.append(i)
+        return [*tiers, by_ending + [i for i, key in enumerate(keys) if key == self.last_choice]]
 
-    def matches(self, columns: Cells) -> list[int]:
+    def matches(self, columns: Row) -> list[int]:
         """The positions of the columns that fit equally well."""
         return next(filter(None, self.tiers(columns)), [])
 
-    def is_plain_in(self, columns: Cells) -> bool:
+    def is_plain_in(self, columns: Row) -> bool:
         """Whether a column's name leaves little doubt."""
         return any(self.tiers(columns)[:2])
 
@@ -78,7 +79,7 @@ class Columns:
     """The roles to look for, under the user's names where given and else under the usual ones."""
 
     def __init__(self, hints: Hints) -> None:
-        self._has_header, self._needs_labels = hints.header, hints.needs_labels
+        self._hints = hints
         self.text = Role(
             "text",
             "sentence tweet message content body review comment utterance document texto texte",
@@ -97,29 +98,79 @@ class Columns:
         )
         self.split = Role("split")
 
-    def find_header(self, rows: Sequence[Cells]) -> HeaderRow:
+    def find_header(self, rows: Sequence[Row]) -> HeaderRow:
         """Tell the header from the titles above it, given a table's first rows."""
         widths = [max((i + 1 for i, cell in enumerate(row) if not is_blank(cell)), default=0) for row in rows]
-        if not (self._has_header and any(widths)):
+        if not (self._hints.header and any(widths)):
             return HeaderRow(0, 0)
         named = [bool(self.text.matches(row)) + bool(self.label.matches(row)) for row in rows]
         usual = median_low(width for width in widths if width)
         # A title is mostly narrower than its table.
-        first = next(
-            i for i, width in enumerate(widths) if width >= usual or (width > 1 and self.text.is_plain_in(rows[i]))
-        )
+        wide = (i for i, width in enumerate(widths) if width >= usual or (width > 1 and self.text.is_plain_in(rows[i])))
+        first = next(wide)
         if named[first] < 2:
             later = (i for i in range(first + 1, len(rows)) if widths[i] > 1 and named[i] > named[first])
             first = next((i for i in later if self._heads_rows(rows, i, rows[first])), first)
         return HeaderRow(first, named[first])
 
-    def _heads_rows(self, rows: Sequence[Cells], position: int, first: Cells) -> bool:
+    def choose(self, columns: list[str], sample: list[Row], source: str, has_header: bool) -> tuple[int, int | None]:
+        """The positions of the text column and of the label column, if there is one, given the first rows."""
+        hints = self._hints
+        cells = [[as_written(row[at]) for row in sample if not is_blank(row[at])] for at in range(len(columns))]
+        texts = self._text_columns(columns, cells)
+        labels = self.label.matches(columns)
+        must_label = hints.needs_labels or hints.label_column or (hints.may_label and len(labels) > 1)
+        if len(texts) != 1 or (must_label and len(labels) != 1):
+            role, matches = (self.text, texts) if len(texts) != 1 else (self.label, labels)
+            problem = self._problem(role, matches, columns)
+            guess = _guess(cells, texts, (labels or range(len(columns))) if must_label else [])
+            remedy = self._remedy(role, columns, guess, doubt_header=has_header and not matches)
+            raise InputError(f"{source} {problem}. Its columns are {listing(columns)}. {remedy}")
+        if must_label and labels == texts:
+            problem = f"The column {columns[texts[0]]!r} of {source} cannot hold both texts and labels"
+            raise InputError(f"{problem}. Name two columns with --text-column and --label-column.")
+        return texts[0], labels[0] if len(labels) == 1 and labels != texts else None
+
+    def _text_columns(self, columns: list[str], cells: list[list[str]]) -> list[int]:
+        if not self._hints.header and len(columns) == 1 and (self.text.or_usual or not self.text.given):
+            return [0]
+        # `comments` may be a count, but one request's `message` may well be a number.
+        figures = {at for at, column in enumerate(cells) if _are_figures(column)}
+        has_words = any(column for at, column in enumerate(cells) if at not in figures)
+        counts = {at for at in figures if has_words and (len(cells[at]) > 2 or columns[at].lower().endswith("s"))}
+        named, *others = self.text.tiers(columns)
+        usual = ([at for at in tier if at not in counts] for tier in others)
+        return named or next(filter(None, usual), [])
+
+    def _problem(self, role: Role, matches: list[int], columns: list[str]) -> str:
+        if matches:
+            return f"has more than one possible {role.name} column: {listing([columns[at] for at in matches])}"
+        if role.given is not None and not role.or_usual:
+            return f"has no column {role.given!r}"
+        if counts := role.matches(columns):
+            return f"has numbers or dates, not texts, in its column {columns[counts[0]]!r}"
+        if not self._hints.header:
+            return f"has no header to tell its {role.name} column by"
+        return f"has no column with a usual name for the {role.name}, such as {role.name!r}"
+
+    def _remedy(self, role: Role, columns: list[str], guess: dict[str, int], doubt_header: bool) -> str:
+        if role.name not in guess:
+            return "Add a column of labels."
+        by_name = " ".join(f"--{name}-column {shlex.quote(columns[at])}" for name, at in guess.items())
+        choose = f"Choose one with --{role.name}-column, as in: {by_name}"
+        if not doubt_header or any(self.text.tiers(columns)[:3] + self.label.tiers(columns)[:3]):
+            return choose
+        by_number = " ".join(f"--{name}-column {at + 1}" for name, at in guess.items())
+        return f"If that row is data, give: --no-header {by_number}\nIf it is a header: {choose}"
+
+    def _heads_rows(self, rows: Sequence[Row], position: int, first: Row) -> bool:
         """Rows above a header are lost, and "question" or "Y" may as well be data, so the evidence must be strong."""
         row = rows[position]
-        texts, labels = self.text.matches(row), self.label.matches(row)
+        texts = self.text.matches(row)
+        labels = self.label.matches(row)
         if self.text.tiers(row)[0] and self.label.tiers(row)[0]:
             return True
-        if not texts or any(map(is_figure, row)) or (self.text.is_plain_in(first) and not self._needs_labels):
+        if not texts or any(map(is_figure, row)) or (self.text.is_plain_in(first) and not self._hints.needs_labels):
             return False
         if all(map(is_blank, rows[position - 1])):
             return self.text.is_plain_in(row) or bool(labels)
@@ -129,7 +180,20 @@ class Columns:
         others = [other for other in rows if other is not row]
         recurs = any(row[at] in other[at : at + 1] for at in (*texts, *labels) for other in others)
         is_terse = all(len(as_written(cell).split()) <= 2 and len(as_written(cell)) != 1 for cell in row)
-        return bool(labels) and is_terse and not recurs and (self._needs_labels or not self.text.matches(first))
+        return bool(labels) and is_terse and not recurs and (self._hints.needs_labels or not self.text.matches(first))
+
+
+def _are_figures(cells: list[str]) -> bool:
+    return bool(cells) and all(map(is_figure, cells))
+
+
+def _guess(cells: list[list[str]], texts: list[int], labels: Sequence[int]) -> dict[str, int]:
+    """For the message alone: texts are the longest cells, and labels repeat most."""
+    text = max(texts or range(len(cells)), key=lambda at: (not _are_figures(cells[at]), sum(map(len, cells[at]))))
+    distinct = {at: len(set(cells[at])) for at in labels if at != text}
+    if not distinct:
+        return {"text": text}
+    return {"text": text, "label": min(distinct, key=lambda at: (distinct[at] < 2, distinct[at]))}
 
 
 def listing(columns: Sequence[str]) -> str:

@@ -22,17 +22,17 @@ class _Layout(NamedTuple):
     separator: str
     header: HeaderRow
     sample: list[list[str]]
+    names: list[str]  # the header's cells, or else those of the first row that has any
 
     def merit(self) -> tuple[int, bool, int]:
         """Prefer known column names, then several columns, then rows as wide as the header."""
-        width = len(self.sample[self.header.position] or next(filter(None, self.sample), []))
+        width = len(self.names)
         return self.header.named, width > 1, sum(len(row) == width for row in self.sample)
 
 
 def read_delimited(text: TextIO, request: Request) -> Grid:
     """Read a table, whichever of the usual separators it has."""
-    separator, header, sample = find_layout(text, request)
-    names = sample[header.position] or next(filter(None, sample), [])
+    separator, header, _, names = find_layout(text, request)
     dialect: dict[str, Any] = {
         "delimiter": separator if len(names) > 1 else _NO_SEPARATOR,
         "skipinitialspace": len(names) > 1 and all(name.startswith(" ") for name in names[1:]),
@@ -47,14 +47,16 @@ def find_layout(text: TextIO, request: Request) -> _Layout:
     """The likeliest separator, with the header and the first rows that it gives."""
     # csv.Sniffer is no help here: it goes by character counts, which prose and titles upset.
     text.seek(0)
-    lines, hints = text.readlines(_SAMPLE_LENGTH), request.hints
-    may_be_a_list = not (hints.header or hints.needs_labels or (hints.text_column and not hints.or_usual))
+    lines = [line[:_SAMPLE_LENGTH] for line in text.readlines(_SAMPLE_LENGTH)]
+    may_be_a_list = not (request.hints.header or request.needs_columns)
     layouts = []
     for separator in ("\t", ",", ";", "|", _NO_SEPARATOR):
-        reader = csv.reader((line[:_SAMPLE_LENGTH] for line in lines), delimiter=separator)
-        sample = list(islice(reader, HEADER_ROWS)) or [[]]
-        if not (may_be_a_list and len({len(row) for row in sample if row}) > 1 and separator in ",;|"):
-            layouts.append(_Layout(separator, request.wanted.find_header(sample), sample))
+        sample = list(islice(csv.reader(lines, delimiter=separator), HEADER_ROWS)) or [[]]
+        is_ragged = len({len(row) for row in sample if row}) > 1
+        if not (may_be_a_list and is_ragged and separator in ",;|"):
+            header = request.wanted.find_header(sample)
+            names = sample[header.position] or next(filter(None, sample), [])
+            layouts.append(_Layout(separator, header, sample, names))
     return max(layouts, key=_Layout.merit)
 
 
@@ -82,7 +84,5 @@ def _numbered_rows(text: TextIO, dialect: dict[str, Any], source: str) -> Iterat
             yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(
-            f"{source}, line {line}: a quote is unclosed or misplaced ({error}). "
-            'Put quotes around the whole cell and double those inside it ("").'
-        ) from None
+        remedy = 'Put quotes around the whole cell and double those inside it ("").'
+        raise InputError(f"{source}, line {line}: a quote is unclosed or misplaced ({error}). {remedy}") from None

@@ -19,10 +19,9 @@ def read_folder(folder: Path, request: Request) -> Grid:
     files = sorted(path for path in below if not any(part[0] == "." or part in _LITTER for part in path.parts))
     is_split = any(len(path.parts) > 2 and path.parts[0].lower() in SPLIT_NAMES for path in files)
     depth = 1 + is_split
-    if not (texts := [path for path in files if len(path.parts) > depth]):
-        raise InputError(
-            f"Cannot read {folder}: it is a folder with no subfolder of text files for each class. Name a file."
-        )
+    texts = [path for path in files if len(path.parts) > depth]
+    if not texts:
+        raise InputError(f"Cannot read {folder}: it has no subfolder of text files for each class. Name a file.")
     if loose := [path for path in files if len(path.parts) <= depth]:
         request.notices.append(f"Left out {len(loose)} file(s) of {folder} outside the classes' folders: {loose[0]}.")
     check_size(sum((folder / path).stat().st_size for path in texts), request.max_bytes, folder)

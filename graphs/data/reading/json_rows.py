@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from graphs.data.reading.grids import Grid, Request
@@ -11,28 +12,25 @@ from graphs.support import InputError
 
 __all__ = ["read_json"]
 
-_PARTS = {"train", "test"}
-
 
 def read_json(text: TextIO, request: Request) -> Grid:
     """Read one JSON document, or stream JSON Lines; the content decides, as suffixes often mislead."""
     source = request.source
-    if _has_lines(text):
-        return _grid(lambda: _parse_lines(text, source), source)
     text.seek(0)
-    records = _records(_parse(text.read(), source, 1), request)
-    return _grid(lambda: records, source)
-
-
-def _has_lines(text: TextIO) -> bool:
-    lines = (line for line in map(str.strip, text) if line)
-    first, second = next(lines, ""), next(lines, "")
-    return not first or (bool(second) and first[0] + first[-1] in ("{}", '""'))
-
-
-def _parse_lines(text: TextIO, source: str) -> Iterator[Any]:
+    filled = filter(None, map(str.strip, text))
+    first = next(filled, "")
+    is_streamed = not first or (first[0] + first[-1] in ("{}", '""') and any(filled))
     text.seek(0)
-    return (_parse(line.strip(), source, number) for number, line in enumerate(text, 1) if line.strip())
+    document = [] if is_streamed else _records(_parse(text.read(), source, 1), request)
+
+    def records() -> Iterator[dict[str, Any]]:
+        text.seek(0)
+        lines = (_parse(line.strip(), source, number) for number, line in enumerate(text, 1) if line.strip())
+        return _objects(lines if is_streamed else document, source)
+
+    # Any record may bring a new key, so one pass finds the columns and another yields the rows.
+    columns = list(dict.fromkeys(chain.from_iterable(records())))
+    return Grid(columns, (tuple(map(record.get, columns)) for record in records()))
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -60,32 +58,31 @@ def _records(document: Any, request: Request) -> list[Any]:
     if isinstance(document, list):
         return document
     fields = document if isinstance(document, dict) else {}
-    role, values = request.wanted.text, list(fields.values())
+    role = request.wanted.text
+    values = list(fields.values())
     all_objects = bool(values) and all(isinstance(value, dict) for value in values)
-    if all_objects and fields.keys() <= _PARTS and not any(role.matches(list(part)) for part in values):
+    holds_rows = all_objects and any(role.matches(list(value)) for value in values)
+    if all_objects and fields.keys() <= {"train", "test"} and not holds_rows:
         return [record for part in values for record in part.values()]  # the papers merge the two
     if parts := _split_parts(fields, request):
         return parts
     if {"columns", "data"} <= fields.keys() <= {"columns", "index", "data"}:
         return _from_arrays(fields["columns"], fields["data"], request.source)
-    found = role.matches(list(fields))
-    if not (found and isinstance(values[found[0]], str) and role.tiers(list(fields))[0]):
-        tables = dict(
-            _tables(fields, deep=not (found or any(role.matches(list(each)) for each in values if all_objects)))
-        )
+    texts = [values[at] for at in role.matches(list(fields))]
+    is_one_row = texts and isinstance(texts[0], str) and role.tiers(list(fields))[0]
+    if not is_one_row:
+        tables = dict(_tables(fields, deep=not (texts or holds_rows)))
         fitting = [name for name, table in tables.items() if role.matches(list(table[0]))] or list(tables)
         if len(fitting) == 1:
             if others := [key for key in fields if not f"{fitting[0]}.".startswith(f"{key}.")]:
                 request.notices.append(f"Read the list {fitting[0]!r} of {request.source}, not {others}.")
             return tables[fitting[0]]
-    if found:
-        return _transpose(fields, request.source) if isinstance(values[found[0]], list | dict) else [fields]
+    if texts:
+        return _transpose(fields, request.source) if isinstance(texts[0], list | dict) else [fields]
     if all_objects:
         return values
-    raise InputError(
-        f'{request.source} has no clear list of texts. Write it as [{{"text": ..., "label": ...}}, ...], '
-        "or name the key of the texts with --text-column."
-    )
+    remedy = 'Write it as [{"text": ..., "label": ...}, ...], or name the key of the texts with --text-column.'
+    raise InputError(f"{request.source} has no clear list of texts. {remedy}")
 
 
 def _tables(fields: dict[str, Any], deep: bool) -> Iterator[tuple[str, list[Any]]]:
@@ -104,11 +101,8 @@ def _split_parts(fields: dict[str, Any], request: Request) -> list[Any]:
         return []
     if others := [key for key in fields if key not in parts]:
         request.notices.append(f"Read {list(parts)} of {request.source}, not {others}.")
-    return [
-        record | {"split": key}
-        for key, part in parts.items()
-        for record in _objects(_records(part, request), request.source)
-    ]
+    rows = {key: _objects(_records(part, request), request.source) for key, part in parts.items()}
+    return [row | {"split": key} for key in rows for row in rows[key]]
 
 
 def _from_arrays(columns: Any, rows: Any, source: str) -> list[Any]:
@@ -125,15 +119,6 @@ def _transpose(document: dict[str, Any], source: str) -> list[Any]:
     if not all(isinstance(column, dict) and column.keys() == first.keys() for column in columns.values()):
         raise InputError(f"The columns of {source} differ in length. Give each one a value in every row.")
     return [{name: column[key] for name, column in columns.items()} for key in first]
-
-
-def _grid(records: Callable[[], Iterable[Any]], source: str) -> Grid:
-    # Any record may bring a new key, so one pass finds the columns and another yields the rows.
-    keys: dict[str, Any] = {}
-    for record in _objects(records(), source):
-        keys.update(record)
-    columns = list(keys)
-    return Grid(columns, (tuple(map(record.get, columns)) for record in _objects(records(), source)))
 
 
 def _objects(records: Iterable[Any], source: str) -> Iterator[dict[str, Any]]:

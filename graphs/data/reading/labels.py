@@ -28,52 +28,53 @@ __all__ = [
 ]
 
 SPLIT_NAMES = ("train", "training", "validation", "valid", "val", "dev", "test")
-VERDICT, REFUSALS = "answer", ("reject", "ignore")  # Prodigy's column for whether the label beside it holds
+VERDICT = "answer"  # Prodigy's column for whether the label beside it holds
+REFUSALS = ("reject", "ignore")
 _PLACEHOLDERS = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsup", "todo", "tbd"}
-_QUOTED_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")\s*,?\s*)*\]""")  # a list that pandas has saved as CSV
+_QUOTED = re.compile("'[^']*'" + '|"[^"]*"')
+_QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern})\s*,?\s*)*\]")  # a list that pandas has saved as CSV
+
+Labelled = Iterable[tuple[str, list[str]]]  # texts with their labels
 
 
 def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
     """Each cell's labels, cleaned: none if it is unlabelled, and several only under --multi-label."""
-    separator, clean = request.hints.multi_label, cache(clean_label)
+    separator = request.hints.multi_label
+    clean = cache(clean_label)
     blank = {"", *map(label_key, map(clean, request.hints.unlabelled_values))}
-    found = []
+    rows = []
     for cell in cells:
         parts: Sequence[object] = list(cell) if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
         if any(isinstance(part, dict | list) for part in parts):
             raise InputError(f"{request.source} has the label {str(cell)[:40]}. Give each text one plain label.")
         if separator and isinstance(cell, str):
             is_list = _QUOTED_LIST.fullmatch(cell.strip())
-            parts = (
-                [part[1:-1] for part in re.findall(r"""'[^']*'|"[^"]*\"""", cell)] if is_list else cell.split(separator)
-            )
-        labels = [label for part in parts if label_key(label := clean(as_written(part))) not in blank]
+            parts = [part[1:-1] for part in _QUOTED.findall(cell)] if is_list else cell.split(separator)
+        labels = [label for label in map(clean, map(as_written, parts)) if label_key(label) not in blank]
         if len(set(labels)) > 1 and not separator:
-            raise InputError(
-                f"{request.source} has the labels {str(cell)[:40]} for one text. Give each text one plain label, "
-                "or use `shorttune fit --multi-label ,`."
-            )
-        found.append(labels)
-    return found
+            remedy = "Give each text one plain label, or use `shorttune fit --multi-label ,`."
+            raise InputError(f"{request.source} has the labels {str(cell)[:40]} for one text. {remedy}")
+        rows.append(labels)
+    return rows
 
 
-def corrections(
-    had: Iterable[tuple[str, list[str]]], returned: Iterable[tuple[str, list[str]]], source: str
-) -> dict[str, list[str]]:
+def corrections(had: Labelled, returned: Labelled, source: str) -> dict[str, list[str]]:
     """The labels that a returned file gives each known text. Where its copies differ, the edited one counts."""
     before, after = (defaultdict[str, Counter[frozenset[str]]](Counter) for _ in range(2))
-    spelt, found = dict[frozenset[str], list[str]](), dict[str, list[str]]()
+    spelt = {}
     for counts, rows in ((before, had), (after, returned)):
         for text, labels in rows:
-            spelt[key := frozenset(map(label_key, labels))] = labels
+            key = frozenset(map(label_key, labels))
+            spelt[key] = labels
             counts[text][key] += 1
+    corrected: dict[str, list[str]] = {}
     for text in filter(before.__contains__, after):
         edited = list(after[text] if len(after[text]) == 1 else after[text] - before[text])
         if len(edited) > 1:
             shown = " and ".join(repr(label) for key in edited for label in spelt[key])
             raise InputError(f"{source} gives copies of the text {text[:60]!r} the labels {shown}. Label them alike.")
-        found.update((text, spelt[key]) for key in edited)
-    return found
+        corrected.update((text, spelt[key]) for key in edited)
+    return corrected
 
 
 def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[list[list[int]], list[str]]:
@@ -83,17 +84,15 @@ def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[li
         spellings[label_key(label)][label] = count
     # The commonest spelling names the class; ties go by alphabet, so that row order does not matter.
     names = {key: max(sorted(seen, reverse=True), key=seen.__getitem__) for key, seen in spellings.items()}
-    if len(classes := sorted(names.values())) > MAX_CLASSES:
-        raise InputError(
-            f"{request.source} has {len(classes):,} classes, such as {classes[0][:40]!r}; the limit is "
-            f"{MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
-        )
-    request.notices.extend(
-        f"Merged the labels {sorted(seen)}, which differ only in case or width, as {names[key]!r}."
-        for key, seen in spellings.items()
-        if len(seen) > 1
-    )
-    request.notices.extend(_doubts(classes, request))
+    classes = sorted(names.values())
+    if len(classes) > MAX_CLASSES:
+        remedy = f"the limit is {MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
+        raise InputError(f"{request.source} has {len(classes):,} classes, such as {classes[0][:40]!r}; {remedy}")
+    for key, seen in spellings.items():
+        if len(seen) > 1:
+            merged = f"Merged the labels {sorted(seen)}, which differ only in case or width"
+            request.notices.append(f"{merged}, as {names[key]!r}.")
+    request.notices.extend(f"{request.source}: {doubt}" for doubt in _doubts(classes, request))
     index = {label: classes.index(names[key]) for key, seen in spellings.items() for label in seen}
     return [sorted({index[label] for label in row}) for row in labels], classes
 
@@ -104,10 +103,8 @@ def encode_split(cells: Sequence[object], labelled: NDArray[np.bool_], request: 
     remedy = "Rename the column to have the split drawn for you."
     for cell, part, has_label in zip(cells, parts, labelled, strict=True):
         if part not in SPLIT_NAMES and (part or has_label):
-            raise InputError(
-                f"The split column of {request.source} holds {as_written(cell)[:40]!r}; "
-                f"each labelled row needs train, validation, dev or test. {remedy}"
-            )
+            rule = "each labelled row needs train, validation, dev or test"
+            raise InputError(f"The split column of {request.source} holds {as_written(cell)[:40]!r}; {rule}. {remedy}")
     held_out = np.array([part == "test" for part in parts], dtype=np.bool_)
     if not held_out[labelled].any():
         request.notices.append(f"{request.source} marks no labelled row as test, so the test rows are drawn.")
@@ -134,17 +131,14 @@ def _doubts(classes: list[str], request: Request) -> Iterator[str]:
     """Classes that may be something else. They are kept as they are, since they may well be meant."""
     for label in classes:
         if label.lower() in _PLACEHOLDERS or (label == "-1" and set(classes) != {"-1", "1"}):
-            yield (
-                f"{request.source}: {label!r} is read as a class. If it means that a text has no label, add "
-                f"--unlabelled-value {shlex.quote(label)}."
-            )
+            flag = f"--unlabelled-value {shlex.quote(label)}"
+            yield f"{label!r} is read as a class. If it means that a text has no label, add {flag}."
     for label in classes:
-        if (bare := label.rstrip(".,;:!。")) != label and label_key(bare) in map(label_key, classes):
-            yield f"{request.source}: {label!r} and {bare!r} are two classes. If they are one, spell them alike."
+        bare = label.rstrip(".,;:!。")
+        if bare != label and label_key(bare) in map(label_key, classes):
+            yield f"{label!r} and {bare!r} are two classes. If they are one, spell them alike."
     for separator in "" if request.hints.multi_label else "|;,+/&":
         joined = ((label, [part.strip() for part in label.split(separator)]) for label in classes if separator in label)
         if several := [label for label, parts in joined if separator == "|" or set(parts) & set(classes)]:
-            yield (
-                f"{request.source}: {several[0]!r} is read as one class. If it is several labels, use "
-                f"`shorttune fit --multi-label {shlex.quote(separator)}`."
-            )
+            command = f"shorttune fit --multi-label {shlex.quote(separator)}"
+            yield f"{several[0]!r} is read as one class. If it is several labels, use `{command}`."

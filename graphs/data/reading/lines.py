@@ -17,15 +17,12 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 def read_text(text: TextIO, request: Request) -> Grid:
     """Read JSON, fastText's format, a table or a list of texts."""
-    hints, start = request.hints, text.read(4096)
-    text.seek(0)
-    if hints.header and _is_json(start, text):
-        text.seek(0)
+    start = text.read(4096)
+    if request.hints.header and _is_json(start, text):
         return read_json(text, request)
-    text.seek(0)
     if _FASTTEXT_LABEL.search(start.strip().partition("\n")[0]):
         return Grid(["text", "label"], _fasttext_rows(text), "fastText's format")
-    if hints.needs_labels or (hints.text_column and not hints.or_usual) or _has_header(text, request):
+    if request.needs_columns or _has_header(text, request):
         return read_delimited(text, request)
     text.seek(0)
     return Grid(["text"], ([line.rstrip("\r\n")] for line in text), "one text per line")
@@ -35,28 +32,30 @@ def _is_json(start: str, text: TextIO) -> bool:
     if not re.match(r'\s*\[\s*"', start):
         return bool(_JSON_OBJECTS.match(start))
     try:  # a text may start with a bracket too
-        return bool(json.loads(text.read(), strict=False))
+        return bool(json.loads(start + text.read(), strict=False))
     except (ValueError, RecursionError):
         return False
 
 
 def _has_header(text: TextIO, request: Request) -> bool:
     """Taking a text such as "Question, can I pay later" for a header would lose it."""
-    separator, header, sample = find_layout(text, request)
-    names, role = sample[header.position], request.wanted.text
+    separator, header, sample, _ = find_layout(text, request)
+    names = sample[header.position]
     rows = [row for row in sample if any(row)]
-    if not (request.hints.header and role.matches(names)):
+    exact, plain, *others = request.wanted.text.tiers(names)
+    if not (request.hints.header and any([exact, plain, *others])):
         return False
-    very, plain, *_ = role.tiers(names)
-    is_lower_case = rows[0] is names and any(names[at].islower() for at in (*very, *plain))  # a text seldom is
-    is_named = (bool(very) or is_lower_case) and all(len(name.split()) <= 1 + is_lower_case for name in names[1:])
+    is_lower_case = rows[0] is names and any(names[at].islower() for at in exact + plain)  # a text seldom is
+    most_words = 2 if is_lower_case else 1
+    is_named = (exact or is_lower_case) and all(len(name.split()) <= most_words for name in names[1:])
     is_prose = len(names) == 1 or (separator != "\t" and any(name.startswith(" ") for name in names[1:]))
-    if is_prose and not (is_named and (len(names) == 1 or len(names[0].split()) <= 1 + is_lower_case)):
+    if is_prose and not (is_named and (len(names) == 1 or len(names[0].split()) <= most_words)):
         return False
     return header.named == 2 or (rows[0] is names and all(len(row) == len(names) for row in rows))
 
 
 def _fasttext_rows(text: TextIO) -> Iterator[Row]:
+    text.seek(0)
     for line in text:
         labels = _FASTTEXT_LABEL.findall(line)
         yield _FASTTEXT_LABEL.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels)

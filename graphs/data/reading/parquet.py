@@ -30,8 +30,9 @@ def read_parquet(stream: BinaryIO, request: Request) -> Grid:
                 yield from zip(*map(_cells, batch.columns), strict=True)
 
     features = described.get("info", {}).get("features") or {}
-    names = {column: found for column, feature in features.items() if (found := _class_names(feature))}
-    return Grid(file.schema_arrow.names, rows(), class_names=names)
+    columns = file.schema_arrow.names
+    names = [_class_names(features.get(column)) for column in columns]
+    return Grid(columns, rows(), class_names=dict(enumerate(names)))
 
 
 def _cells(column: Any) -> list[Any]:

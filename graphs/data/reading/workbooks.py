@@ -33,9 +33,8 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
     headers = [request.wanted.find_header(_cells(sheet, stream, HEADER_ROWS)) for sheet in sheets]
     sheet, header = max(zip(sheets, headers, strict=True), key=lambda pair: pair[1].named)
     if others := [other.name for other in sheets if other is not sheet]:
-        request.notices.append(
-            f"Read the sheet {sheet.name!r} of {request.source}, not {others}. Choose another with --sheet."
-        )
+        chosen = f"Read the sheet {sheet.name!r} of {request.source}"
+        request.notices.append(f"{chosen}, not {others}. Choose another with --sheet.")
     rows = _cells(sheet, stream)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if top > header.position or not request.hints.header:  # only the first cell of a range holds its value
@@ -49,10 +48,11 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
 def _names(book: Any, request: Request) -> list[str]:
     from python_calamine import SheetVisibleEnum
 
-    if (wanted := request.hints.sheet) is None:
+    wanted = request.hints.sheet
+    if wanted is None:
         return [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    if found := [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]:
-        return found[:1]
+    if names := [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]:
+        return names[:1]
     raise InputError(f"{request.source}: {unknown_name('sheet', wanted, book.sheet_names)}")
 
 
@@ -64,8 +64,8 @@ def _cells(sheet: Any, stream: BinaryIO, count: int | None = None) -> list[list[
         from openpyxl import load_workbook
 
         with warnings.catch_warnings(action="ignore"):
-            found = load_workbook(stream, data_only=True)[sheet.name].iter_rows(max_row=count, values_only=True)
-            rows = [["" if cell is None else cell for cell in row] for row in found]
+            values = load_workbook(stream, data_only=True)[sheet.name].iter_rows(max_row=count, values_only=True)
+            rows = [["" if cell is None else cell for cell in row] for row in values]
     return [[_as_shown(cell) for cell in row] for row in rows]
 
 
@@ -80,10 +80,8 @@ def _check_extent(stream: BinaryIO, source: str) -> None:
                 continue
             width = sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(last[1])))
             if width * int(last[2]) > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet of {source} reaches cell {(last[1] + last[2]).decode()}, beyond the limit of "
-                    f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the sheet as CSV."
-                )
+                problem = f"reaches cell {(last[1] + last[2]).decode()}, beyond the limit of {MAX_SHEET_CELLS:,} cells"
+                raise InputError(f"A sheet of {source} {problem}. Delete the stray cells, or save the sheet as CSV.")
 
 
 def _as_shown(cell: Any) -> Any:

@@ -36,7 +36,7 @@ REFUSALS = {
     "line 1: the top level must be a mapping. Write": "[a]: 1",
     "line 1: could not determine a constructor for the tag": "a: !!python/name:len",
     "unacceptable character #x0007": "a: 1\nb: \x07",
-    "nested more than 32": "a: 1\nb: " + "[" * 50_000,
+    "nested more than 32": "a: 1\nb:\n" + "- " * 40_000,
     "or 32 levels": "a: &a [*a]",
     "the content expands": BOMB,
     "beyond 100,000 characters": MERGE_BOMB,
