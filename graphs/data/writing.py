@@ -72,8 +72,10 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimit
 
     csv.writer(file, delimiter=delimiter).writerows(map(inert, row) for row in chain([columns], rows))
     if marked:
-        say(f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas.")
-        say("To keep them unchanged, write .xlsx, .parquet, .json or .jsonl.")
+        say(
+            f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas. "
+            "To keep them unchanged, write .xlsx, .parquet, .json or .jsonl."
+        )
 
 
 def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines: bool = False) -> None:
@@ -84,7 +86,10 @@ def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines
     for number, row in enumerate(rows):
         record = {name: None if is_null(cell) else cell for name, cell in zip(columns, row, strict=True)}
         text = mend_surrogates(json.dumps(record, ensure_ascii=False, default=plain))
-        file.write(f"{text}\n" if lines else f",\n{text}" if number else text)
+        if lines:
+            file.write(f"{text}\n")
+        else:
+            file.write(f",\n{text}" if number else text)
     file.write("" if lines else "\n]\n")
 
 

@@ -35,8 +35,9 @@ def fetch(url: str, sha256: str, *, folder: str = "downloads", offline: bool = F
     try:
         pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=target.parent, downloader=downloader)
     except requests.RequestException as error:
-        problem = f"{name} could not be downloaded ({type(error).__name__})"
-        raise MissingResourceError(f"{problem}. Check the connection, or {remedy}.") from error
+        raise MissingResourceError(
+            f"{name} could not be downloaded ({type(error).__name__}). Check the connection, or {remedy}."
+        ) from error
     except ValueError as error:
         raise MissingResourceError(f"{name} arrived with the wrong checksum. Try again, or {remedy}.") from error
     return target

@@ -63,7 +63,8 @@ def load_masked_model(name: str) -> tuple[Any, Any]:
     with _loading(name, "masked language model", "other augmentations do without one"):
         from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-        tokenizer, model = (_load(loader.from_pretrained, name) for loader in (AutoTokenizer, AutoModelForMaskedLM))
+        tokenizer = _load(AutoTokenizer.from_pretrained, name)
+        model = _load(AutoModelForMaskedLM.from_pretrained, name)
     return tokenizer, model.to(best_device()).float().eval()
 
 

@@ -59,8 +59,10 @@ def open_bytes(path: Path | None, max_bytes: int | None = None) -> Iterator[Bina
 def check_size(size: int, max_bytes: int | None, source: object) -> None:
     """Refuse `size` bytes of content if there is a limit and they exceed it."""
     if max_bytes is not None and size > max_bytes:
-        remedy = "Keep fewer rows, or only the columns that are needed."
-        raise InputError(f"{source} holds more than the limit of {max_bytes // 2**20} MB. {remedy}")
+        raise InputError(
+            f"{source} holds more than the limit of {max_bytes // 2**20} MB. "
+            "Keep fewer rows, or only the columns that are needed."
+        )
 
 
 def peek(stream: BinaryIO, size: int) -> bytes:

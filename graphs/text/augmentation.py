@@ -33,8 +33,10 @@ def replace_with_synonyms(texts: Texts) -> list[list[str]]:
 
 def delete_words(texts: Texts) -> list[list[str]]:
     """Delete random words, but never a text's only one."""
-    chosen = _choose(texts, lambda _: True)
-    return [_replaced(text, dict.fromkeys(deleted, ())) or text for text, deleted in zip(texts, chosen, strict=True)]
+    return [
+        _replaced(text, dict.fromkeys(chosen, ())) or text
+        for text, chosen in zip(texts, _choose(texts, lambda _: True), strict=True)
+    ]
 
 
 def replace_from_context(texts: Texts, model_name: str) -> list[list[str]]:

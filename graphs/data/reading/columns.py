@@ -127,8 +127,10 @@ class Columns:
             remedy = self._remedy(role, columns, guess, doubt_header=has_header and not matches)
             raise InputError(f"{source} {problem}. Its columns are {listing(columns)}. {remedy}")
         if must_label and labels == texts:
-            problem = f"The column {columns[texts[0]]!r} of {source} cannot hold both texts and labels"
-            raise InputError(f"{problem}. Name two columns with --text-column and --label-column.")
+            raise InputError(
+                f"The column {columns[texts[0]]!r} of {source} cannot hold both texts and labels. "
+                "Name two columns with --text-column and --label-column."
+            )
         return texts[0], labels[0] if len(labels) == 1 and labels != texts else None
 
     def _text_columns(self, columns: list[str], cells: list[list[str]]) -> list[int]:
@@ -170,7 +172,9 @@ class Columns:
         labels = self.label.matches(row)
         if self.text.tiers(row)[0] and self.label.tiers(row)[0]:
             return True
-        if not texts or any(map(is_figure, row)) or (self.text.is_plain_in(first) and not self._hints.needs_labels):
+        if not texts or any(map(is_figure, row)):
+            return False
+        if self.text.is_plain_in(first) and not self._hints.needs_labels:
             return False
         if all(map(is_blank, rows[position - 1])):
             return self.text.is_plain_in(row) or bool(labels)
@@ -180,7 +184,9 @@ class Columns:
         others = [other for other in rows if other is not row]
         recurs = any(row[at] in other[at : at + 1] for at in (*texts, *labels) for other in others)
         is_terse = all(len(as_written(cell).split()) <= 2 and len(as_written(cell)) != 1 for cell in row)
-        return bool(labels) and is_terse and not recurs and (self._hints.needs_labels or not self.text.matches(first))
+        if recurs or not (labels and is_terse):
+            return False
+        return self._hints.needs_labels or not self.text.matches(first)
 
 
 def _are_figures(cells: list[str]) -> bool:

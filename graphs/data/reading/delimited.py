@@ -84,5 +84,7 @@ def _numbered_rows(text: TextIO, dialect: dict[str, Any], source: str) -> Iterat
             yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        remedy = 'Put quotes around the whole cell and double those inside it ("").'
-        raise InputError(f"{source}, line {line}: a quote is unclosed or misplaced ({error}). {remedy}") from None
+        raise InputError(
+            f"{source}, line {line}: a quote is unclosed or misplaced ({error}). "
+            'Put quotes around the whole cell and double those inside it ("").'
+        ) from None

@@ -51,8 +51,9 @@ def below_header(rows: Iterator[tuple[int, Row]], position: int, request: Reques
         return Grid(numbers, _fitted(chain(sample, rows), width, request.source), f"{place}no header")
     *above, (line, names) = list(islice(rows, position + 1)) or [(1, [])]
     if titles := [as_written(cell) for _, row in above for cell in row if not is_blank(cell)]:
-        skipped = f"Skipped {position} row(s) above the header of {request.source}"
-        request.notices.append(f"{skipped}, from {titles[0][:40]!r}.")
+        request.notices.append(
+            f"Skipped {position} row(s) above the header of {request.source}, from {titles[0][:40]!r}."
+        )
     columns = [as_written(cell) for cell in names]
     return Grid(columns, _fitted(rows, len(columns), request.source), f"{place}header in row {line}", has_header=True)
 
@@ -70,6 +71,9 @@ def _fitted(rows: Iterable[tuple[int, Row]], width: int, source: str) -> Iterato
     """The rows, padded or trimmed to the header's width."""
     for line, row in rows:
         if len(row) > width and not all(map(is_blank, row[width:])):
-            remedy = "Put double quotes around a text that holds the separator."
-            raise InputError(f"{source}, line {line}: {len(row)} cells, but the header has {width}. {remedy}")
-        yield row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
+            raise InputError(
+                f"{source}, line {line}: {len(row)} cells, but the header has {width}. "
+                "Put double quotes around a text that holds the separator."
+            )
+        missing = width - len(row)
+        yield [*row[:width], *[""] * missing] if missing else row

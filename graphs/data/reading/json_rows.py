@@ -81,8 +81,10 @@ def _records(document: Any, request: Request) -> list[Any]:
         return _transpose(fields, request.source) if isinstance(texts[0], list | dict) else [fields]
     if all_objects:
         return values
-    remedy = 'Write it as [{"text": ..., "label": ...}, ...], or name the key of the texts with --text-column.'
-    raise InputError(f"{request.source} has no clear list of texts. {remedy}")
+    raise InputError(
+        f"{request.source} has no clear list of texts. "
+        'Write it as [{"text": ..., "label": ...}, ...], or name the key of the texts with --text-column.'
+    )
 
 
 def _tables(fields: dict[str, Any], deep: bool) -> Iterator[tuple[str, list[Any]]]:

@@ -52,8 +52,10 @@ def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
             parts = [part[1:-1] for part in _QUOTED.findall(cell)] if is_list else cell.split(separator)
         labels = [label for label in map(clean, map(as_written, parts)) if label_key(label) not in blank]
         if len(set(labels)) > 1 and not separator:
-            remedy = "Give each text one plain label, or use `shorttune fit --multi-label ,`."
-            raise InputError(f"{request.source} has the labels {str(cell)[:40]} for one text. {remedy}")
+            raise InputError(
+                f"{request.source} has the labels {str(cell)[:40]} for one text. "
+                "Give each text one plain label, or use `shorttune fit --multi-label ,`."
+            )
         rows.append(labels)
     return rows
 
@@ -86,8 +88,10 @@ def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[li
     names = {key: max(sorted(seen, reverse=True), key=seen.__getitem__) for key, seen in spellings.items()}
     classes = sorted(names.values())
     if len(classes) > MAX_CLASSES:
-        remedy = f"the limit is {MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
-        raise InputError(f"{request.source} has {len(classes):,} classes, such as {classes[0][:40]!r}; {remedy}")
+        raise InputError(
+            f"{request.source} has {len(classes):,} classes, such as {classes[0][:40]!r}; "
+            f"the limit is {MAX_CLASSES:,}. Merge rare classes, or choose another --label-column."
+        )
     for key, seen in spellings.items():
         if len(seen) > 1:
             merged = f"Merged the labels {sorted(seen)}, which differ only in case or width"
@@ -103,8 +107,10 @@ def encode_split(cells: Sequence[object], labelled: NDArray[np.bool_], request: 
     remedy = "Rename the column to have the split drawn for you."
     for cell, part, has_label in zip(cells, parts, labelled, strict=True):
         if part not in SPLIT_NAMES and (part or has_label):
-            rule = "each labelled row needs train, validation, dev or test"
-            raise InputError(f"The split column of {request.source} holds {as_written(cell)[:40]!r}; {rule}. {remedy}")
+            raise InputError(
+                f"The split column of {request.source} holds {as_written(cell)[:40]!r}; "
+                f"each labelled row needs train, validation, dev or test. {remedy}"
+            )
     held_out = np.array([part == "test" for part in parts], dtype=np.bool_)
     if not held_out[labelled].any():
         request.notices.append(f"{request.source} marks no labelled row as test, so the test rows are drawn.")
@@ -131,8 +137,10 @@ def _doubts(classes: list[str], request: Request) -> Iterator[str]:
     """Classes that may be something else. They are kept as they are, since they may well be meant."""
     for label in classes:
         if label.lower() in _PLACEHOLDERS or (label == "-1" and set(classes) != {"-1", "1"}):
-            flag = f"--unlabelled-value {shlex.quote(label)}"
-            yield f"{label!r} is read as a class. If it means that a text has no label, add {flag}."
+            yield (
+                f"{label!r} is read as a class. "
+                f"If it means that a text has no label, add --unlabelled-value {shlex.quote(label)}."
+            )
     for label in classes:
         bare = label.rstrip(".,;:!。")
         if bare != label and label_key(bare) in map(label_key, classes):
@@ -140,5 +148,7 @@ def _doubts(classes: list[str], request: Request) -> Iterator[str]:
     for separator in "" if request.hints.multi_label else "|;,+/&":
         joined = ((label, [part.strip() for part in label.split(separator)]) for label in classes if separator in label)
         if several := [label for label, parts in joined if separator == "|" or set(parts) & set(classes)]:
-            command = f"shorttune fit --multi-label {shlex.quote(separator)}"
-            yield f"{several[0]!r} is read as one class. If it is several labels, use `{command}`."
+            yield (
+                f"{several[0]!r} is read as one class. "
+                f"If it is several labels, use `shorttune fit --multi-label {shlex.quote(separator)}`."
+            )

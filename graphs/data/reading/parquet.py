@@ -49,4 +49,6 @@ def _class_names(feature: Any) -> Sequence[str]:
         return _class_names(feature[0]) if feature else ()
     if not isinstance(feature, dict):
         return ()
-    return feature.get("names") or () if feature.get("_type") == "ClassLabel" else _class_names(feature.get("feature"))
+    if feature.get("_type") == "ClassLabel":
+        return feature.get("names") or ()
+    return _class_names(feature.get("feature"))

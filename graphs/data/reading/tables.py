@@ -56,8 +56,10 @@ class Table:
         """A row's text, cleaned as the texts of a corpus are."""
         cell = row[self.text_index]
         if isinstance(cell, (list, dict)):
-            problem = f"The column {self.columns[self.text_index]!r} of {self.source} holds {str(cell)[:40]}"
-            raise InputError(f"{problem}, which is not one text. Flatten it, or choose another with --text-column.")
+            raise InputError(
+                f"The column {self.columns[self.text_index]!r} of {self.source} holds {str(cell)[:40]}, "
+                "which is not one text. Flatten it, or choose another with --text-column."
+            )
         return clean_text(cell)
 
     def account(self, rows: int, *, labels: bool = False) -> str:
@@ -108,8 +110,10 @@ def _unzip(stream: BinaryIO, name: Path, request: Request, stack: ExitStack) -> 
         return stream, name
     files = [each for each in archive.infolist() if not (each.is_dir() or Path(each.filename).name.startswith("."))]
     if len(files) != 1:
-        problem = f"{request.source} holds {len(files)} files ({listing([each.filename for each in files])})"
-        raise InputError(f"{problem}. Unpack it, and name the file or folder to read.")
+        raise InputError(
+            f"{request.source} holds {len(files)} files ({listing([each.filename for each in files])}). "
+            "Unpack it, and name the file or folder to read."
+        )
     check_size(files[0].file_size, request.max_bytes, request.source)
     with refusing((RuntimeError,), request.source, "zip archive"):  # a password, or an unknown compression
         return cast(BinaryIO, stack.enter_context(archive.open(files[0]))), Path(files[0].filename)
@@ -126,4 +130,6 @@ def _read_grid(stream: BinaryIO, suffix: str, request: Request) -> Grid:
     text = decode(stream, request.source, request.notices, request.hints.encoding)
     if suffix in (".csv", ".tsv"):
         return read_delimited(text, request)
-    return (read_json if suffix in (".json", ".jsonl", ".ndjson") else read_text)(text, request)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return read_json(text, request)
+    return read_text(text, request)

@@ -33,8 +33,9 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
     headers = [request.wanted.find_header(_cells(sheet, stream, HEADER_ROWS)) for sheet in sheets]
     sheet, header = max(zip(sheets, headers, strict=True), key=lambda pair: pair[1].named)
     if others := [other.name for other in sheets if other is not sheet]:
-        chosen = f"Read the sheet {sheet.name!r} of {request.source}"
-        request.notices.append(f"{chosen}, not {others}. Choose another with --sheet.")
+        request.notices.append(
+            f"Read the sheet {sheet.name!r} of {request.source}, not {others}. Choose another with --sheet."
+        )
     rows = _cells(sheet, stream)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if top > header.position or not request.hints.header:  # only the first cell of a range holds its value
@@ -80,8 +81,10 @@ def _check_extent(stream: BinaryIO, source: str) -> None:
                 continue
             width = sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(last[1])))
             if width * int(last[2]) > MAX_SHEET_CELLS:
-                problem = f"reaches cell {(last[1] + last[2]).decode()}, beyond the limit of {MAX_SHEET_CELLS:,} cells"
-                raise InputError(f"A sheet of {source} {problem}. Delete the stray cells, or save the sheet as CSV.")
+                raise InputError(
+                    f"A sheet of {source} reaches cell {(last[1] + last[2]).decode()}, beyond the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the sheet as CSV."
+                )
 
 
 def _as_shown(cell: Any) -> Any:
