@@ -64,7 +64,8 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimit
     def inert(cell: object) -> str:
         """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
         nonlocal marked
-        if _FORMULA.match(text := _string(cell)) and not _NUMBER.fullmatch(text):
+        text = _string(cell)
+        if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
             marked += 1
             return f"'{text}"
         return text
@@ -85,7 +86,10 @@ def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines
     for number, row in enumerate(rows):
         record = {name: None if is_null(cell) else cell for name, cell in zip(columns, row, strict=True)}
         text = mend_surrogates(json.dumps(record, ensure_ascii=False, default=plain))
-        file.write(f"{text}\n" if lines else f",\n{text}" if number else text)
+        if lines:
+            file.write(f"{text}\n")
+        else:
+            file.write(f",\n{text}" if number else text)
     file.write("" if lines else "\n]\n")
 
 

@@ -30,8 +30,9 @@ def read_parquet(stream: BinaryIO, request: Request) -> Grid:
                 yield from zip(*map(_cells, batch.columns), strict=True)
 
     features = described.get("info", {}).get("features") or {}
-    names = {column: found for column, feature in features.items() if (found := _class_names(feature))}
-    return Grid(file.schema_arrow.names, rows(), class_names=names)
+    columns = file.schema_arrow.names
+    names = [_class_names(features.get(column)) for column in columns]
+    return Grid(columns, rows(), class_names=dict(enumerate(names)))
 
 
 def _cells(column: Any) -> list[Any]:
@@ -48,4 +49,6 @@ def _class_names(feature: Any) -> Sequence[str]:
         return _class_names(feature[0]) if feature else ()
     if not isinstance(feature, dict):
         return ()
-    return feature.get("names") or () if feature.get("_type") == "ClassLabel" else _class_names(feature.get("feature"))
+    if feature.get("_type") == "ClassLabel":
+        return feature.get("names") or ()
+    return _class_names(feature.get("feature"))

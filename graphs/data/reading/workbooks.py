@@ -49,10 +49,11 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
 def _names(book: Any, request: Request) -> list[str]:
     from python_calamine import SheetVisibleEnum
 
-    if (wanted := request.hints.sheet) is None:
+    wanted = request.hints.sheet
+    if wanted is None:
         return [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    if found := [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]:
-        return found[:1]
+    if names := [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]:
+        return names[:1]
     raise InputError(f"{request.source}: {unknown_name('sheet', wanted, book.sheet_names)}")
 
 
@@ -64,8 +65,8 @@ def _cells(sheet: Any, stream: BinaryIO, count: int | None = None) -> list[list[
         from openpyxl import load_workbook
 
         with warnings.catch_warnings(action="ignore"):
-            found = load_workbook(stream, data_only=True)[sheet.name].iter_rows(max_row=count, values_only=True)
-            rows = [["" if cell is None else cell for cell in row] for row in found]
+            values = load_workbook(stream, data_only=True)[sheet.name].iter_rows(max_row=count, values_only=True)
+            rows = [["" if cell is None else cell for cell in row] for row in values]
     return [[_as_shown(cell) for cell in row] for row in rows]
 
 
