@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tuner.experiment.members import BLEND, Member
 
 from benchmarks.fitted import corpus_classes, fit_on
 from benchmarks.measuring import unused_rows
@@ -28,7 +29,6 @@ from model.metrics import Probabilities
 from model.task import Split, Task
 from tuner import api
 from tuner.evaluating.baselines import baselines
-from tuner.experiment.members import BLEND, Member
 from tuner.experiment.protocol import Protocol, Splitter, first_rows
 from tuner.experiment.provenance import training_code
 from tuner.store.searches import Search

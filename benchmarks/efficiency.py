@@ -12,6 +12,7 @@ import optuna
 from ray.tune.search import Repeater
 from ray.tune.search.optuna import OptunaSearch
 from scipy.stats import wilcoxon
+from tuner.searching.space import load_space
 
 from benchmarks.measuring import Row
 from benchmarks.surrogate import SEEDS, Surrogate, stored_families
@@ -20,7 +21,6 @@ from tuner.experiment.protocol import Protocol
 from tuner.searching import pruning
 from tuner.searching.sampling import sample, suggest
 from tuner.searching.search_plan import TRIALS_PER_FAMILY, SearchPlan
-from tuner.searching.space import load_space
 from tuner.store.record import Predictions
 
 _REPEATS, _STOCK_RUNS = 21, 600

@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from tuner.classifying.fitting import fit_blend
+from tuner.experiment.groundwork import Groundwork
+from tuner.experiment.members import members_of
+from tuner.fit_options import FitOptions
 
 from graphs.data.corpus import UNLABELLED, Corpus
 from model.blending import mix
 from model.metrics import Labels
 from model.task import Rows, Task
-from tuner.classifying.fitting import fit_blend
 from tuner.classifying.folder import Trained
-from tuner.experiment.groundwork import Groundwork
-from tuner.experiment.members import members_of
-from tuner.fit_options import FitOptions
 
 __all__ = ["corpus_classes", "fit_on", "per_class", "with_labels"]
 

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
+from tuner.searching.space import load_space, load_strategy
 
 from benchmarks.fitted import corpus_classes, fit_on, per_class, with_labels
 from benchmarks.measuring import Row, command
@@ -35,7 +36,6 @@ from tuner import ShortTextClassifier
 from tuner.classifying.classifier import Classifier
 from tuner.labelling.auditing import doubt_labels
 from tuner.labelling.suggesting import choose_texts
-from tuner.searching.space import load_space, load_strategy
 
 _DRAWS = 3
 _BARE = """

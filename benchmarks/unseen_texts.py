@@ -19,19 +19,19 @@ from typing import Any
 
 import numpy as np
 import torch
+from graphs.views.unseen import without_copies
+from tuner.classifying.calibration import fit_temperature
 
 from benchmarks.networks import family_of, network_families, refit, train
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import load_dataset
 from graphs.views.artifacts import Artifacts
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.unseen import without_copies
 from model.metrics import Labels, Probabilities
 from model.nn.network import Network
 from model.registry import make_settings
 from model.settings import Settings
 from model.task import Labelled, Rows, Split
-from tuner.classifying.calibration import fit_temperature
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import Trained
 from tuner.classifying.manifest import Manifest

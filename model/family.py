@@ -5,37 +5,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from graphs.support import InputError, unknown_name
-from graphs.views.options import with_changes
+from graphs.support import InputError, say, unknown_name
+from graphs.views.artifacts import Unseen
+from graphs.views.choice import SWITCHES, VIEWS, TextVectors, taking, vector_views
+from graphs.views.encoder import with_changes
 from graphs.views.requirements import without
+from graphs.views.view import Parameters
 from model.metrics import Probabilities
 from model.settings import NetworkSettings, Settings
-from model.task import DivergedError, Fit, Labelled, Rows, Split, Task, Weights
+from model.task import DivergedError, Fit, Labelled, Rows, Split, Task, Weights, deal_folds
 
-if TYPE_CHECKING:
-    from graphs.views.unseen import Unseen
-
-__all__ = ["FIRST_REVISION", "Family", "NetworkFamily", "Predictor", "Published", "Variant", "view_variants"]
+__all__ = ["Family", "NetworkFamily", "Predictor", "Published", "Variant", "view_variants"]
 
 S = TypeVar("S", bound=Settings)
 N = TypeVar("N", bound=NetworkSettings)
 
 # A paper's test accuracy and macro-F1 in percent, by benchmark.
 Published = Mapping[str, tuple[float, float]]
-Predictor = Callable[["Unseen"], Probabilities]
+Predictor = Callable[[Unseen], Probabilities]
 
-_FOLDS = 5
 _predicting = threading.Lock()  # `predict` need not be safe from several threads
-
-# The revision of the families of format 1, whose finals have it in the names of their folders.
-# Give a family a new one when the same config and seed come to give another result.
-FIRST_REVISION = "b8e964d6970c2fd0"
 
 
 @dataclass(frozen=True)
@@ -52,19 +47,24 @@ class Family(ABC, Generic[S]):
     """A kind of model. A subclass needs `name`, `settings`, `fit` and `predict`.
 
     Attributes:
-        settings: Its parameters, with their defaults and valid ranges.
+        settings: Its own parameters, with their defaults and valid ranges.
+        views: The names of the views that it always takes. Switches in `settings` turn its `optional_views` on and
+            off. If it names neither, all of ours are optional.
         space: What a search varies unless it is given another space, in the syntax of a space's file.
         starts: Configs that a search tries after the default one, as values of searched parameters.
         least_trials: How many trials it gets in a search without --trials, whatever they add to the blend.
         symbols: What a reader of its paper might type, and the parameter that is meant.
         published: Its paper's scores, and `published_variants` those of its variants, from `variants_source`.
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
+            Give one of ours a new one when the same config and seed come to give another result.
         needs_gpu: Whether it is so slow on a CPU that there a search takes it up only if it is named.
-        multi_label: Whether `fit_all` takes labels as truth values [rows, classes], and gives each class a probability.
+        multi_label: Whether it also takes labels as truth values [rows, classes], and gives each class a probability.
     """
 
     name: ClassVar[str]
     settings: type[S]
+    views: Sequence[str] = ()
+    optional_views: Sequence[str] = ()
     space: Mapping[str, Any] = {}
     starts: Sequence[Mapping[str, Any]] = ()
     least_trials = 4
@@ -97,25 +97,27 @@ class Family(ABC, Generic[S]):
 
     def predictor(self, task: Task, settings: S, weights: Weights) -> Predictor:
         """What a loaded classifier calls, from any thread. Define it to spare each call a pass over the corpus."""
-        from graphs.views.unseen import appended
 
-        def answer(unseen: "Unseen") -> Probabilities:
-            rows = task.artifacts.texts + np.arange(len(next(iter(unseen.values())).known))
+        def answer(unseen: Unseen) -> Probabilities:
+            rows = task.artifacts.texts + np.arange(len(next(iter(unseen.values())).texts))
             with _predicting:
-                return self.predict(replace(task, artifacts=appended(task.artifacts, unseen)), settings, weights, rows)
+                return self.predict(replace(task, artifacts=task.artifacts.with_rows(unseen)), settings, weights, rows)
 
         return answer
 
     def fit_all(self, task: Task, settings: S) -> Fit:
         """For the command `fit`: learn from all of `task.train`, and predict each text without its own label."""
-        folds = np.argsort(np.argsort(task.train.labels, kind="stable")) % _FOLDS
-        found = np.empty((len(folds), task.classes))
+        train = task.train
+        folds = deal_folds(train.labels.argmax(axis=1) if train.multi_label else train.labels)
+        held_out = np.empty((len(train), task.classes))
+        steps = []
         for fold in np.unique(folds):
-            part = replace(task, train=task.train.take(np.flatnonzero(folds != fold)))
-            found[folds == fold] = self.predict(
-                part, settings, self.fit(part, settings), task.train.rows[folds == fold]
-            )
-        return Fit(self.fit(task, settings), found)
+            held = np.flatnonzero(folds == fold)
+            part = replace(task, train=train.take(np.flatnonzero(folds != fold)))
+            fit = self.validate(part, settings, train.take(held), np.arange(len(held)) % 2 == 1)
+            held_out[held] = fit.cross_fitted
+            steps.append(fit.steps)
+        return Fit(self.fit(replace(task, steps=round(np.median(steps))), settings), held_out)
 
     def screen(self, texts: int, classes: int) -> Sequence[Mapping[str, Any]]:
         """A family that fits in moments can give values to try with every encoder before any other family starts."""
@@ -130,27 +132,73 @@ class Family(ABC, Generic[S]):
         """The rows of this config's ablation table."""
         return iter(())
 
+    def settings_class(self, text_vectors: str | None = None) -> type[S]:
+        """Its `settings` with the parameters of its views, where that kind of view is the text view."""
+        optional = self.optional_views if self.views or self.optional_views else list(SWITCHES)
+        usual = (TextVectors.model_fields | self.settings.model_fields)["text_vectors"].default
+        return taking(self.settings, self.views, optional, text_vectors or usual)
+
+    @property
+    def parameters(self) -> dict[str, type[Parameters]]:
+        """Each parameter that a config can have, whichever its text view, with a class that declares it."""
+        kinds = [*map(self.settings_class, vector_views()), self.settings_class()]
+        return {name: kind for kind in kinds for name in kind.model_fields}
+
+    def ignores(self, name: str) -> bool:
+        """Whether this is a parameter only of views that it does not take."""
+        return name not in self.parameters and name in _view_parameters()
+
+    def default(self, name: str) -> Any:
+        """A parameter's default."""
+        return (_view_parameters() | self.parameters)[name].model_fields[name].default
+
     def configure(self, params: Mapping[str, Any], missing: Collection[str] = ()) -> S:
         """The defaults with `params` applied, and then changed so as to need none of the `missing` resources."""
-        checked = {name: self.check(name, value) for name, value in params.items()}
+        known = self.parameters
+        checked = {name: self._check(name, value, known) for name, value in params.items()}
+        kind = self.settings_class(checked.get("text_vectors"))
         try:
-            settings = self.settings.model_validate(checked)
+            settings = kind.model_validate({name: checked[name] for name in checked.keys() & kind.model_fields})
         except ValidationError as error:
-            raise InputError(f"{self.name}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
+            raise InputError(f"{self.name}: {_rule(error)}.") from error
+        if all(view.training_only for view in settings.views().values()):
+            raise InputError(f"{self.name}: one of word_graph, pos_graph, entity_graph and text_view must be true.")
         changes = without(settings, missing)
         return self.configure(with_changes(checked, changes)) if changes else settings
 
     def check(self, name: str, value: Any) -> Any:
         """The value in its parameter's type, or an error that names the parameter and its rule."""
+        return self._check(name, value, self.parameters)
+
+    @staticmethod
+    def share_out(families: Sequence["Family[Any]"], values: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """For each family, those of the values that it can take. One that none can take is an error."""
+        shares: list[dict[str, Any]] = [{} for _ in families]
+        for name, value in values.items():
+            takers = [place for place, family in enumerate(families) if not family.ignores(name)]
+            refusals = []
+            for place in takers:
+                try:
+                    shares[place][name] = families[place].check(name, value)
+                except InputError as error:
+                    refusals.append(error)
+            if not takers:
+                say(f"{name} has no effect, as none of these models takes a view that has it.")
+            elif len(refusals) == len(takers):
+                raise refusals[0]
+        return shares
+
+    def _check(self, name: str, value: Any, known: Mapping[str, type[Parameters]]) -> Any:
         if name in self.symbols:
             raise InputError(f"Unknown {self.name} parameter {name!r}. Did you mean {self.symbols[name]!r}?")
-        if name not in self.settings.model_fields:
-            raise InputError(unknown_name(f"{self.name} parameter", name, self.settings.model_fields))
+        owner = known.get(name) or _view_parameters().get(name)
+        if owner is None:
+            valid = [name for name, kind in known.items() if not kind.model_fields[name].exclude]
+            raise InputError(unknown_name(f"{self.name} parameter", name, valid))
         try:
-            return _adapter(self.settings, name).validate_python(value)
+            return _adapter(owner, name).validate_python(value)
         except ValidationError as error:
-            rule = ", or ".join(found["msg"].replace("Input should", "it should") for found in error.errors())
-            raise InputError(f"{self.name}: {name} cannot be {value!r}: {rule}.") from error
+            raise InputError(f"{self.name}: {name} cannot be {value!r}: {_rule(error)}.") from error
 
 
 class NetworkFamily(Family[N]):
@@ -175,9 +223,8 @@ class NetworkFamily(Family[N]):
     def predictor(self, task: Task, settings: N, weights: Weights) -> Predictor:
         from model import training
 
-        return training.predictor(self.network(settings), task, settings, weights) or super().predictor(
-            task, settings, weights
-        )
+        quick = training.predictor(self.network(settings), task, settings, weights)
+        return quick or super().predictor(task, settings, weights)
 
     def validate(self, task: Task, settings: N, validation: Labelled, second_fold: NDArray[np.bool_]) -> Fit:
         from model import training
@@ -193,10 +240,10 @@ class NetworkFamily(Family[N]):
             for fit in super().validate_many(task, settings, splits):
                 yield replace(fit, notice=notice) if task.memory else fit
             return
-        for found in packing.train_in_packs(self.network(settings), task, settings, splits):
-            if isinstance(found, DivergedError):
-                raise found
-            yield found
+        for outcome in packing.train_in_packs(self.network(settings), task, settings, splits):
+            if isinstance(outcome, DivergedError):
+                raise outcome
+            yield outcome
 
 
 def view_variants(settings: Settings, own: Iterable[Variant]) -> Iterator[Variant]:
@@ -208,7 +255,16 @@ def view_variants(settings: Settings, own: Iterable[Variant]) -> Iterator[Varian
         yield Variant("no-text-view", "without the text view", {"text_view": False})
 
 
+def _view_parameters() -> dict[str, type[Parameters]]:
+    return {name: kind.parameters for kind in VIEWS.values() for name in kind.parameters.model_fields}
+
+
+def _rule(error: ValidationError) -> str:
+    rules = (each["msg"].removeprefix("Value error, ").replace("Input should", "it should") for each in error.errors())
+    return ", or ".join(rules)
+
+
 @cache
-def _adapter(settings: type[Settings], name: str) -> TypeAdapter[Any]:
+def _adapter(settings: type[Parameters], name: str) -> TypeAdapter[Any]:
     annotation = settings.model_fields[name].rebuild_annotation()
     return TypeAdapter(annotation, config=ConfigDict(strict=True, allow_inf_nan=False))

@@ -1,23 +1,19 @@
-"""Scores of predicted probabilities [texts, classes] against true classes [texts]."""
+"""Scores of predicted probabilities [texts, classes].
+
+True and predicted classes are indices [texts] or, where a text may have several, truth values [texts, classes].
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = [
-    "METRICS",
-    "TEST_METRICS",
-    "as_probabilities",
-    "class_scores",
-    "confusion_matrix",
-    "macro_f1",
-    "measure",
-    "sign",
-]
+__all__ = ["METRICS", "TEST_METRICS", "as_probabilities", "class_counts", "class_scores", "decide", "measure", "sign"]
 
 METRICS = ("accuracy", "macro_f1", "log_loss")
 TEST_METRICS = METRICS[:2]  # they need only the predicted classes
 
-Labels = NDArray[np.int64]
+Labels = NDArray[Any]
 Probabilities = NDArray[np.float64]
 
 
@@ -26,37 +22,47 @@ def sign(metric: str) -> int:
     return -1 if metric == "log_loss" else 1
 
 
-def as_probabilities(values: ArrayLike, texts: int, classes: int) -> Probabilities:
+def as_probabilities(values: ArrayLike, texts: int, classes: int, multi_label: bool = False) -> Probabilities:
     """What a family has predicted, or an error if it is no probabilities."""
-    found = np.asarray(values, np.float64)
-    if found.shape != (texts, classes):
-        raise ValueError(f"the predictions have the shape {found.shape}, not {(texts, classes)}")
-    if not ((found >= 0).all() and np.allclose(found.sum(axis=1), 1, atol=1e-3)):
+    probabilities = np.asarray(values, np.float64)
+    if probabilities.shape != (texts, classes):
+        raise ValueError(f"the predictions have the shape {probabilities.shape}, not {(texts, classes)}")
+    answers = yes_or_no(probabilities) if multi_label else probabilities
+    if not ((answers >= 0).all() and np.allclose(answers.sum(axis=1), 1, atol=1e-3)):
         raise ValueError("the predictions are not finite probabilities that sum to 1 for each text")
-    return found
+    return probabilities
+
+
+def yes_or_no(probabilities: NDArray[Any]) -> NDArray[Any]:
+    """Where a text may have several classes, each is a question of its own. [rows, classes] -> [rows · classes, 2]"""
+    return np.stack([1 - probabilities.ravel(), probabilities.ravel()], axis=1)
+
+
+def decide(probabilities: Probabilities, multi_label: bool) -> Labels:
+    """The likeliest class and, with `multi_label`, all others that are likelier than not."""
+    best: Labels = probabilities.argmax(axis=1)
+    return (probabilities > 0.5) | (np.arange(probabilities.shape[1]) == best[:, None]) if multi_label else best
 
 
 def measure(probabilities: Probabilities, labels: Labels) -> dict[str, float]:
     """Each of `METRICS`."""
-    log_loss = float(-np.log(probabilities[np.arange(len(labels)), labels].clip(min=1e-12)).mean())
-    return class_scores(labels, probabilities.argmax(axis=1), probabilities.shape[1]) | {"log_loss": log_loss}
+    multi_label = labels.ndim == 2
+    answers = yes_or_no(probabilities) if multi_label else probabilities
+    of_truth = answers[np.arange(labels.size), labels.ravel().astype(int)]
+    scores = class_scores(labels, decide(probabilities, multi_label), probabilities.shape[1])
+    return scores | {"log_loss": float(-np.log(of_truth.clip(min=1e-12)).mean())}
 
 
 def class_scores(labels: Labels, predicted: Labels, classes: int) -> dict[str, float]:
-    """Each of `TEST_METRICS`."""
-    f1 = macro_f1(confusion_matrix(labels, predicted, classes))
-    return {"accuracy": float((predicted == labels).mean()), "macro_f1": f1}
+    """Each of `TEST_METRICS`. Macro-F1 is over the classes that occur among the true or the predicted ones."""
+    right, true, given = class_counts(labels, predicted, classes)
+    met = true + given
+    accuracy = (predicted == labels).reshape(len(labels), -1).all(axis=1).mean()
+    return {"accuracy": float(accuracy), "macro_f1": float((2 * right[met > 0] / met[met > 0]).mean())}
 
 
-def confusion_matrix(
-    labels: Labels, predicted: Labels, classes: int, weights: NDArray[np.int64] | None = None
-) -> NDArray[np.int64]:
-    """Counts by true class (rows) and predicted class (columns). `weights` repeat texts, for a bootstrap."""
-    counts = np.bincount(labels * classes + predicted, weights, minlength=classes**2)
-    return counts.astype(np.int64).reshape(classes, classes)
-
-
-def macro_f1(confusion: NDArray[np.int64]) -> float:
-    """The mean F1 of the classes that occur among the true or the predicted labels."""
-    totals = confusion.sum(axis=0) + confusion.sum(axis=1)
-    return float((2 * confusion.diagonal()[totals > 0] / totals[totals > 0]).mean())
+def class_counts(labels: Labels, predicted: Labels, classes: int) -> NDArray[np.int64]:
+    """For each class: how many texts rightly got it, how many have it, and how many got it. [3, classes]"""
+    if labels.ndim == 2:
+        return np.array([marks.sum(axis=0) for marks in (labels & predicted, labels, predicted)])
+    return np.array([np.bincount(each, minlength=classes) for each in (labels[labels == predicted], labels, predicted)])

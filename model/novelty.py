@@ -30,9 +30,9 @@ def plain_ridge(vectors: Vectors, marks: NDArray[np.bool_]) -> Regression:
 
 def fit_novelty(vectors: Vectors, marks: NDArray[np.bool_]) -> Weights:
     """From distinct labelled texts [texts, d] and their classes [texts, classes]."""
-    found = regress(vectors, marks, _NOVELTY_LOCALITY)
-    reference = np.sort(found.left_out.max(axis=1))
-    return {**found.weights, "reference": reference, "locality": np.array([_NOVELTY_LOCALITY])}
+    ridge = regress(vectors, marks, _NOVELTY_LOCALITY)
+    reference = np.sort(ridge.left_out.max(axis=1))
+    return {**ridge.weights, "reference": reference, "locality": np.array([_NOVELTY_LOCALITY])}
 
 
 def novelty(weights: Weights, vectors: Vectors) -> NDArray[np.float64]:

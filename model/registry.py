@@ -1,4 +1,4 @@
-"""The families by name: ours, those of installed packages, and those of `--plugin` files."""
+"""The families and views by name: ours, those of installed packages, and those of `--plugin` files."""
 
 import inspect
 import os
@@ -14,18 +14,24 @@ from types import ModuleType
 from typing import Any
 
 from graphs.support import InputError, digest, first_line, unknown_name, user_file
+from graphs.views.choice import SWITCHES, VIEWS
+from graphs.views.view import Parameters, View
 from model.family import Family
 from model.settings import Settings
 
 __all__ = ["Plugin", "all_families", "find_family", "load_plugin", "loaded_families", "make_settings", "plugins_of"]
 
 _ENTRY_POINTS = "shorttune.families"
-_added: dict[str, tuple[Family[Any], "Plugin"]] = {}
+# A name becomes a part of file names, a key of spaces, and the name of a study beside `search`.
+_NAME = re.compile(r"(?!(search|format|all|blend|encoders|multilingual)$)[a-z][a-z0-9_-]*")
+_OUR_VIEWS = {*VIEWS, *SWITCHES}
+_families: dict[str, Family[Any]] = {}  # those of plugins
+_plugins: dict[str, "Plugin"] = {}  # by the name of each family and view that they define
 
 
 @dataclass(frozen=True)
 class Plugin:
-    """The file of a user's families, with its content, so that it can be sent where the file is not.
+    """The file of a user's families and views, with its content, so that it can be sent where the file is not.
 
     Attributes:
         typed: What --plugin was given, or None if the file is an installed package's.
@@ -41,8 +47,8 @@ class Plugin:
         return digest(self.source.hex())
 
     def load(self) -> None:
-        """Run the source and register its families, unless that is done already."""
-        if any(plugin.source == self.source for _, plugin in _added.values()):
+        """Run the source and register what it defines, unless that is done already."""
+        if any(plugin.source == self.source for plugin in _plugins.values()):
             return
         module = ModuleType(f"shorttune_plugin_{self.digest}")
         module.__file__ = str(self.path)
@@ -56,36 +62,39 @@ class Plugin:
         self.register(module)
 
     def register(self, module: ModuleType) -> None:
-        """Register the families that the module defines, in place of those of an earlier version of the file."""
+        """Register what the module defines, in place of that of an earlier version of the file."""
         kinds = [kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__]
-        named = [kind for kind in kinds if issubclass(kind, Family) and "name" in vars(kind)]
+        named = [kind for kind in kinds if issubclass(kind, Family | View) and "name" in vars(kind)]
         if not named:
-            raise InputError(f"The plugin {self.path} has no subclass of model.family.Family with a `name`. Add one.")
+            raise InputError(f"The plugin {self.path} has no subclass of Family or View with a `name`. Add one.")
         for kind in named:
-            if problem := self._problem(kind):
-                raise InputError(f"The family {kind.name!r} of {self.path} {problem}.")
-            family = kind()
-            family.revision = vars(kind).get("revision") or self.digest
-            _added[kind.name] = family, self
+            is_view = issubclass(kind, View)
+            if problem := self._problem(kind, *(("parameters", Parameters) if is_view else ("settings", Settings))):
+                raise InputError(f"The {'view' if is_view else 'family'} {kind.name!r} of {self.path} {problem}.")
+            kind.revision = vars(kind).get("revision") or self.digest
+            _plugins[kind.name] = self
+            if issubclass(kind, View):
+                VIEWS[kind.name] = kind
+            else:
+                _families[kind.name] = kind()
 
-    def _problem(self, kind: type[Family[Any]]) -> str | None:
-        earlier = _added[kind.name][1] if kind.name in _added else self
-        if kind.name in _ours() or (earlier.path != self.path and earlier.source != self.source):
-            return "has the name of another family. Rename it"
-        # It becomes a part of file names, a key of spaces, and the name of a study beside `search`.
-        if not re.fullmatch(r"(?!(search|format|all|blend|encoders|multilingual)$)[a-z][a-z0-9_-]*", str(kind.name)):
+    def _problem(self, kind: Any, attribute: str, base: type[Parameters]) -> str | None:
+        earlier = _plugins.get(kind.name, self)
+        if kind.name in {*_ours(), *_OUR_VIEWS} or (earlier.path != self.path and earlier.source != self.source):
+            return "has the name of another family or view. Rename it"
+        if not _NAME.fullmatch(str(kind.name)):
             return "needs a name of lower-case letters, digits, '-' and '_': not search, nor a key of a space's file"
         if lacking := sorted(kind.__abstractmethods__):
             return f"lacks {' and '.join(lacking)}. Define them"
-        settings: Any = getattr(kind, "settings", None)
-        if not (inspect.isclass(settings) and issubclass(settings, Settings)):
-            return "needs `settings`, a subclass of model.settings.Settings"
-        required = [name for name, field in settings.model_fields.items() if field.is_required()]
+        declared: Any = getattr(kind, attribute, None)
+        if not (inspect.isclass(declared) and issubclass(declared, base)):
+            return f"needs `{attribute}`, a subclass of {base.__module__}.{base.__name__}"
+        required = [name for name, field in declared.model_fields.items() if field.is_required()]
         return f"has no default for {required[0]}. Give it one" if required else None
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Run a Python file and register its families for the rest of this process, as `--plugin` does."""
+    """Run a Python file and register its families and views for the rest of this process, as `--plugin` does."""
     found = user_file(os.fspath(path), "plugin").resolve()
     Plugin(found, found.read_bytes(), os.fspath(path)).load()
 
@@ -98,7 +107,7 @@ def all_families() -> dict[str, Family[Any]]:
 
 def loaded_families() -> dict[str, Family[Any]]:
     """`all_families`, but for installed ones that have not been needed yet."""
-    return _ours() | {name: family for name, (family, _) in _added.items()}
+    return _ours() | _families
 
 
 def find_family(name: str) -> Family[Any]:
@@ -110,13 +119,17 @@ def find_family(name: str) -> Family[Any]:
 
 def make_settings(family: str, params: Mapping[str, Any]) -> Settings:
     """A family's defaults with `params` applied."""
-    settings: Settings = find_family(family).configure(params)
+    kind = find_family(family)
+    if not {*kind.views, str(params.get("text_vectors", "encoder"))} <= {*VIEWS, *SWITCHES}:
+        _load_installed()
+    settings: Settings = kind.configure(params)
     return settings
 
 
-def plugins_of(families: Iterable[str]) -> list[Plugin]:
-    """The files that another process must load to know these families."""
-    return list(dict.fromkeys(_added[name][1] for name in families if name in _added))
+def plugins_of(families: Iterable[str], configs: Iterable[Settings] = ()) -> list[Plugin]:
+    """The files that another process must load to know these families, and the views of these configs."""
+    names = [*families, *(kind.name for config in configs for kind in config.view_kinds.values())]
+    return list(dict.fromkeys(_plugins[name] for name in names if name in _plugins))
 
 
 @cache

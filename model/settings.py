@@ -1,12 +1,20 @@
 """The settings that families share, with their defaults and valid ranges. docs/search-spaces.md explains each."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from graphs.views.options import GraphOptions
+from graphs.views.choice import ViewChoice
+from graphs.views.vector import MOST_NEIGHBOURS
 
-__all__ = ["GRAPH_MODEL_SPACE", "REGULARISERS", "GraphModelSettings", "NetworkSettings", "Settings", "WordFeatures"]
+__all__ = [
+    "GRAPH_MODEL_SPACE",
+    "REGULARISERS",
+    "GraphModelSettings",
+    "NetworkSettings",
+    "Settings",
+    "SmoothingSettings",
+]
 
 
 # The ranges that the default spaces of several families share.
@@ -23,23 +31,21 @@ GRAPH_MODEL_SPACE = {
 WordFeatures = Literal["pretrained", "one_hot", "one_hot_and_pretrained"]
 
 
-class Settings(GraphOptions):
-    """The base of every family's parameters. The graph options among them say which views it gets."""
-
-    @model_validator(mode="after")
-    def _has_a_view(self) -> Self:
-        if not (self.word_graph or self.pos_graph or self.entity_graph or self.text_view):
-            raise ValueError("one of word_graph, pos_graph, entity_graph and text_view must be true")
-        return self
+class Settings(ViewChoice):
+    """The base of every family's own parameters. A config also has those of the views that the family takes."""
 
 
-class NetworkSettings(Settings):
+class SmoothingSettings(Settings):
+    """The text view's vectors are averaged with those of their neighbours, for some rounds."""
+
+    text_neighbours: int = Field(default=15, ge=1, le=MOST_NEIGHBOURS)
+    text_smoothing: int = Field(default=2, ge=0, le=64)
+
+
+class NetworkSettings(SmoothingSettings):
     """What the families that are trained by gradients share."""
 
     text_weight: float = Field(default=1.0, gt=0)
-    text_neighbours: int = Field(default=15, ge=1, le=64)
-    text_smoothing: int = Field(default=2, ge=0, le=64)
-
     learning_rate: float = Field(default=1e-3, gt=0)
     weight_decay: float = Field(default=0.0, ge=0)
     dropout: float = Field(default=0.5, ge=0, le=0.99)

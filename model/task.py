@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from graphs.views.artifacts import Artifacts
 
-__all__ = ["DivergedError", "Fit", "Labelled", "Rows", "Split", "Task", "Weights"]
+__all__ = ["DivergedError", "Fit", "Labelled", "Rows", "Split", "Task", "Weights", "deal_folds"]
 
 Rows = NDArray[np.int64]
 Weights = Mapping[str, NDArray[Any]]
 _NO_ROWS = np.empty(0, np.int64)
+_FOLDS = 5
 
 
 class DivergedError(ArithmeticError):
@@ -30,6 +31,11 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def multi_label(self) -> bool:
+        """Whether a text may have several classes."""
+        return self.labels.ndim == 2
+
     def take(self, places: NDArray[np.int64]) -> "Labelled":
         """The entries at `places`."""
         return Labelled(self.rows[places], self.labels[places])
@@ -40,6 +46,7 @@ class Split:
     """A seed and its labels.
 
     Attributes:
+        validation: May be `train` itself. Each text is then predicted without its own label.
         second_fold: Marks one half of `validation`, for cross-fitting.
         test: The rows that a final seed predicts. Their labels stay with the driver.
     """
@@ -49,6 +56,11 @@ class Split:
     validation: Labelled
     second_fold: NDArray[np.bool_]
     test: Rows = field(default_factory=_NO_ROWS.copy)
+
+    @property
+    def leaves_one_out(self) -> bool:
+        """Whether it validates on its training texts."""
+        return self.validation is self.train
 
     @property
     def pool(self) -> Labelled:
@@ -95,3 +107,8 @@ class Fit:
     steps_run: int = 0
     statistics: Mapping[str, float] = field(default_factory=dict)
     notice: str | None = None
+
+
+def deal_folds(labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each text's fold, dealt out class by class. scikit-learn's folds refuse classes as small as ours."""
+    return np.argsort(np.argsort(labels, kind="stable")) % _FOLDS

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import Unseen
 from model.checkpoints import Checkpoints
 from model.metrics import Probabilities
 from model.nn.network import Network

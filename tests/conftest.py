@@ -22,6 +22,7 @@ def _isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TUNER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.setenv("TUNER_EXECUTOR", "in-process")  # unless a test asks for `on_ray`
         for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "TUNER_FILES"):
             patch.delenv(name, raising=False)
         if mirror := os.environ.get("TUNER_MIRROR"):
@@ -32,7 +33,14 @@ def _isolated(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _no_plugins(monkeypatch):
     """A plugin stays loaded for the rest of its process, which here is more than one test."""
-    monkeypatch.setattr("model.registry._added", {})
+    from graphs.views.choice import VIEWS
+
+    monkeypatch.setattr("model.registry._families", {})
+    monkeypatch.setattr("model.registry._plugins", {})
+    ours = dict(VIEWS)
+    yield
+    VIEWS.clear()
+    VIEWS.update(ours)
 
 
 def pytest_runtest_setup(item):
@@ -52,10 +60,10 @@ def unavailable():
 @pytest.fixture(scope="session")
 def english(unavailable):
     """NLTK's tagger and WordNet."""
-    from graphs.views.options import GraphOptions
     from graphs.views.requirements import missing_resources
+    from model.registry import make_settings
 
-    if missing := missing_resources([GraphOptions(encoder="none")], download=False):
+    if missing := missing_resources([make_settings("shine", {"encoder": "none"})], download=False, quietly=True):
         unavailable(f"needs {' and '.join(missing)}; set TUNER_MIRROR")
 
 
@@ -109,8 +117,14 @@ def ray_cluster():
         yield
 
 
+@pytest.fixture
+def on_ray(ray_cluster, monkeypatch):
+    """This test's commands train on Ray Tune, as they do for users."""
+    monkeypatch.delenv("TUNER_EXECUTOR")
+
+
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, cli, ray_cluster):
+def finished(tmp_path_factory, cli):
     """A real search and a final of its winner, on a user's file. Copy the workdir before changing it."""
     folder = tmp_path_factory.mktemp("finished")
     dataset, space = write_csv(folder / "news.csv", made_up_rows()), folder / "space.yaml"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from tuner.searching.space import load_space, load_strategy
 
 from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, QUICK, QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.options import SearchOptions
-from tuner.searching.space import load_space, load_strategy
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from graphs.data.corpus import UNLABELLED, Corpus
 from graphs.data.reading.cells import clean_label, is_blank
 from graphs.support import InputError
-from tuner.classifying.classifier import Classifier, clean_texts
-from tuner.classifying.fitting import fit_blend
-from tuner.classifying.folder import write_folder
-from tuner.fit_options import FitOptions
+from tuner.api.fitting import fit_corpus
+from tuner.classifying.classifier import clean_texts
+from tuner.classifying.folder import save_classifier
+from tuner.experiment.dataset import Dataset
+from tuner.options import Fit
 
 __all__ = ["ShortTextClassifier"]
 
@@ -40,13 +41,13 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         params: Mapping[str, Any] | None = None,
         offline: bool = False,
     ) -> None:
-        self.encoder, self.space, self.class_names = encoder, space, class_names
-        self.unlabelled_value, self.multi_label, self.params, self.offline = (
-            unlabelled_value,
-            multi_label,
-            params,
-            offline,
-        )
+        self.encoder = encoder
+        self.space = space
+        self.class_names = class_names
+        self.unlabelled_value = unlabelled_value
+        self.multi_label = multi_label
+        self.params = params
+        self.offline = offline
 
     def fit(self, X: Any, y: Any, unlabelled: Iterable[str] = ()) -> Self:
         """Learn from texts `X`. A label that is None, NaN or blank marks an unlabelled text, as are all `unlabelled`.
@@ -73,11 +74,11 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         if len(set(corpus.classes)) < len(classes):
             raise InputError("Some labels differ only in their spaces. Spell each in one way.")
+        separator = (self.multi_label or "|") if several else None
         options = {name: getattr(self, name) for name in ("encoder", "space", "class_names", "params", "offline")}
-        work = FitOptions(**options, multi_label=(self.multi_label or "|") if several else None).groundwork(corpus)
-        self._trained, summary = fit_blend(work)
-        self._classifier = Classifier(self._trained)
-        classes += _like(given, work.corpus.classes[len(classes) :])  # those that only a file of names has
+        dataset = Dataset(source="", multi_label=separator)
+        self._classifier, summary = fit_corpus(Fit(**options, multi_label=separator), dataset, corpus)
+        classes += _like(given, self._classifier.classes_[len(classes) :])  # those that only a file of names has
         # A matrix may have a column without any text, as in a fold that lacks a rare label.
         self._columns = np.array(classes if self._form == "matrix" else range(len(classes)))
         classes = list(range(np.shape(y)[1])) if self._form == "matrix" else classes
@@ -101,9 +102,10 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Calibrated probabilities. With several labels to a text, each class has its own. [texts, classes]"""
         check_is_fitted(self)
-        found = self._classifier.predict_proba(X)
-        (whole := np.zeros((len(found), len(self.classes_))))[:, self._columns] = found
-        return whole
+        fitted = self._classifier.predict_proba(X)
+        probabilities = np.zeros((len(fitted), len(self.classes_)))
+        probabilities[:, self._columns] = fitted
+        return probabilities
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled texts. With several labels to a text, a right answer has them all."""
@@ -116,7 +118,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the folder that `shorttune predict` and `load_classifier` read. There the labels are strings."""
         check_is_fitted(self)
-        write_folder(self._trained, Path(folder).expanduser())
+        save_classifier(self._classifier, Path(folder).expanduser())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

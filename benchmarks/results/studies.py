@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tuner.searching.space import SHIPPED
+
 from benchmarks.measuring import PAPERS, command, processor
 from benchmarks.results.records import Record
 from graphs.support import write_text
 from graphs.support.yaml_files import read_yaml
 from tuner.experiment.config import Config
 from tuner.experiment.provenance import versions
-from tuner.searching.space import SHIPPED
 from tuner.store.searches import Search
 
 __all__ = ["DATASETS", "PAPERS_DATASETS", "TUNED", "default_study", "papers_study"]

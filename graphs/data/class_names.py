@@ -38,7 +38,8 @@ def name_classes(corpus: Corpus, given: ClassNames = None) -> dict[str, str]:
 def with_named_classes(corpus: Corpus, given: ClassNames) -> Corpus:
     """With a further class, which has no text yet, for each label that only the given names have."""
     names = {} if given is None or isinstance(given, bool) else _read(given, corpus.classes)[1]
-    if not (new := [label for label in names if label not in corpus.classes]):
+    new = [label for label in names if label not in corpus.classes]
+    if not new:
         return corpus
     notice = f"No text has the label {', '.join(map(repr, new))}, so only its name says what belongs to it."
     return replace(corpus, classes=[*corpus.classes, *new], notices=(*corpus.notices, notice))
@@ -48,9 +49,8 @@ def _read(given: Mapping[Any, str] | str | os.PathLike[str], classes: list[str])
     source = "class_names" if isinstance(given, Mapping) else user_file(Path(given), "file of class names")
     names = given if isinstance(given, Mapping) else read_yaml(Path(source), as_text=True)
     spelt = {label_key(label): label for label in classes} | {label: label for label in classes}
-    cleaned = {
-        spelt.get(label := clean_label(raw)) or spelt.get(label_key(label), label): name for raw, name in names.items()
-    }
+    labels = [spelt.get(label) or spelt.get(label_key(label), label) for label in map(clean_label, names)]
+    cleaned = dict(zip(labels, names.values(), strict=True))
     for label, name in cleaned.items():
         if not isinstance(name, str) or not clean_text(name):
             raise InputError(f"{source}: {label!r} needs a name or a description in words, not {name!r}.")

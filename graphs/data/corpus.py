@@ -1,6 +1,7 @@
 """A dataset in memory."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphs.support import digest
 
-__all__ = ["UNLABELLED", "Corpus", "Sheet", "identity", "returned_identity"]
+__all__ = ["UNLABELLED", "Corpus", "Sheet", "identity", "returned_identity", "text_digests"]
 
 UNLABELLED = -1
 
@@ -23,6 +24,12 @@ def identity(text: str) -> str:
 def returned_identity(text: str) -> str:
     """`identity`, also for a text that has been through a CSV file of ours and got an apostrophe there."""
     return identity(text.removeprefix("'"))
+
+
+def text_digests(texts: Iterable[str]) -> NDArray[np.int64]:
+    """A number for each text, by which it can be recognised but not read."""
+    digests = (hashlib.blake2b(identity(text).encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<i8")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,28 +74,52 @@ class Corpus:
     def fingerprint(self) -> str:
         """A digest of the texts, labels and split, whatever file they came from."""
         held_out = None if self.held_out is None else self.held_out.tolist()
-        return digest(self.texts, self.labels.tolist(), self.classes, held_out)
+        return digest(self.texts, self.label_sets or self.labels.tolist(), self.classes, held_out)
+
+    @cached_property
+    def labelled(self) -> NDArray[np.int64]:
+        """The rows with a label."""
+        return np.flatnonzero(self.labels != UNLABELLED)
+
+    @cached_property
+    def first_copies(self) -> NDArray[np.int64]:
+        """For each labelled row, the first that is a copy of it; -1 for the unlabelled."""
+        seen: dict[str, int] = {}
+        first = np.full(len(self.texts), -1)
+        first[self.labelled] = [seen.setdefault(identity(self.texts[row]), row) for row in self.labelled]
+        return first
+
+    def train_and_test(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The labelled rows, divided by the `split` column. A copy of a test text is in neither part."""
+        test = self.labelled[:0] if self.held_out is None else self.labelled[self.held_out[self.labelled]]
+        return self.labelled[~np.isin(self.first_copies[self.labelled], self.first_copies[test])], test
 
     def class_counts(self) -> dict[str, int]:
         """The number of labelled texts in each class."""
-        counts = np.bincount(self.labels[self.labels != UNLABELLED], minlength=len(self.classes))
-        return dict(zip(self.classes, counts.tolist(), strict=True))
+        return dict(zip(self.classes, self.marks(self.labelled).sum(axis=0).tolist(), strict=True))
 
     def marks(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
         """The classes of labelled rows as truth values. [rows, classes]"""
-        found = np.zeros((len(rows), len(self.classes)), bool)
-        for place, row in enumerate(rows):
-            found[place, self.labels[row] if self.label_sets is None else self.label_sets[row]] = True
-        return found
+        marks = self.labels[rows, None] == np.arange(len(self.classes))
+        if self.label_sets:
+            for place, row in enumerate(rows):
+                marks[place, self.label_sets[row]] = True
+        return np.asarray(marks)
+
+    def targets(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        """What a model learns of labelled rows: their classes' indices or, with `label_sets`, their `marks`."""
+        return self.marks(rows) if self.label_sets else self.labels[rows]
 
     def distinct(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """These rows without those that repeat both the text and the labels of an earlier one."""
-        keys = [(identity(self.texts[row]), marks.tobytes()) for row, marks in zip(rows, self.marks(rows), strict=True)]
-        return rows[sorted({key: place for place, key in reversed(list(enumerate(keys)))}.values())]
+        keys = np.column_stack([self.first_copies[rows], self.targets(rows)])
+        return rows[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
 
     def as_written(self, rows: Sequence[int]) -> tuple[list[str], list[list[Any]]]:
         """The columns of all its files, and these rows under them. Texts share one column, and so do labels."""
-        first, keys, places = self.sheets[0], list[tuple[str, int]](), []
+        first = self.sheets[0]
+        keys: list[tuple[str, int]] = []
+        places = []
         for sheet in self.sheets:
             same: dict[int | None, str] = {sheet.text_index: first.columns[first.text_index]}
             if first.label_index is not None:
@@ -97,5 +128,5 @@ class Corpus:
             own = [(name, names[:at].count(name)) for at, name in enumerate(names)]  # names may repeat
             keys += [key for key in own if key not in keys]
             places += [(own, row) for row in sheet.rows]
-        found = (dict(zip(*places[row], strict=True)) for row in rows)
-        return [name for name, _ in keys], [[cells.get(key) for key in keys] for cells in found]
+        by_key = (dict(zip(*places[row], strict=True)) for row in rows)
+        return [name for name, _ in keys], [[cells.get(key) for key in keys] for cells in by_key]

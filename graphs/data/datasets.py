@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from graphs.data.corpus import Corpus
 from graphs.data.reading.corpora import read_corpus
@@ -58,17 +58,27 @@ def is_built_in(source: str) -> bool:
 
 
 def load_dataset(
-    source: str, hints: Hints | None = None, *, unlabelled: Sequence[str] = (), offline: bool = False
+    source: Any,
+    hints: Hints | None = None,
+    unlabelled: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    *,
+    offline: bool = False,
+    **how: bool,
 ) -> Corpus:
-    """Load `demo`, a benchmark by its name in any letter case, or a file by its path."""
-    if is_built_in(source):
-        if unlabelled or hints not in (None, Hints()):
+    """Load `demo` or a benchmark by its name in any letter case, or else a path or a DataFrame by `read_corpus`."""
+    if isinstance(source, str) and is_built_in(source):
+        if unlabelled or labels or hints not in (None, Hints()):
             raise InputError(f"--text-column, --unlabelled and the like apply to files, not to {source!r}. Drop them.")
         return _load_built_in(source.lower(), offline)
-    if not Path(source).suffix and find_user_file(source) is None:
-        raise InputError(unknown_name("dataset", source, [DEMO, *BENCHMARKS]) + " Or give a file's path.")
-    more = [user_file(path, "file of unlabelled texts") for path in unlabelled]
-    return read_corpus(user_file(source, "dataset file"), hints, more)
+    if isinstance(source, str):
+        if not Path(source).suffix and find_user_file(source) is None:
+            raise InputError(unknown_name("dataset", source, [DEMO, *BENCHMARKS]) + " Or give a file's path.")
+        source = user_file(source, "dataset file")
+    elif not hasattr(source, "itertuples"):
+        raise InputError(f"The dataset should be a path or a pandas DataFrame, not a {type(source).__name__}.")
+    more_texts = [user_file(path, "file of --unlabelled") for path in unlabelled]
+    return read_corpus(source, hints, more_texts, [user_file(path, "file of --labels") for path in labels], **how)
 
 
 def _load_built_in(name: str, offline: bool) -> Corpus:

@@ -10,10 +10,13 @@ from zipfile import BadZipFile
 from graphs.resources.download import fetch
 from graphs.support import MissingResourceError, mirror_folder
 
-__all__ = ["TAGGER_DATA", "WORDNET_DATA", "find_nltk_data", "load_tagger", "load_wordnet"]
+__all__ = ["NLTK_DATA", "TAGGER_NAME", "WORDNET_NAME", "find_nltk_data", "load_tagger", "load_wordnet"]
 
 TAGGER_DATA = "taggers/averaged_perceptron_tagger_eng"
 WORDNET_DATA = "corpora/wordnet"
+TAGGER_NAME = "NLTK's tagger"
+WORDNET_NAME = "WordNet"
+NLTK_DATA = {TAGGER_NAME: TAGGER_DATA, WORDNET_NAME: WORDNET_DATA}
 _ADDRESS = "https://raw.githubusercontent.com/nltk/nltk_data/550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages/"
 _CHECKSUMS = {
     TAGGER_DATA: "6025f530624335c67d6547d44757b357b4e79bae030a0383e9887a92c1718f0b",

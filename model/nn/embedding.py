@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
-from graphs.views.artifacts import TEXT, WORD, Artifacts, GraphView
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import TEXT, WORD, Artifacts, Unseen
+from graphs.views.graph import GraphView
 from model.nn.bags import AnyRows, Pooling
 from model.nn.layers import Dropout, glorot, unit
 from model.nn.sparse import Sparse, as_tensor
@@ -42,16 +42,11 @@ class TextSource:
         self._poolings = {name: pooling_rows(view, device) for name, view in artifacts.graphs.items()}
         self._hopped = {name: graph_tensors(artifacts.graphs[name], device) for name in hopped}
         self._texts = artifacts.texts if artifacts.augmented else None
-        self.vectors: Tensor | None = None
-        if artifacts.text is not None:
-            self.vectors = smoothed_texts(
-                artifacts.text, artifacts.texts, settings.text_neighbours, settings.text_smoothing, device
-            )
+        self.vectors = smoothed_texts(artifacts, settings, device) if artifacts.text else None
 
     def smoother(self) -> Smoother | None:
         """What gives new texts their `vectors`."""
-        settings = self._settings
-        return Smoother(self._text, settings.text_neighbours, settings.text_smoothing) if self._text else None
+        return Smoother(self._text, self._settings) if self._text else None
 
     @property
     def pads_well(self) -> bool:
@@ -79,7 +74,7 @@ class PooledGcn(nn.Module):
     on each text's nodes: a text then meets its augmented copy with other words missing.
     """
 
-    def __init__(self, view: GraphView, settings: GraphModelSettings, features: str, device: torch.device) -> None:
+    def __init__(self, view: GraphView[Any], settings: GraphModelSettings, features: str, device: torch.device) -> None:
         super().__init__()
         self.graph = graph_tensors(view, device)
         self._linear = settings.activation == "none"
@@ -120,7 +115,7 @@ class PooledFeatures(nn.Module):
 
     hops = False
 
-    def __init__(self, view: GraphView, device: torch.device) -> None:
+    def __init__(self, view: GraphView[Any], device: torch.device) -> None:
         super().__init__()
         features = graph_tensors(view, device).features
         self._features = torch.eye(view.nodes, device=device) if features is None else features
@@ -175,6 +170,8 @@ class TextEmbedding(nn.Module):
 
         def embed(unseen: Unseen) -> Tensor:
             parts = [unit(torch.from_numpy(unseen[name].pooling @ table)) for name, table in tables.items()]
-            return torch.cat([*parts, *([self._text_weight * unit(smooth(unseen[TEXT]))] if smooth else [])], dim=1)
+            if smooth:
+                parts.append(self._text_weight * unit(smooth(unseen[TEXT])))
+            return torch.cat(parts, dim=1)
 
         return embed

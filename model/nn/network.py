@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import Unseen
 from model.nn.bags import AnyRows
 from model.nn.draws import Draws
 from model.task import Labelled, Rows

@@ -1,6 +1,7 @@
 """Tensors that depend on a view alone. They are made once per process and device, not once per seed."""
 
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,11 +9,14 @@ import torch
 from scipy.sparse import csr_array, diags_array, eye_array
 from torch import Tensor
 
-from graphs.views.artifacts import GraphView, TextView
-from graphs.views.unseen import Seen
+from graphs.views.artifacts import Artifacts
+from graphs.views.graph import GraphView
+from graphs.views.vector import VectorView
+from graphs.views.view import NewTexts
 from model.nn.bags import RowSource
 from model.nn.layers import unit
 from model.nn.sparse import Sparse, as_tensor
+from model.settings import SmoothingSettings
 
 __all__ = ["GraphTensors", "Smoother", "graph_tensors", "pooling_rows", "smoothed_texts"]
 
@@ -22,8 +26,9 @@ _MOST_NARROWED = 0.6
 class GraphTensors:
     """Ã = D^-½ (A + I) D^-½ with D = degrees of A + I (Kipf and Welling, 2017), and X."""
 
-    def __init__(self, view: GraphView, device: torch.device) -> None:
-        self._edges, self._device = _normalised(view.adjacency + eye_array(view.nodes)).astype(np.float32), device
+    def __init__(self, view: GraphView[Any], device: torch.device) -> None:
+        self._edges = _normalised(view.adjacency + eye_array(view.nodes)).astype(np.float32)
+        self._device = device
         self.adjacency = Sparse(self._edges, device)
         self.features = None if view.features is None else as_tensor(view.features, device)
 
@@ -52,12 +57,12 @@ class GraphTensors:
         return self.adjacency @ self.one_hop
 
 
-_graphs: WeakKeyDictionary[GraphView, dict[torch.device, GraphTensors]] = WeakKeyDictionary()
-_poolings: WeakKeyDictionary[GraphView, dict[torch.device, RowSource]] = WeakKeyDictionary()
-_texts: WeakKeyDictionary[TextView, tuple[object, Tensor]] = WeakKeyDictionary()
+_graphs: WeakKeyDictionary[GraphView[Any], dict[torch.device, GraphTensors]] = WeakKeyDictionary()
+_poolings: WeakKeyDictionary[GraphView[Any], dict[torch.device, RowSource]] = WeakKeyDictionary()
+_texts: WeakKeyDictionary[VectorView[Any], tuple[object, Tensor]] = WeakKeyDictionary()
 
 
-def graph_tensors(view: GraphView, device: torch.device) -> GraphTensors:
+def graph_tensors(view: GraphView[Any], device: torch.device) -> GraphTensors:
     """The view's tensors on `device`. They live as long as the view does."""
     on_devices = _graphs.setdefault(view, {})
     if device not in on_devices:
@@ -65,24 +70,25 @@ def graph_tensors(view: GraphView, device: torch.device) -> GraphTensors:
     return on_devices[device]
 
 
-def pooling_rows(view: GraphView, device: torch.device) -> RowSource:
+def pooling_rows(view: GraphView[Any], device: torch.device) -> RowSource:
     """What hands out the view's texts on `device`, likewise."""
     return _poolings.setdefault(view, {}).setdefault(device, RowSource(view.pooling, device))
 
 
-def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, device: torch.device) -> Tensor:
-    """E <- unit((E + ÃE) / 2), `depth` times, on the symmetric graph of nearest neighbours. [rows, d]
+def smoothed_texts(artifacts: Artifacts, settings: SmoothingSettings, device: torch.device) -> Tensor:
+    """E <- unit((E + ÃE) / 2), `text_smoothing` times, on the symmetric graph of nearest neighbours. [rows, d]
 
-    Rows beyond the first `texts` are unseen texts: they read from the corpus and do not change it.
+    Rows beyond the corpus's are unseen texts: they read from the corpus and do not change it.
     Only the latest result is kept, which serves all seeds of a trial in bounded memory.
     """
-    request = (texts, neighbours, depth, device)
+    view = artifacts.text
+    request = (artifacts.texts, settings.text_neighbours, settings.text_smoothing, device)
     if view not in _texts or _texts[view][0] != request:
         _texts.pop(view, None)
         vectors = as_tensor(view.vectors, device)
-        if depth:
-            graph = Sparse(_normalised(_edges(view, texts, neighbours)), device)
-            for _ in range(depth):
+        if settings.text_smoothing:
+            graph = Sparse(_normalised(_edges(view, artifacts.texts, settings.text_neighbours)), device)
+            for _ in range(settings.text_smoothing):
                 vectors = unit((graph @ vectors).add_(vectors))
         _texts[view] = (request, vectors)
     return _texts[view][1]
@@ -91,28 +97,30 @@ def smoothed_texts(view: TextView, texts: int, neighbours: int, depth: int, devi
 class Smoother:
     """`smoothed_texts` for new texts. It keeps the corpus's every round, so a text reads only its neighbours."""
 
-    def __init__(self, view: TextView, neighbours: int, depth: int) -> None:
-        self._width, self._depth = min(neighbours, view.neighbours.shape[1]), depth
-        self._rounds = torch.empty(len(view.vectors), depth, view.vectors.shape[1])
-        if depth:
-            edges, vectors = _edges(view, len(view.vectors), neighbours), torch.from_numpy(view.vectors)
+    def __init__(self, view: VectorView[Any], settings: SmoothingSettings) -> None:
+        self._width = min(settings.text_neighbours, view.neighbours.shape[1])
+        self._depth = settings.text_smoothing
+        self._rounds = torch.empty(len(view.vectors), self._depth, view.vectors.shape[1])
+        if self._depth:
+            edges = _edges(view, len(view.vectors), self._width)
+            vectors = torch.from_numpy(view.vectors)
             graph = Sparse(_normalised(edges), vectors.device)
             scale = torch.from_numpy((np.maximum(edges.sum(axis=1), 1) * max(self._width, 1)) ** -0.5).float()[:, None]
-            for done in range(depth):
+            for done in range(self._depth):
                 self._rounds[:, done] = scale * vectors
                 vectors = unit((graph @ vectors).add_(vectors))
 
-    def __call__(self, seen: Seen) -> Tensor:
-        vectors = torch.from_numpy(seen.vectors)
+    def __call__(self, new: NewTexts) -> Tensor:
+        vectors = torch.from_numpy(new.vectors)
         if self._depth and self._width:
-            nearest = torch.from_numpy(seen.neighbours[:, : self._width])
+            nearest = torch.from_numpy(new.neighbours()[:, : self._width])
             pulls = torch.nn.functional.embedding_bag(nearest, self._rounds.flatten(1), mode="sum")
             for pull in pulls.unflatten(1, (self._depth, -1)).unbind(1):
                 vectors = unit(vectors + pull)
         return vectors
 
 
-def _edges(view: TextView, texts: int, neighbours: int) -> csr_array:
+def _edges(view: VectorView[Any], texts: int, neighbours: int) -> csr_array:
     chosen = view.neighbours[:, :neighbours]
     size, width = chosen.shape
     edges = csr_array((np.ones(chosen.size), chosen.flatten(), np.arange(size + 1) * width), (size, size))

@@ -1,9 +1,10 @@
 import sys
 from pathlib import Path
 
+from graphs.views.options import DEFAULT_ENCODER
+
 from benchmarks.peers.contests import Contender, run
 from graphs.support import cache_folder
-from graphs.views.options import DEFAULT_ENCODER
 from tests.support import made_up_rows, write_csv
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from graphs.views.encoder import DEFAULT_ENCODER
 
 import tuner
 from graphs.data.datasets import load_dataset
-from graphs.views.options import DEFAULT_ENCODER
 from model.registry import find_family, make_settings
 from tests.released import surface
 from tuner.experiment.protocol import Protocol, Splitter
@@ -73,7 +73,7 @@ def test_each_command_gives_its_released_answer_and_trains_nothing_again(copy, c
 
 @pytest.mark.parametrize(("name", "flags", "trials"), [("half", [], 4), ("news", ["--trials", 7], 7)])
 def test_a_search_resumes_or_extends_though_the_default_space_has_changed(
-    copy, cli, ray_cluster, monkeypatch, name, flags, trials
+    copy, cli, monkeypatch, name, flags, trials
 ):
     monkeypatch.setattr(find_family("shine"), "space", {"dropout": [0.1, 0.2]})
     assert "cannot be resumed" in cli(*surface.SEARCH, "--name", name, "--space", "demo").err
@@ -91,7 +91,7 @@ def test_a_search_resumes_or_extends_though_the_default_space_has_changed(
 
 
 @pytest.mark.parametrize("command", ["final", "ablate"])
-def test_an_interrupted_evaluation_runs_only_its_missing_seed(copy, cli, ray_cluster, command):
+def test_an_interrupted_evaluation_runs_only_its_missing_seed(copy, cli, command):
     path = Path("runs", ANSWERS[command]["record"], "journal.jsonl")
     header, lost, *kept, _summary = path.read_text().splitlines(keepends=True)
     path.write_text("".join([header, *kept]))

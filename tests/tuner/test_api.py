@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from tuner.fit_options import FitOptions
 
 import tuner
 from graphs.data.reading.hints import Hints
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner import api
 from tuner.cli.flags import COMMANDS
-from tuner.fit_options import FitOptions
 from tuner.options import AblationOptions, FinalOptions, Options, SearchOptions
 
 SMALL = {"models": ["propagate"], "params": QUICK, "trials": 1, "seeds": 2}

@@ -7,17 +7,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from graphs.views.options import DEFAULT_ENCODER
+from graphs.views.unseen import ViewReader, appended, encode_exactly
+from tuner.experiment.members import configured
 
 import tuner
 from graphs.resources.pretrained import load_encoder
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.options import DEFAULT_ENCODER
-from graphs.views.unseen import ViewReader, appended, encode_exactly
 from model.registry import make_settings
 from tests.support import ONE_WORKER, made_up_rows, run_module, write_csv
 from tuner import api
 from tuner.experiment.config import Config
-from tuner.experiment.members import configured
 from tuner.options import SearchOptions
 from tuner.store.searches import Search
 

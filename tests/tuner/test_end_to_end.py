@@ -9,6 +9,7 @@ import optuna
 import pytest
 import torch
 from optuna.storages.journal import JournalFileBackend
+from tuner.searching.space import load_space
 
 from benchmarks.networks import train
 from graphs.views.artifacts import views_digest
@@ -21,7 +22,6 @@ from tuner.reporting.search_progress import live_progress
 from tuner.runtime.executor import executing
 from tuner.runtime.slots import Compute
 from tuner.searching.search_plan import SearchPlan
-from tuner.searching.space import load_space
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search
 from tuner.store.tracking.tracker import Tracker

@@ -1,10 +1,10 @@
 """Searches and finals in packs, through the real Ray. Workers are told that they have a GPU's memory."""
 
 import pytest
+from tuner.runtime.agenda import Job
 
 from tests.support import QUICK
 from tuner import api
-from tuner.runtime.agenda import Job
 from tuner.runtime.slots import Slot
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from tuner.searching.space import load_space
 
 import tuner
 from graphs.support import InputError
@@ -11,7 +12,6 @@ from graphs.views.artifacts import Artifacts
 from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, made_up_rows, write_csv
 from tuner.classifying.folder import Trained
 from tuner.classifying.manifest import Manifest
-from tuner.searching.space import load_space
 from tuner.store.searches import Search
 
 FAMILY = "nearest-centroid"

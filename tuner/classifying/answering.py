@@ -1,76 +1,63 @@
 """From probabilities to the columns that `predict` adds."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphs.support import InputError
+from model.metrics import Probabilities, decide
 from tuner.classifying.manifest import Manifest
+from tuner.options import Answers
 
-__all__ = ["Question", "chosen", "confidences"]
-
-
-@dataclass(frozen=True)
-class Question:
-    """What is asked besides the label. Each is a flag of `predict`."""
-
-    top: int | None = None
-    abstain: float | None = None
-    min_confidence: float | None = None
-
-    def check(self, manifest: Manifest) -> None:
-        """Refuse what this classifier cannot answer."""
-        if self.top is not None and not 1 <= self.top <= len(manifest.classes):
-            raise InputError(
-                f"--top cannot be {self.top}: it should lie between 1 and the {len(manifest.classes)} classes."
-            )
-        if self.abstain is not None and not 0 < self.abstain < 1:
-            raise InputError(
-                f"--abstain cannot be {self.abstain}: it should be a share above 0 and below 1, such as 0.05."
-            )
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise InputError(f"--min-confidence cannot be {self.min_confidence}: it should lie between 0 and 1.")
-        if self.abstain and not manifest.novelty_views:
-            cause = (
-                "was saved by an earlier release" if manifest.format < 3 else "has too few labels or no text vectors"
-            )
-            raise InputError(
-                f"This classifier cannot abstain, as it {cause}. Save a new one with `shorttune fit` or "
-                "`final --save`, or use --min-confidence."
-            )
-
-    @property
-    def columns(self) -> list[str]:
-        """The names of what is added."""
-        ranks = [f"top_{rank}_{part}" for rank in range(2, (self.top or 1) + 1) for part in ("label", "confidence")]
-        return ["predicted_label", "confidence", *ranks, *(["novelty"] if self.abstain else [])]
-
-    def answer(
-        self, manifest: Manifest, probabilities: NDArray[np.float64], novelty: NDArray[np.float64] | None
-    ) -> dict[str, list[Any]]:
-        """Each column's cells. A refused text has None for its label, and one with several labels a list."""
-        classes, several = np.array(list(manifest.classes), dtype=object), bool(manifest.separator)
-        sure, order = confidences(probabilities, several).round(4), np.argsort(-probabilities, axis=1, kind="stable")
-        labels = [classes[row].tolist() for row in chosen(probabilities)] if several else classes[order[:, 0]].tolist()
-        cells, refused = [], sure < (self.min_confidence or 0)
-        for rank in range(1, self.top or 1):
-            cells += [classes[order[:, rank]], np.take_along_axis(probabilities, order[:, [rank]], 1)[:, 0].round(4)]
-        if self.abstain and novelty is not None:
-            cells.append(novelty.round(4))
-            refused |= cells[-1] > 1 - self.abstain
-        kept = [None if refuse else label for label, refuse in zip(labels, refused, strict=True)]
-        return dict(zip(self.columns, [kept, sure.tolist(), *(column.tolist() for column in cells)], strict=True))
+__all__ = ["answer_columns", "check_answers", "column_names", "confidences"]
 
 
-def chosen(probabilities: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Where a text may have several labels: those that are likelier than not, and always the likeliest."""
-    return np.asarray((probabilities > 0.5) | np.eye(probabilities.shape[1], dtype=bool)[probabilities.argmax(axis=1)])
+def check_answers(asked: Answers, manifest: Manifest) -> None:
+    """Refuse what this classifier cannot answer."""
+    classes = len(manifest.classes)
+    if asked.top is not None and not 1 <= asked.top <= classes:
+        raise InputError(f"--top cannot be {asked.top}: it should lie between 1 and the {classes} classes.")
+    if asked.abstain is not None and not 0 < asked.abstain < 1:
+        raise InputError(
+            f"--abstain cannot be {asked.abstain}: it should be a share above 0 and below 1, such as 0.05."
+        )
+    if asked.min_confidence is not None and not 0 <= asked.min_confidence <= 1:
+        raise InputError(f"--min-confidence cannot be {asked.min_confidence}: it should lie between 0 and 1.")
+    if asked.abstain and not manifest.novelty_views:
+        raise InputError(
+            "This classifier cannot abstain, as it holds too few labelled texts' vectors to compare with. Save a new "
+            "one with `shorttune fit` or `final --save`, or use --min-confidence."
+        )
 
 
-def confidences(probabilities: NDArray[np.float64], several: bool) -> NDArray[np.float64]:
-    """That of the likeliest class or, with `several` labels, of the least sure decision on any class."""
-    if not several:
+def column_names(asked: Answers) -> list[str]:
+    """The names of what is added."""
+    ranks = [f"top_{rank}_{part}" for rank in range(2, (asked.top or 1) + 1) for part in ("label", "confidence")]
+    return ["predicted_label", "confidence", *ranks, *(["novelty"] if asked.abstain else [])]
+
+
+def answer_columns(
+    asked: Answers, manifest: Manifest, probabilities: Probabilities, novelty: NDArray[np.float64]
+) -> dict[str, list[Any]]:
+    """Each column's cells. A refused text has None for its label, and one with several labels a list."""
+    classes = np.array(list(manifest.classes), dtype=object)
+    multi_label = bool(manifest.separator)
+    columns = [confidences(probabilities, multi_label).round(4)]
+    refused = columns[0] < (asked.min_confidence or 0)
+    for ranked in np.argsort(-probabilities, axis=1, kind="stable").T[1 : asked.top or 1]:
+        columns += [classes[ranked], probabilities[np.arange(len(ranked)), ranked].round(4)]
+    if asked.abstain:
+        columns.append(novelty.round(4))
+        refused |= columns[-1] > 1 - asked.abstain
+    decided = decide(probabilities, multi_label)
+    labels = [classes[row].tolist() for row in decided] if multi_label else classes[decided]
+    kept = [None if refuse else label for label, refuse in zip(labels, refused, strict=True)]
+    return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=True))
+
+
+def confidences(probabilities: Probabilities, multi_label: bool) -> NDArray[np.float64]:
+    """That of the likeliest class or, with `multi_label`, of the least sure decision on any class."""
+    if not multi_label:
         return np.asarray(probabilities.max(axis=1))
-    return np.asarray(np.where(chosen(probabilities), probabilities, 1 - probabilities).min(axis=1))
+    return np.asarray(np.where(decide(probabilities, multi_label), probabilities, 1 - probabilities).min(axis=1))

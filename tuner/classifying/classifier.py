@@ -1,10 +1,8 @@
 """A trained classifier, with scikit-learn's methods for predicting."""
 
-import os
-from collections.abc import Iterable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,20 +11,19 @@ from graphs.data.reading.cells import clean_text
 from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import frame_table
 from graphs.support import InputError, say
-from graphs.views.artifacts import TAG
-from graphs.views.unseen import ViewReader, encode_exactly
-from model.blending import mix, yes_or_no
+from graphs.views.artifacts import TEXT, Artifacts
+from graphs.views.view import Reader, View
+from model.calibration import calibrated
+from model.family import Predictor
 from model.novelty import novelty, side_by_side
-from model.task import Task
-from tuner.classifying.answering import Question
-from tuner.classifying.calibration import calibrated
-from tuner.classifying.folder import Trained, read_folder
-from tuner.experiment.members import members_of
+from model.task import Task, Weights
+from tuner.classifying.answering import answer_columns, check_answers
+from tuner.classifying.manifest import Manifest
+from tuner.options import Answers
 
-__all__ = ["BATCH", "Classifier", "clean_texts", "load_classifier"]
+__all__ = ["BATCH", "Classifier", "clean_texts"]
 
 BATCH = 2048
-
 Texts = Iterable[str | None]
 
 
@@ -35,33 +32,31 @@ class Classifier:
 
     Attributes:
         classes_: The labels, as strings, in the order of `predict_proba`'s columns.
+        views: Those of all members, by key.
+        weights: What each member has learnt.
+        labelled: The `digests` of the texts that it learnt from, and the weights of `model.novelty`.
     """
 
-    def __init__(self, trained: Trained) -> None:
-        self._trained, manifest = trained, trained.manifest
+    def __init__(
+        self, manifest: Manifest, views: Mapping[str, View[Any]], weights: Sequence[Weights], labelled: Weights
+    ) -> None:
+        self.manifest = manifest
+        self.views = views
+        self.weights = weights
+        self.labelled = labelled
+        self.model = manifest.to_model()
         self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
-        self._readers: dict[str, ViewReader] = {}
-        self._members = []
-        for part in trained.members or [trained]:
-            member = members_of(part.manifest.model, part.manifest.params)[0]
-            if part.manifest.origin.get("revision", member.family.revision) != member.family.revision:
-                say(f"The family {member.family.name!r} has changed since this was saved, so its answers may too.")
-            keys = {name: view.key for name, view in part.artifacts.views.items()}
-            for name, view in part.artifacts.views.items():
-                if view.key not in self._readers:  # earlier formats promise the answers of an exact search
-                    encode = partial(encode_exactly, part.encoder, member.settings.encoder_prompt)
-                    self._readers[view.key] = ViewReader(name, view, encode, exact=manifest.format < 3)
-            task = Task(part.artifacts, len(self.classes_))
-            settings = member.settings.model_copy(update={"encoder": part.encoder, "encoder_revision": ""})
-            self._members.append((keys, member.family.predictor(task, settings, part.weights)))
-        counts = np.array(list(manifest.classes.values())) + (0 if any(manifest.classes.values()) else 1)
-        self._shares = counts / counts.sum()
 
     def __repr__(self) -> str:
-        return f"<Classifier {self._trained.manifest.model}, {len(self.classes_)} classes>"
+        return f"<Classifier {self.manifest.model}, {len(self.classes_)} classes>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._trained,)
+        return type(self), (self.manifest, self.views, self.weights, self.labelled)
+
+    def prepared(self) -> Self:
+        """Do all the work that grows with the corpus now, rather than for the first text."""
+        _ = self._readers, self._predictors
+        return self
 
     def predict(
         self, texts: Texts, *, abstain: float | None = None, min_confidence: float | None = None
@@ -84,42 +79,55 @@ class Classifier:
         self, texts: Texts, *, top: int | None = None, abstain: float | None = None, min_confidence: float | None = None
     ) -> dict[str, list[Any]]:
         """The columns that `shorttune predict` adds under the flags of these names."""
-        (question := Question(top, abstain, min_confidence)).check(self._trained.manifest)
-        return question.answer(self._trained.manifest, *self._read(texts, with_novelty=bool(abstain)))
+        asked = Answers(top=top, abstain=abstain, min_confidence=min_confidence)
+        check_answers(asked, self.manifest)
+        return answer_columns(asked, self.manifest, *self._read(texts, with_novelty=bool(abstain)))
+
+    @cached_property
+    def _readers(self) -> dict[str, Reader]:
+        return {key: view.reader(self.manifest.exact_neighbours) for key, view in self.views.items()}
+
+    @cached_property
+    def _predictors(self) -> list[Predictor]:
+        predictors = []
+        for member, saved, weights in zip(self.model.members, self.manifest.members, self.weights, strict=True):
+            if saved.revision not in (None, member.family.revision):
+                say(f"The family {member.family.name!r} has changed since this was saved, so its answers may too.")
+            views = {name: self.views[key] for name, key in saved.views.items()}
+            # The view knows where its encoder is now, which may be inside the classifier's folder.
+            settings = member.settings.model_copy(update=dict(views[TEXT].params) if TEXT in views else {})
+            task = Task(Artifacts(self.manifest.texts, False, views), len(self.classes_))
+            predictors.append(member.family.predictor(task, settings, weights))
+        return predictors
 
     def _read(self, texts: Texts, with_novelty: bool) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         places: dict[str, int] = {}
-        rows = [places.setdefault(text, len(places)) for text in clean_texts(texts, self._trained.manifest.text_column)]
+        rows = [places.setdefault(text, len(places)) for text in clean_texts(texts, self.manifest.text_column)]
         distinct = list(places)
-        probabilities, novel = np.empty((len(distinct), len(self.classes_))), np.empty(len(distinct))
+        probabilities = np.empty((len(distinct), len(self.classes_)))
+        novel = np.empty(len(distinct))
         for start in range(0, len(distinct), BATCH):
             batch = slice(start, start + BATCH)
             probabilities[batch], novel[batch] = self._read_batch(distinct[batch], with_novelty)
         return probabilities[rows], novel[rows]
 
     def _read_batch(self, texts: Sequence[str], with_novelty: bool) -> tuple[NDArray[np.float64], Any]:
-        manifest, seen = self._trained.manifest, {key: read(texts) for key, read in self._readers.items()}
-        answers, known = [], np.zeros(len(texts), bool)
-        for keys, predict in self._members:
-            found = predict({name: seen[key] for name, key in keys.items()})
-            answers.append(yes_or_no(found) if manifest.separator else found)
-            for name, key in keys.items():
-                if name != TAG or len(keys) == 1:  # any word has a part of speech
-                    known |= seen[key].known
-        if self._trained.members:
-            answers = [
-                mix(answers, [part["weight"] for part in manifest.params["members"]], manifest.params["sharpness"])
-            ]
-        found = calibrated(answers[0], manifest.temperature)
-        found = found[:, 1].reshape(len(texts), -1) if manifest.separator else found
-        vectors = [seen[key].vectors for key in manifest.novelty_views]
-        novel = np.where(known, novelty(self._trained.labelled, side_by_side(vectors)), 1) if with_novelty else 0
-        return np.where(known[:, None], found, self._shares), novel
-
-
-def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
-    """Load what `shorttune fit` or `final --save` wrote. Raises a ValueError that names whatever is missing."""
-    return Classifier(read_folder(Path(folder).expanduser()))
+        manifest = self.manifest
+        new = {key: read(texts) for key, read in self._readers.items()}
+        answers = [
+            predict({name: new[key] for name, key in saved.views.items()})
+            for predict, saved in zip(self._predictors, manifest.members, strict=True)
+        ]
+        multi_label = bool(manifest.separator)
+        probabilities = calibrated(self.model.mix(answers, multi_label), manifest.temperature, multi_label)
+        telling = [key for key, view in self.views.items() if not view.knows_any_text] or list(self.views)
+        known = np.any([new[key].known for key in telling], axis=0)
+        counts = np.array(list(manifest.classes.values())) + (not any(manifest.classes.values()))
+        probabilities[~known] = counts / counts.sum()
+        if not with_novelty:
+            return probabilities, 0
+        vectors = side_by_side([new[key].vectors for key in manifest.novelty_views])
+        return probabilities, np.where(known, novelty(self.labelled, vectors), 1)
 
 
 def clean_texts(texts: Any, text_column: str | None = None) -> list[str]:

@@ -1,32 +1,32 @@
 """classifier.json, which describes a classifier's folder. With it a folder can be checked without torch."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graphs.support import InputError, check_format, check_output, digest, path_digest, validated
-from tuner.experiment.members import BLEND
-from tuner.store.outputs import CLASSIFIER_PART
+from model.members import Model
+from tuner.migrations import EARLIER_PARTS, must_be_sealed, upgrade_manifest
 from tuner.version import FORMAT
 
-__all__ = [
-    "MANIFEST",
-    "REMEDY",
-    "Manifest",
-    "check_classifier_folder",
-    "families_in",
-    "file_marks",
-    "member_folders",
-    "read_manifest",
-]
+__all__ = ["MANIFEST", "REMEDY", "Manifest", "check_classifier_folder", "file_marks", "is_part", "read_manifest"]
 
 MANIFEST = "classifier.json"
 REMEDY = "Copy the folder again, or repeat the command that saved it."
-_FIRST_SEALED = 3  # the format
+_PARTS = re.compile(r"classifier\.json|MLmodel|(member-\d+|labelled)\.safetensors|views|encoders")
 _LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
+
+
+class SavedMember(BaseModel):
+    """Where a member's arrays are: the file of its `weights`, and the key of each of its `views`."""
+
+    weights: str
+    views: dict[str, str]
+    revision: str | None
 
 
 class Manifest(BaseModel):
@@ -35,44 +35,39 @@ class Manifest(BaseModel):
     format: int = FORMAT
     model: str
     params: dict[str, Any]
+    members: list[SavedMember]
+    views: dict[str, dict[str, Any]] = {}
     classes: dict[str, NonNegativeInt]
-    temperature: float = Field(gt=0)
+    temperature: PositiveFloat
     texts: PositiveInt
-    views: list[str]
     text_column: str | None = None
     label_column: str | None = None
     separator: str | None = None
-    novelty_views: list[str] = Field(default_factory=list)
-    encoder_probe: list[float] | None = None
-    files: dict[str, str] = Field(default_factory=dict)
-    origin: dict[str, Any] = Field(default_factory=dict)
+    novelty_views: list[str] = []
+    exact_neighbours: bool = False
+    files: dict[str, str] = {}
+    origin: dict[str, Any] = {}
+
+    def to_model(self) -> Model:
+        """Its members, or an error that names a plugin which is not loaded."""
+        params = dict(self.params)
+        if listed := params.get("members"):  # each also names its encoder, for readers
+            params["members"] = [{key: each[key] for key in ("model", "weight", "params")} for each in listed]
+        return Model.parse(self.model, params)
 
     def sealed(self) -> str:
         """The file's text, with a digest of all the rest."""
-        content = self.model_dump(mode="json")
+        content = self.model_dump(mode="json") | {"format": FORMAT}
         return json.dumps(content | {"digest": _seal(content)}, indent=2, ensure_ascii=False) + "\n"
 
 
 def read_manifest(folder: Path) -> Manifest:
     """The manifest of the classifier in `folder`."""
-    path = folder / MANIFEST
-    if not path.is_file():
-        problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `fit` or `final --save` wrote.")
     try:
-        stored = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is damaged ({error}). {REMEDY}") from error
-    check_format(stored, FORMAT, path)
-    if ("digest" in stored or stored["format"] >= _FIRST_SEALED) and stored.pop("digest", None) != _seal(stored):
-        raise InputError(f"{path} is damaged or was edited. {REMEDY}")
-    return validated(Manifest, stored, path)
-
-
-def member_folders(folder: Path, manifest: Manifest) -> list[Path]:
-    """Each member of a blend is a classifier in a folder of its own. Any other classifier has none."""
-    count = len(manifest.params["members"]) if manifest.model == BLEND else 0
-    return [folder / f"member-{place}" for place in range(1, count + 1)]
+        stored = upgrade_manifest(_read_json(folder), folder, _read_json)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged ({error!r}). {REMEDY}") from error
+    return validated(Manifest, stored, folder / MANIFEST)
 
 
 def file_marks(path: Path) -> list[str]:
@@ -80,9 +75,10 @@ def file_marks(path: Path) -> list[str]:
     return [path_digest(path), digest(str(path.resolve()))]
 
 
-def families_in(manifest: Manifest) -> list[str]:
-    """Those that a classifier needs."""
-    return [part["model"] for part in manifest.params["members"]] if manifest.model == BLEND else [manifest.model]
+def is_part(path: Path) -> bool:
+    """Whether a file or folder belongs to a classifier beside it. It goes by names, as the manifest may be damaged."""
+    has_name = _PARTS.fullmatch(path.name) or EARLIER_PARTS.fullmatch(path.name)
+    return bool(has_name) and path.with_name(MANIFEST).exists()
 
 
 def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
@@ -95,14 +91,28 @@ def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
     for other in others:
         if other.resolve().is_relative_to(real):
             raise InputError(f"{other} cannot lie in {folder}, which is for the classifier alone. Choose another path.")
-    found = {child.name for child in real.iterdir()} - _LITTER if real.is_dir() else set()
-    # By their names, so that a classifier whose manifest is damaged can be replaced too.
-    if foreign := sorted(name for name in found if not (MANIFEST in found and CLASSIFIER_PART.fullmatch(name))):
-        raise InputError(
-            f"{folder} holds {foreign[0]!r}, which is no part of a classifier and would be lost. "
-            "Move it, or name a new folder."
-        )
+    for child in sorted(real.glob("*")):
+        if child.name not in _LITTER and not is_part(child):
+            raise InputError(
+                f"{folder} holds {child.name!r}, which is no part of a classifier and would be lost. "
+                "Move it, or name a new folder."
+            )
     check_output(folder, folder=True)
+
+
+def _read_json(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `fit` or `final --save` wrote.")
+    try:
+        stored: dict[str, Any] = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). {REMEDY}") from error
+    check_format(stored, FORMAT, path)
+    if ("digest" in stored or must_be_sealed(stored["format"])) and stored.pop("digest", None) != _seal(stored):
+        raise InputError(f"{path} is damaged or was edited. {REMEDY}")
+    return stored
 
 
 def _seal(content: dict[str, Any]) -> str:

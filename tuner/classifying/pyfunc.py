@@ -10,19 +10,19 @@ import numpy as np
 
 from graphs.support import path_digest, write_text
 from graphs.support.yaml_files import dump_yaml, read_yaml
-from model.registry import load_plugin, plugins_of
-from tuner.classifying.classifier import load_classifier
-from tuner.classifying.manifest import families_in, read_manifest
+from model.registry import load_plugin
+from tuner.classifying.folder import load_classifier
+from tuner.classifying.manifest import read_manifest
 from tuner.classifying.signature import LOADER, signature
 
 __all__ = ["log_classifier", "save_model"]
 
 _NAME, _CONTENT = "classifier", "shorttune.content"
-_PLUGIN = "shorttune_family_*.py"  # a logged model carries the file of a family that is not ours
+_PLUGIN = "shorttune_family_*.py"  # a logged model carries the file of a family or view that is not ours
 _ROOT = Path(__file__).resolve().parents[2]
 _PACKAGES = ("graphs", "model", "tuner")
-_NEEDED = """filelock nltk numpy pandas pooch pyarrow pydantic regex rich ruamel.yaml safetensors scikit-learn scipy
-sentence-transformers torch transformers"""
+_NEEDED = """faiss-cpu filelock lazy-loader nltk numpy pandas pooch pyarrow pydantic regex rich ruamel.yaml safetensors
+scikit-learn scipy sentence-transformers torch transformers"""
 
 
 def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **origin: str) -> None:
@@ -32,7 +32,7 @@ def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **o
 
     with tempfile.TemporaryDirectory() as scratch:
         code = [_ROOT / package for package in _PACKAGES]
-        for plugin in plugins_of(families_in(read_manifest(Path(folder)))):
+        for plugin in read_manifest(Path(folder)).to_model().plugins():
             code.append(Path(scratch, _PLUGIN.replace("*", plugin.digest)))
             code[-1].write_bytes(plugin.source)
         mlflow.pyfunc.save_model(
@@ -51,15 +51,16 @@ def log_classifier(client: Any, run_id: str, folder: Path) -> Any:
     """Log a saved classifier as an output of a run, unless that is done already. Returns MLflow's `LoggedModel`."""
     from mlflow.entities import LoggedModelOutput, LoggedModelStatus
 
-    run, content = client.get_run(run_id), path_digest(folder)
-    experiment = run.info.experiment_id
-    for found in client.search_logged_models([experiment], f"tags.`{_CONTENT}` = '{content}'"):
-        if found.source_run_id == run_id and found.status == LoggedModelStatus.READY:
-            return found
+    content = path_digest(folder)
+    experiment = client.get_run(run_id).info.experiment_id
+    for earlier in client.search_logged_models([experiment], f"tags.`{_CONTENT}` = '{content}'"):
+        if earlier.source_run_id == run_id and earlier.status == LoggedModelStatus.READY:
+            return earlier
     # The client, unlike `mlflow.pyfunc.log_model`, leaves a notebook's own tracking URI and run alone.
     logged = client.create_logged_model(experiment, _NAME, run_id, {_CONTENT: content})
     with tempfile.TemporaryDirectory() as scratch:
-        save_model(folder, model := Path(scratch, "model"), run_id=run_id, model_id=logged.model_id)
+        model = Path(scratch, "model")
+        save_model(folder, model, run_id=run_id, model_id=logged.model_id)
         client.log_model_artifacts(logged.model_id, str(model))
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, LoggedModelStatus.READY)

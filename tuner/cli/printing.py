@@ -71,6 +71,8 @@ def _show_fit(summary: Summary) -> None:
         show("That holds for texts like the labelled ones.")
     else:
         show("No class has two examples, so there is no estimate. `shorttune suggest` says what to label.")
+    if summary["test"]:
+        show(f"On the {summary['test']['rows']:,} texts that are marked as test: {_scores(summary['test'])}.")
     if not summary["classifier"]:
         show("Nothing was saved. Add --save DIR.")
 

@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 
 from graphs.support import InputError, RunError, say, unknown_name
 from graphs.support.process import rare_full_collections
-from tuner.cli.flags import COMMANDS, declare
+from tuner.cli.flags import declare
+from tuner.options import COMMANDS, Training
 from tuner.reporting.terminal import show_json
 from tuner.reporting.wording import command_line
 from tuner.version import __version__
@@ -76,6 +77,8 @@ def _call(name: str, arguments: dict[str, Any]) -> None:
         raise InputError("--json and --format both print on stdout. Drop one, or add -o FILE for the table.")
     for plugin in arguments.pop("plugin", ()):
         load_plugin(plugin)
+    if issubclass(COMMANDS[name], Training):
+        arguments.setdefault("local", False)
     answer = getattr(api, name)(**arguments)
     show_json(answer) if as_json else print_answer(name, answer, arguments)
 
@@ -83,10 +86,8 @@ def _call(name: str, arguments: dict[str, Any]) -> None:
 def explain(error: Exception) -> tuple[str, int]:
     """The message and the exit code for an error whose cause is known."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return (
-            f"The disk is full ({error}). Finished work is kept: free some space and run this command again.",
-            _FAILURE,
-        )
+        remedy = "Finished work is kept: free some space and run this command again."
+        return f"The disk is full ({error}). {remedy}", _FAILURE
     if isinstance(error, PermissionError | FileExistsError | IsADirectoryError | NotADirectoryError):
         return f"{error.filename} cannot be used: {error.strerror}. Choose another path.", _BAD_INPUT
     return str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILURE
@@ -98,7 +99,7 @@ def main() -> int:
     if name == "--version":
         sys.stdout.write(f"shorttune {__version__}\n")
     elif name in ("-h", "--help"):
-        listing = "".join(f"  {command:9}{purpose}\n" for command, (purpose, _, _) in COMMANDS.items())
+        listing = "".join(f"  {command:9}{options.__doc__}\n" for command, options in COMMANDS.items())
         sys.stdout.write(f"usage: shorttune COMMAND [--help] | --version\n\n{listing}")
     else:
         return run_command(name, argv)

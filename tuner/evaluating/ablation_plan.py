@@ -10,9 +10,10 @@ from graphs.data.corpus import Corpus
 from graphs.support import InputError, unknown_name
 from graphs.views.requirements import without
 from model.family import Variant
+from model.members import Member
 from tuner.evaluating.arms import EvaluationPlan, plan_evaluation
 from tuner.experiment.config import Config
-from tuner.experiment.members import Member, configured, variants_of
+from tuner.experiment.dataset import lacking_resources
 from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter
 from tuner.store.evaluations import Arm
 
@@ -71,11 +72,11 @@ class AblationPlan:
     def on_this_machine(self) -> "AblationPlan":
         """The plan under --offline or the demo. A row that lacks a resource is dropped, as its name would lie."""
         plan = self.evaluation
-        missing = plan.missing(plan.configs(), quietly=True)
+        missing = lacking_resources(plan.configs(), plan.corpus, plan.offline, quietly=True)
         if not missing:
             return self
-        own = [member.settings for member in plan.arms[0].members()]
-        params = configured(self.config.model, plan.arms[0].params, missing=plan.missing(own))
+        model = plan.arms[0].to_model()
+        params = model.changed(missing=lacking_resources(model.configs, plan.corpus, plan.offline)).params
         return plan_ablation(
             self.config.model_copy(update={"params": params}),
             sweep=self.sweep,
@@ -85,15 +86,17 @@ class AblationPlan:
             name=plan.name,
             seeds=plan.seeds,
             offline=plan.offline,
+            workdir=plan.workdir,
         )
 
-    def rehearse(self) -> dict[str, Any]:
+    def dry_run(self) -> dict[str, Any]:
         """Build every view and train nothing: the JSON of --dry-run."""
-        return self.evaluation.rehearse() | {"notices": list(self.notices)}
+        return self.evaluation.dry_run() | {"notices": list(self.notices)}
 
 
 def plan_ablation(
     config: Config,
+    corpus: Corpus,
     *,
     sweep: Sweep | None = None,
     skip: Collection[str] = (),
@@ -103,21 +106,21 @@ def plan_ablation(
     """The config beside its family's variants or, with `sweep`, beside other values of one parameter."""
     if sweep and skip:
         raise InputError("--skip cannot go with --sweep. List only the values that you want.")
-    candidates = _except(list(variants_of(config.model, config.params)), skip)
-    corpus = how.pop("corpus", None) or config.dataset.load(offline=how.get("offline", False))
-    first, reference, notices = FULL, config, []
+    candidates = _except(list(config.to_model().variants()), skip)
+    first = FULL
+    reference = config
+    notices = []
     if sweep:
         own = _own_value(config, corpus, sweep.parameter)
         if sweep.parameter == LABELS and own is None:
             # Drawing a few labels from a file leaves other test texts than using them all.
             own = max(sweep.values)
             reference = config.model_copy(update={"protocol": config.protocol.model_copy(update={LABELS: own})})
-            notices.append(
-                "The config uses all labels and tests on other texts, so the largest value is the reference."
-            )
+            notices.append("The config uses all labels and tests other texts, so the largest value is the reference.")
         first = sweep.variant(own)
         candidates = [sweep.variant(value) for value in sweep.values if value != own]
-    variants, arms = [first], [Arm(name=first.name, model=config.model, params=configured(config.model, config.params))]
+    variants = [first]
+    arms = [Arm(name=first.name, model=config.model, params=config.to_model().params)]
     for variant in candidates:
         try:
             arms.append(_arm(variant, arms, unwanted))
@@ -141,13 +144,14 @@ def _except(variants: Sequence[Variant], skip: Collection[str]) -> list[Variant]
 
 def _having(config: Config, parameter: str) -> Member:
     """The first member with this parameter, or else the first, which will refuse it."""
-    members = config.members()
-    return next((member for member in members if parameter in member.family.settings.model_fields), members[0])
+    members = config.to_model().members
+    return next((member for member in members if parameter in member.family.parameters), members[0])
 
 
 def _own_value(config: Config, corpus: Corpus, parameter: str) -> Any:
     if parameter != LABELS:
-        return getattr(_having(config, parameter).settings, parameter)
+        member = _having(config, parameter)
+        return getattr(member.settings, parameter, member.family.default(parameter))
     return config.protocol.labels_per_class or (PAPERS_LABELS_PER_CLASS if corpus.draw else None)
 
 
@@ -155,12 +159,13 @@ def _arm(variant: Variant, earlier: Sequence[Arm], unwanted: Collection[str]) ->
     """The variant's arm, or an error that says why it has none."""
     if variant.obstacle:
         raise InputError(f"{variant.obstacle}.")
-    base, changes = earlier[0], dict(variant.changes)
+    base = earlier[0]
+    changes = dict(variant.changes)
     labels = changes.pop(LABELS, None)
-    params = configured(base.model, base.params, changes)
+    params = base.to_model().changed(changes).params
     arm = Arm(name=variant.name, model=base.model, params=params, labels_per_class=labels)
     for resource in unwanted:
-        if any(without(member.settings, [resource]) for member in arm.members()):
+        if any(without(config, [resource]) for config in arm.to_model().configs):
             raise InputError(f"it needs {resource}.")
     for other in earlier:
         if (other.params, other.labels_per_class) == (arm.params, labels):

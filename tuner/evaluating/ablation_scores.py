@@ -10,10 +10,9 @@ from graphs.data.corpus import Corpus
 from graphs.support import RunError
 from model.intervals import holm
 from model.metrics import TEST_METRICS
-from model.registry import find_family
 from tuner.evaluating.ablation_plan import AblationPlan
-from tuner.evaluating.arms import estimates, evaluating, published, seed_rows, sizes
-from tuner.experiment.members import BLEND
+from tuner.evaluating.arms import evaluating
+from tuner.evaluating.scores import estimates, published, seed_rows, sizes
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Evaluation
 from tuner.store.record import Predictions
@@ -33,21 +32,22 @@ def execute_ablation(plan: AblationPlan, workspace: Workspace, compute: Compute)
 
 def compare(seeds: Seeds, reference: Seeds, corpus: Corpus) -> dict[str, dict[str, Any]]:
     """Each metric's paired difference `seeds` - `reference` with its p-value, on the texts that both test on."""
-    ours, theirs = estimates(_shared_with(seeds, reference), corpus), estimates(_shared_with(reference, seeds), corpus)
+    ours = estimates(_shared_with(seeds, reference), corpus)
+    theirs = estimates(_shared_with(reference, seeds), corpus)
     return {metric: ours[metric].lead_over(theirs[metric]) for metric in TEST_METRICS}
 
 
 def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
-    corpus, config = plan.evaluation.corpus, plan.evaluation.config
+    corpus = plan.evaluation.corpus
+    config = plan.evaluation.config
+    model = config.to_model()
     papers = (
-        {}
-        if plan.sweep or config.model == BLEND
-        else published(corpus, config, find_family(config.model).published_variants)
+        {} if plan.sweep or model.sharpness else published(corpus, config, model.members[0].family.published_variants)
     )
-    ended = {
-        each.name: evaluation.predictions(each.name) for each in plan.variants if not evaluation.failure(each.name)
-    }
-    reference, notices = ended.get(plan.variants[0].name), [*plan.notices]
+    names = [variant.name for variant in plan.variants]
+    ended = {name: evaluation.predictions(name) for name in names if not evaluation.failure(name)}
+    reference = ended.get(names[0])
+    notices = list(plan.notices)
     if not ended:
         raise RunError(f"Every row has failed. {plan.variants[0].name!r} {evaluation.failure(plan.variants[0].name)}")
     rows: list[dict[str, Any]] = []
@@ -69,9 +69,7 @@ def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
         if rows and seeds and reference:
             row["difference"] = compare(seeds, reference, corpus)
             if all(np.array_equal(a.validation, b.validation) for a, b in zip(seeds, reference, strict=True)):
-                notices.append(
-                    f"{variant.name!r} trained the very same model: the change has no effect on this config."
-                )
+                notices.append(f"{variant.name!r} trained the very same model: the change has no effect here.")
         rows.append(row)
     for metric in TEST_METRICS:
         differences = [row["difference"][metric] for row in rows if row["difference"]]

@@ -1,7 +1,7 @@
 """What finals and ablations share: some configs ("arms") on the same final seeds, which only the driver scores."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,36 +10,26 @@ from typing import Any, Self
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, RunError, digest, say, stage
 from graphs.views.artifacts import NAMES, views_digest
-from model.family import Published
-from model.intervals import Answers, Estimate, estimate
-from model.metrics import METRICS, TEST_METRICS, class_scores
+from model.registry import Plugin
 from model.settings import Settings
 from model.task import Split
-from tuner.experiment.config import FILE_PARAMETERS, Config
-from tuner.experiment.members import BLEND, configured
-from tuner.experiment.protocol import PAPERS_LABELS_PER_CLASS, Splitter, first_rows
-from tuner.runtime.agenda import Agenda, Job
+from tuner.evaluating.scores import scored
+from tuner.experiment.config import Config
+from tuner.experiment.dataset import lacking_resources
+from tuner.experiment.protocol import Protocol, Splitter
+from tuner.migrations import earlier_record_key
 from tuner.runtime.executor import executing
 from tuner.runtime.plan import Plan
+from tuner.runtime.queue import Job, JobQueue
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation, EvaluationHeader, Kind
 from tuner.store.record import Predictions, Result
 from tuner.store.workspace import Workspace, check_name, name_for
+from tuner.version import FORMAT
 
-__all__ = [
-    "ADVANTAGES",
-    "FINAL_SEEDS",
-    "EvaluationPlan",
-    "estimates",
-    "evaluating",
-    "plan_evaluation",
-    "published",
-    "scored",
-    "seed_rows",
-    "sizes",
-]
+__all__ = ["ADVANTAGES", "EvaluationPlan", "evaluating", "plan_evaluation"]
 
-FINAL_SEEDS = 10
+_FINAL_SEEDS = 10
 _NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
 _REFITTED = "This config also trains on the validation labels, which the baselines and the papers do not."
 ADVANTAGES = {_NAMED: "class names", _REFITTED: "validation labels"}  # a final's notice, and its mark in a table
@@ -52,45 +42,41 @@ class EvaluationPlan(Plan[Evaluation]):
     kind: Kind
     config: Config
     arms: Sequence[Arm]
-    seeds: int = FINAL_SEEDS
+    seeds: int = _FINAL_SEEDS
+    workdir: Path = Path("runs")
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        """The config's, or that of the stored record which this plan goes on with."""
+        return self._earlier.header.config.protocol if self._earlier else self.config.protocol
 
     @cached_property
     def splits(self) -> dict[str, list[Split]]:
         """Each arm's seeds. Arms with the same number of labels have the same ones."""
-        protocol = self.config.protocol
-        by_labels = {
-            labels: Splitter(
-                self.corpus, protocol.model_copy(update={"labels_per_class": labels or protocol.labels_per_class})
-            ).final_splits(self.seeds)
-            for labels in {arm.labels_per_class for arm in self.arms}
-        }
+        by_labels = {}
+        for labels in {arm.labels_per_class for arm in self.arms}:
+            protocol = self.protocol.model_copy(update={"labels_per_class": labels or self.protocol.labels_per_class})
+            by_labels[labels] = Splitter(self.corpus, protocol).final_splits(self.seeds)
         return {arm.name: by_labels[arm.labels_per_class] for arm in self.arms}
 
     @property
     def record(self) -> str:
         """Its folder in the workdir. The same data, arms and revision give the same one, which then resumes."""
-        arms = [
-            (arm.name, arm.labels_per_class, self.builder.keys(each), each.model_dump(exclude=set(FILE_PARAMETERS)))
-            + ((member.weight, arm.params["sharpness"]) if arm.model == BLEND else ())
-            + (("refits",) if arm.refits else ())
-            for arm in self.arms
-            for member in arm.members()
-            for each in [member.settings]
-        ]
-        search = self.config.origin and self.config.origin.search_id
-        revision = "".join(member.family.revision for member in self.arms[0].members())
-        key = digest(self.corpus.fingerprint, self.config.protocol.model_dump(), arms, self.seeds, search, revision)
-        return f"{self.name}/{self.kind}s/{self.config.model}-{key[:10]}"
+        keys = [self.keys(arm) for arm in self.arms]
+        described = _describe(self.config, self.arms, self.seeds)
+        key = digest(self.corpus.fingerprint, self.protocol.cut, described, keys, self._revisions())[:10]
+        name = self._earlier.name if self._earlier else f"{self.config.model}-{key}"
+        return f"{self.name}/{self.kind}s/{name}"
 
-    def families(self) -> list[str]:
-        return [member.family.name for arm in self.arms for member in arm.members()]
+    def plugins(self) -> list[Plugin]:
+        return list(dict.fromkeys(plugin for arm in self.arms for plugin in arm.to_model().plugins()))
 
     def configs(self) -> list[Settings]:
-        return [member.settings for arm in self.arms for member in arm.members()]
+        return [config for arm in self.arms for config in arm.to_model().configs]
 
     def keys(self, arm: Arm) -> list[dict[str, str]]:
         """For each of an arm's members, the key of each view."""
-        return [self.builder.keys(member.settings) for member in arm.members()]
+        return [self.builder.keys(config) for config in arm.to_model().configs]
 
     def fingerprint(self) -> str:
         """That of the config's own views."""
@@ -101,51 +87,71 @@ class EvaluationPlan(Plan[Evaluation]):
         named = any(NAMES in views for views in self.keys(self.arms[0]))
         return [*[_NAMED] * named, *[_REFITTED] * self.arms[0].refits, *self.corpus.notices]
 
-    def agenda(self, folder: Path) -> Agenda[Evaluation]:
-        if not (evaluation := Evaluation(folder)).begun:
-            evaluation.begin(
-                EvaluationHeader(
-                    corpus=self.corpus.name,
-                    artifacts=self.fingerprint(),
-                    notices=self.remarks(),
-                    kind=self.kind,
-                    classes=self.corpus.classes,
-                    config=self.config,
-                    arms=list(self.arms),
-                    seeds=self.seeds,
-                )
+    def queue(self, folder: Path) -> JobQueue[Evaluation]:
+        evaluation = Evaluation(folder)
+        if not evaluation.begun:
+            header = EvaluationHeader(
+                corpus=self.corpus.name,
+                artifacts=self.fingerprint(),
+                notices=self.remarks(),
+                kind=self.kind,
+                classes=self.corpus.classes,
+                config=self.config,
+                arms=list(self.arms),
+                seeds=self.seeds,
             )
+            evaluation.begin(header)
         for name in evaluation.discard_damaged():
             say(f"{name} is damaged, so that seed is run again.")
         return _AllSeeds(self, evaluation)
 
-    def rehearse(self) -> dict[str, Any]:
+    def dry_run(self) -> dict[str, Any]:
         """Build every view and train nothing: the JSON of --dry-run."""
-        arms = [arm.model_dump() for arm in self.arms]
-        return {
-            "name": self.name,
-            "record": self.record,
-            "seeds": self.seeds,
-            "arms": arms,
-            "artifacts": self.statistics(),
-        }
+        plan = {"name": self.name, "record": self.record, "seeds": self.seeds}
+        return plan | {"arms": [arm.model_dump() for arm in self.arms], "artifacts": self.statistics()}
 
     def on_this_machine(self) -> Self:
         """The plan without the resources that --offline, or the demo, has to do without here."""
-        if not (missing := self.missing(self.configs())):
+        missing = lacking_resources(self.configs(), self.corpus, self.offline)
+        if not missing:
             return self
-        arms = [
-            arm.model_copy(update={"params": configured(arm.model, arm.params, missing=missing)}) for arm in self.arms
-        ]
+        arms = [arm.model_copy(update={"params": arm.to_model().changed(missing=missing).params}) for arm in self.arms]
         return replace(self, arms=arms, config=self.config.model_copy(update={"params": arms[0].params}))
 
+    def _revisions(self) -> list[tuple[str, str]]:
+        return [(member.family.name, member.family.revision) for member in self.arms[0].to_model().members]
 
-class _AllSeeds(Agenda[Evaluation]):
+    @cached_property
+    def _earlier(self) -> Evaluation | None:
+        """The same evaluation, if it was stored under the name that an earlier format gave it."""
+        for folder in sorted(self.workdir.glob(f"{self.name}/{self.kind}s/{self.config.model}-*")):
+            with suppress(InputError):  # another evaluation's damage must not stop this one
+                stored = Evaluation(folder)
+                header = stored.header
+                same = _describe(header.config, header.arms, header.seeds) == _describe(
+                    self.config, self.arms, self.seeds
+                )
+                if header.format < FORMAT and same and header.config.protocol.cut in ("rows", self.config.protocol.cut):
+                    keys = [self.keys(arm) for arm in self.arms]
+                    key = earlier_record_key(stored.stored_header(), self.corpus.fingerprint, keys, self._revisions())
+                    if folder.name.endswith(key):
+                        return stored
+        return None
+
+
+def _describe(config: Config, arms: Sequence[Arm], seeds: int) -> list[Any]:
+    """What makes an evaluation, but for its data, its cut and where its files are."""
+    members = [[arm.model_dump(exclude={"params"}), arm.to_model().with_files(lambda _: "").params] for arm in arms]
+    return [config.protocol.model_dump(exclude={"cut"}), config.origin and config.origin.search_id, members, seeds]
+
+
+class _AllSeeds(JobQueue[Evaluation]):
     """Each seed of each arm is a job of its own, so that they run side by side, unless they are `packed`."""
 
     def __init__(self, plan: EvaluationPlan, evaluation: Evaluation) -> None:
         super().__init__(evaluation, [split for arm in plan.arms for split in plan.splits[arm.name]])
-        self._corpus, self._needed = plan.corpus, plan.arms[0].name if plan.kind == "final" else None
+        self._corpus = plan.corpus
+        self._needed = plan.arms[0].name if plan.kind == "final" else None
         self._given_up: set[str] = set()
         self._jobs = [
             Job(arm.name, arm.model, arm.params, plan.keys(arm), range(place, place + 1), refits=arm.refits)
@@ -177,15 +183,12 @@ class _AllSeeds(Agenda[Evaluation]):
         say(f"{job.name!r} {failure}")
 
 
-def plan_evaluation(
-    config: Config, corpus: Corpus | None = None, name: str | None = None, **fields: Any
-) -> EvaluationPlan:
+def plan_evaluation(config: Config, corpus: Corpus, name: str | None = None, **fields: Any) -> EvaluationPlan:
     """Put a plan with these `fields` together, and refuse what could not run."""
-    if not 1 <= (seeds := fields.get("seeds", FINAL_SEEDS)) <= 1000:
-        raise InputError(f"--seeds cannot be {seeds}: it should lie between 1 and 1000.")
-    corpus = corpus or config.dataset.load(offline=fields.get("offline", False))
     name = name or (config.origin.search if config.origin else name_for(corpus.name))
     plan = EvaluationPlan(name=check_name(name), dataset=config.dataset, corpus=corpus, config=config, **fields)
+    if not 1 <= plan.seeds <= 1000:
+        raise InputError(f"--seeds cannot be {plan.seeds}: it should lie between 1 and 1000.")
     _ = plan.files(), plan.splits  # both raise on what they cannot use
     return plan
 
@@ -195,50 +198,15 @@ def evaluating(plan: EvaluationPlan, workspace: Workspace, compute: Compute) -> 
     return executing(plan, workspace, compute, _progress)
 
 
-def scored(result: Result, predictions: Predictions, corpus: Corpus) -> tuple[Result, Predictions]:
-    """The result with test scores in place of those on validation, and the predictions with the test labels."""
-    labels, rest = corpus.labels[predictions.rows], dict(result)
-    validation = {metric: rest.pop(metric) for metric in METRICS if metric in rest}
-    scores = class_scores(labels, predictions.predicted, len(corpus.classes))
-    return rest | scores | {"validation": validation}, replace(predictions, labels=labels)
-
-
-def estimates(seeds: Sequence[Predictions], corpus: Corpus) -> dict[str, Estimate]:
-    """Each test metric of an arm. Those of two arms are paired."""
-    texts = first_rows(corpus)
-    found = estimate([Answers(texts[s.rows], s.labels, s.predicted) for s in seeds], len(texts), len(corpus.classes))
-    return {metric: found[metric] for metric in TEST_METRICS}
-
-
-def published(corpus: Corpus, config: Config, rows: Mapping[str, Published]) -> dict[str, dict[str, float]]:
-    """Each row's scores on this corpus as fractions, if it is a benchmark with the papers' number of labels."""
-    if not corpus.draw or config.protocol.labels_per_class not in (None, PAPERS_LABELS_PER_CLASS):
-        return {}
-    return {
-        name: {metric: round(percent / 100, 4) for metric, percent in zip(TEST_METRICS, row[corpus.name], strict=True)}
-        for name, row in rows.items()
-        if corpus.name in row
-    }
-
-
-def sizes(split: Split) -> dict[str, int]:
-    """How many texts a seed trains, validates and is tested on."""
-    return {"train": len(split.train), "validation": len(split.validation), "test": len(split.test)}
-
-
-def seed_rows(results: Sequence[Result]) -> list[Result]:
-    """What a summary shows of each seed."""
-    return [{key: result[key] for key in ("seed", *TEST_METRICS, "steps", "seconds")} for result in results]
-
-
 @contextmanager
-def _progress(agenda: Agenda[Evaluation]) -> Iterator[Callable[[], None]]:
-    shown = len(agenda.record.journal.read())
+def _progress(queue: JobQueue[Evaluation]) -> Iterator[Callable[[], None]]:
+    shown = len(queue.record.journal.read())
 
     def tick() -> None:
         nonlocal shown
-        before, shown = shown, len(agenda.record.journal.read())
-        advance(shown - before)
+        lines = len(queue.record.journal.read())
+        advance(lines - shown)
+        shown = lines
 
-    with stage("Training the final seeds", sum(len(job.splits) for job in agenda.unfinished())) as advance:
+    with stage("Training the final seeds", sum(len(job.splits) for job in queue.unfinished())) as advance:
         yield tick

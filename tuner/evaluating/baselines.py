@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from scipy.special import expit
 
 from graphs.text.tokens import tokenise
+from graphs.views.artifacts import TEXT
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.options import NONE, GraphOptions
+from graphs.views.choice import taking
+from graphs.views.encoder import EncoderView
+from graphs.views.view import NONE
+from model.metrics import decide
 from model.settings import Settings
 from model.task import Split
 
@@ -26,31 +29,33 @@ class Baseline:
     features: Callable[[], Any]
     classifier: Callable[[float], Any]
 
-    def predict(self, features: Any, final: Split) -> NDArray[np.int64]:
+    def predict(self, features: Any, final: Split) -> Any:
         """The classes of the test texts."""
+        from sklearn.multiclass import OneVsRestClassifier
+
         train, validation = final.train, final.validation
-        fitted = [self.classifier(penalty).fit(features[train.rows], train.labels) for penalty in _PENALTIES]
+        models = [self.classifier(penalty) for penalty in _PENALTIES]
+        if train.multi_label:
+            models = list(map(OneVsRestClassifier, models))
+        fitted = [model.fit(features[train.rows], train.labels) for model in models]
         best = max(fitted, key=lambda model: model.score(features[validation.rows], validation.labels))
-        predicted: NDArray[np.int64] = best.predict(features[final.test])
-        return predicted
+        if train.multi_label:
+            # A class without any training text has a constant score of 0.
+            return decide(expit(best.decision_function(features[final.test])) * train.labels.any(axis=0), True)
+        return best.predict(features[final.test])
 
 
-def text_only(options: GraphOptions) -> Settings:
-    """What the baselines need: the whole-text view of that encoder."""
-    encoder = options.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
-    return Settings(word_graph=False, pos_graph=False, entity_graph=False, text_view=True, **encoder)
+def text_only(config: Settings) -> Any:
+    """What the baselines need: the whole-text view of that config's encoder, or of the default one."""
+    encoder = config.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
+    return taking(Settings, [TEXT], [], EncoderView.name)(**encoder)
 
 
-def baselines(texts: Sequence[str], builder: ArtifactBuilder, options: GraphOptions) -> list[Baseline]:
-    """TF-IDF with a linear SVM, and the centred text vectors of the encoder of `options` with logistic regression."""
+def baselines(texts: Sequence[str], builder: ArtifactBuilder, text_view: Any) -> list[Baseline]:
+    """TF-IDF with a linear SVM, and the centred vectors of `text_only` with logistic regression."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
-
-    def text_vectors() -> Any:
-        view = builder.build(text_only(options)).text
-        assert view is not None
-        return view.vectors
 
     return [
         Baseline(
@@ -59,8 +64,8 @@ def baselines(texts: Sequence[str], builder: ArtifactBuilder, options: GraphOpti
             lambda penalty: LinearSVC(C=penalty, random_state=0),
         ),
         Baseline(
-            f"{'LSA' if options.encoder == NONE else 'encoder'} + logistic regression",
-            text_vectors,
+            f"{'LSA' if text_view.encoder == NONE else 'encoder'} + logistic regression",
+            lambda: builder.build(text_view).text.vectors,
             lambda penalty: LogisticRegression(C=penalty, max_iter=1000),
         ),
     ]

@@ -7,8 +7,9 @@ from typing import Any
 
 from graphs.support import InputError, digest, unknown_name
 from model.metrics import TEST_METRICS
-from tuner.evaluating.arms import ADVANTAGES, estimates
+from tuner.evaluating.arms import ADVANTAGES
 from tuner.evaluating.final_scores import CONFIG
+from tuner.evaluating.scores import estimates
 from tuner.store.evaluations import Evaluation, finals_in
 from tuner.store.journal import JOURNAL
 from tuner.store.searches import Search, open_search
@@ -28,7 +29,8 @@ def compare_records(workspace: Workspace, names: Sequence[str], metric: str) -> 
     for final in finals:
         tests = digest([(seed.rows.tolist(), seed.labels.tolist()) for seed in final.predictions(CONFIG)])
         groups.setdefault((final.header.corpus, tests), []).append(final)
-    rows, met = list[Row](), Counter[str]()
+    rows: list[Row] = []
+    met: Counter[str] = Counter()
     for (dataset, _), group in groups.items():
         met[dataset] += 1
         column = f"{dataset} ({met[dataset]})" if met[dataset] > 1 else dataset
@@ -43,32 +45,36 @@ def compare_records(workspace: Workspace, names: Sequence[str], metric: str) -> 
 
 
 def _open(workspace: Workspace, names: Sequence[str]) -> tuple[list[Evaluation], list[Search], list[str]]:
-    finals, searches, notices = dict[object, Evaluation](), [], []
+    finals: dict[object, Evaluation] = {}
+    searches, notices = [], []
     for name in dict.fromkeys(names):
-        folder, search = workspace.workdir / name, None
-        if folder.parent.name == "finals" and (folder / JOURNAL).exists():
-            found = [Evaluation(folder)]
-        elif not (found := finals_in(folder)):
-            found = finals_in((search := open_search(workspace, name)).folder)
-        notices += [f"{final.name} of {name} has not ended, and is left out." for final in found if not final.summary()]
-        finals |= {final.folder.resolve(): final for final in found if final.summary()}
-        if search and not found:
-            searches.append(search)
+        folder = workspace.workdir / name
+        is_final = folder.parent.name == "finals" and (folder / JOURNAL).exists()
+        own = [Evaluation(folder)] if is_final else finals_in(folder)
+        if not own:
+            search = open_search(workspace, name)
+            own = finals_in(search.folder)
+            searches += [] if own else [search]
+        notices += [f"{final.name} of {name} has not ended, and is left out." for final in own if not final.summary()]
+        finals |= {final.folder.resolve(): final for final in own if final.summary()}
     return list(finals.values()), searches, notices
 
 
 def _tested(finals: Sequence[Evaluation]) -> Iterator[Row]:
     """Finals with the same tests, then the first one's baselines, then the papers' figures."""
-    first, corpus = finals[0], finals[0].header.config.dataset.load()
+    first = finals[0]
+    corpus = first.header.config.dataset.load()
     tested = first.predictions(CONFIG)[0]
-    if tested.rows.max() >= len(corpus.labels) or (corpus.labels[tested.rows] != tested.labels).any():
+    if tested.rows.max() >= len(corpus.labels) or (corpus.targets(tested.rows) != tested.labels).any():
         raise InputError(f"The data of {first.folder} has changed since it ran. Restore it, or run `final` again.")
     summary = first.summary() or {}
     sources = [(method, final, CONFIG) for method, final in zip(_methods(finals), finals, strict=True)]
     sources += [(baseline, first, baseline) for baseline in summary["baselines"]]
-    found = [estimates(final.predictions(arm), corpus) for _, final, arm in sources]
-    best = {metric: max((each[metric] for each in found), key=lambda own: own.scores.mean()) for metric in TEST_METRICS}
-    for (method, final, _), own in zip(sources, found, strict=True):
+    scored = [estimates(final.predictions(arm), corpus) for _, final, arm in sources]
+    best = {
+        metric: max((each[metric] for each in scored), key=lambda own: own.scores.mean()) for metric in TEST_METRICS
+    }
+    for (method, final, _), own in zip(sources, scored, strict=True):
         row: Row = {"method": method, "scores": "test", "record": (final.summary() or {})["record"]}
         for metric, leader in best.items():
             lead = None if own[metric] is leader else own[metric].lead_over(leader)

@@ -6,20 +6,13 @@ from typing import Any
 from graphs.data.corpus import Corpus
 from graphs.support import say, stage
 from graphs.views.requirements import without
+from model.members import encoder_of
 from model.registry import loaded_families
-from tuner.evaluating.arms import (
-    EvaluationPlan,
-    estimates,
-    evaluating,
-    plan_evaluation,
-    published,
-    scored,
-    seed_rows,
-    sizes,
-)
+from tuner.evaluating.arms import EvaluationPlan, evaluating, plan_evaluation
 from tuner.evaluating.baselines import baselines, text_only
+from tuner.evaluating.scores import estimates, published, scored, seed_rows, sizes
 from tuner.experiment.config import Config
-from tuner.experiment.members import configured
+from tuner.experiment.dataset import lacking_resources
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation
 from tuner.store.record import Predictions
@@ -31,13 +24,13 @@ CONFIG, DEFAULT = "config", "default"
 
 
 def plan_final(
-    config: Config, corpus: Corpus | None = None, *, with_default: bool = True, refits: bool = False, **how: Any
+    config: Config, corpus: Corpus, *, with_default: bool = True, refits: bool = False, **how: Any
 ) -> EvaluationPlan:
     """The config's arm and, if it was tuned, that of its search's default config."""
-    params = configured(config.model, config.params)
-    arms = [Arm(name=CONFIG, model=config.model, params=params, refits=refits)]
+    model = config.to_model()
+    arms = [Arm(name=CONFIG, model=config.model, params=model.params, refits=refits)]
     if with_default and config.origin and config.origin.default:
-        default = configured(config.model, params, config.origin.default)
+        default = model.changed(config.origin.default).params
         arms.append(Arm(name=DEFAULT, model=config.model, params=default, refits=refits))
     return plan_evaluation(config, corpus, kind="final", arms=arms, **how)
 
@@ -48,16 +41,15 @@ def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) 
     if plan.config.origin and plan.config.origin.artifacts != plan.fingerprint():
         say("The texts, class names, resources or graph options differ from those that this config was tuned with.")
     with evaluating(plan, workspace, compute) as evaluation:
-        rivals = [arm.name for arm in plan.arms[1:] if not evaluation.failure(arm.name)] + _run_baselines(
-            plan, evaluation
-        )
+        rivals = [arm.name for arm in plan.arms[1:] if not evaluation.failure(arm.name)]
+        rivals += _run_baselines(plan, evaluation)
         return evaluation.conclude(_summarise(plan, evaluation, rivals))
 
 
 def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
     needed = text_only(plan.configs()[0])
-    needed = needed.model_copy(update=without(needed, plan.missing([needed])))
+    needed = needed.model_copy(update=without(needed, lacking_resources([needed], plan.corpus, plan.offline)))
     rivals = baselines(plan.corpus.texts, plan.builder, needed)
     for baseline in rivals:
         done = {result["seed"] for result in evaluation.results(baseline.name)}
@@ -74,23 +66,24 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
 
 
 def _summarise(plan: EvaluationPlan, evaluation: Evaluation, rivals: list[str]) -> dict[str, Any]:
-    corpus, first, failure = plan.corpus, plan.splits[CONFIG][0], evaluation.failure(DEFAULT)
-    found = {name: estimates(evaluation.predictions(name), corpus) for name in (CONFIG, *rivals)}
+    corpus = plan.corpus
+    failure = evaluation.failure(DEFAULT)
+    scores = {name: estimates(evaluation.predictions(name), corpus) for name in (CONFIG, *rivals)}
 
     def summary(name: str) -> dict[str, Any]:
-        return {metric: each.summary() for metric, each in found[name].items()}
+        return {metric: each.summary() for metric, each in scores[name].items()}
 
     def lead_over(name: str) -> dict[str, Any]:
-        return {metric: ours.lead_over(found[name][metric]) for metric, ours in found[CONFIG].items()}
+        return {metric: ours.lead_over(scores[name][metric]) for metric, ours in scores[CONFIG].items()}
 
     compared = {name: summary(name) | {"difference": lead_over(name)} for name in rivals}
     return {
         "name": plan.name,
         "dataset": corpus.name,
         "model": plan.config.model,
-        "encoders": list(dict.fromkeys(member.settings.encoder for member in plan.arms[0].members())),
+        "encoders": list(dict.fromkeys(encoder_of(dict(config)) for config in plan.arms[0].to_model().configs)),
         "record": plan.record,
-        "sizes": sizes(first),
+        "sizes": sizes(plan.splits[CONFIG][0]),
         "seeds": seed_rows(evaluation.results(CONFIG)),
         **summary(CONFIG),
         "default": compared.pop(DEFAULT, None),

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphs.data.corpus import UNLABELLED, Corpus, identity
+from graphs.data.corpus import Corpus, identity
 from graphs.support import InputError
 from model.task import Labelled, Rows, Split
 
-__all__ = ["PAPERS_LABELS_PER_CLASS", "Protocol", "Splitter", "first_rows"]
+__all__ = ["PAPERS_LABELS_PER_CLASS", "Protocol", "Splitter"]
 
 PAPERS_LABELS_PER_CLASS = 20
 _DEVELOPMENT_SHARE = 0.2
@@ -32,7 +32,7 @@ class Protocol(BaseModel):
     """The choices that decide the splits and the objective.
 
     Attributes:
-        cut: What decides the test rows of a user's file: its texts, or, as before format 3, the order of its rows.
+        cut: What decides the test rows of a user's file: its texts, or the order of its rows.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
@@ -42,21 +42,20 @@ class Protocol(BaseModel):
     metric: Literal["accuracy", "macro_f1", "log_loss"] = "accuracy"
     labels_per_class: int | None = Field(default=None, ge=1)
     test_size: float = Field(default=0.2, gt=0, lt=1)
-    cut: Literal["rows", "texts"] = Field(default="rows", exclude_if=lambda cut: cut == "rows")
-
-    def for_new_work(self, corpus: Corpus) -> "Protocol":
-        """With the cut that a search or a final begins with today. A benchmark's is fixed for good."""
-        return self if corpus.draw else self.model_copy(update={"cut": "texts"})
+    cut: Literal["texts", "rows"] = "texts"
 
 
 class Splitter:
     """All splits of one corpus under one protocol. Refuses classes that are too small for them."""
 
     def __init__(self, corpus: Corpus, protocol: Protocol) -> None:
-        self._corpus, self._protocol = corpus, protocol
-        self._first = first_rows(corpus)
+        if corpus.label_sets and protocol.labels_per_class:
+            raise InputError("--labels-per-class needs one label to a text. Drop it, or --multi-label.")
+        self._corpus = corpus
+        self._protocol = protocol
+        self._first = corpus.first_copies
         distinct = np.flatnonzero(self._first == np.arange(len(self._first)))
-        by_class = [distinct[corpus.labels[distinct] == label] for label in range(len(corpus.classes))]
+        by_class = _strata(corpus, distinct)
         self._by_text = protocol.cut == "texts" and not corpus.draw
         if self._by_text:
             by_class = [rows[np.argsort([_rank(corpus.texts[row]) for row in rows])] for rows in by_class]
@@ -77,7 +76,8 @@ class Splitter:
 
     def search_splits(self) -> list[Split]:
         """One reshuffle of the same labelled pool for each search seed."""
-        pool, split_seed = self._development, self._protocol.split_seed
+        pool = self._development
+        split_seed = self._protocol.split_seed
         if self._quotas is not None:
             pool, _ = _draw(pool, 2 * self._quotas, _POOL, split_seed)
         return [self._halve(pool, seed, _SEARCH, split_seed) for seed in range(self._protocol.seeds)]
@@ -133,43 +133,37 @@ class Splitter:
         return np.asarray(np.maximum(quotas, 1))
 
     def _require(self, by_class: ByClass, needed: NDArray[np.int64], purpose: str, remedy: str) -> None:
+        names = ["all labels together"] if self._corpus.label_sets else map(repr, self._corpus.classes)
         short = [
-            f"{name!r} has {len(rows)} and needs {least}"
-            for name, rows, least in zip(self._corpus.classes, by_class, needed, strict=True)
+            f"{name} has {len(rows)} and needs {least}"
+            for name, rows, least in zip(names, by_class, needed, strict=True)
             if len(rows) < least
         ]
         if short:
             raise InputError(f"Too few distinct labelled texts {purpose}: {'; '.join(short)}. {remedy}.")
 
     def _halve(self, pool: ByClass, seed: int, *stream: int) -> Split:
-        sizes, draws = np.array([len(rows) for rows in pool]), self._quotas is not None
-        share = 0.5 if draws else min(0.5, _MOST_VALIDATION_TEXTS / sizes.sum())
+        sizes = np.array([len(rows) for rows in pool])
+        is_drawn = self._quotas is not None
+        share = 0.5 if is_drawn else min(0.5, _MOST_VALIDATION_TEXTS / sizes.sum())
         validation, train = _draw(pool, np.maximum((share * sizes).astype(int), 1), *stream, seed)
-        second_fold = np.concatenate(validation)[1::2]
-        train_rows, validation_rows = (
-            np.concatenate(part) if draws else self._with_copies(part) for part in (train, validation)
-        )
-        labels = self._corpus.labels
-        return Split(
-            seed,
-            Labelled(train_rows, labels[train_rows]),
-            Labelled(validation_rows, labels[validation_rows]),
-            np.isin(self._first[validation_rows], second_fold),
-        )
+
+        def labelled(part: ByClass) -> Labelled:
+            rows = np.concatenate(part) if is_drawn else self._with_copies(part)
+            return Labelled(rows, self._corpus.targets(rows))
+
+        held = labelled(validation)
+        return Split(seed, labelled(train), held, np.isin(self._first[held.rows], np.concatenate(validation)[1::2]))
 
     def _with_copies(self, part: ByClass) -> Rows:
         return np.flatnonzero(np.isin(self._first, np.concatenate(part)))
 
 
-def first_rows(corpus: Corpus) -> Rows:
-    """For each labelled row, the first with the same text up to case and spacing; -1 for the unlabelled."""
-    seen: dict[str, int] = {}
-    return np.array(
-        [
-            -1 if label == UNLABELLED else seen.setdefault(identity(text), row)
-            for row, (text, label) in enumerate(zip(corpus.texts, corpus.labels.tolist(), strict=True))
-        ]
-    )
+def _strata(corpus: Corpus, rows: Rows) -> ByClass:
+    """The rows of each class. Texts that may have several labels are all drawn as one."""
+    if corpus.label_sets:
+        return [rows]
+    return [rows[corpus.labels[rows] == label] for label in range(len(corpus.classes))]
 
 
 def _draw(by_class: ByClass, counts: NDArray[np.int64], *stream: int) -> tuple[ByClass, ByClass]:

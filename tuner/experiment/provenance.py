@@ -11,12 +11,7 @@ from tuner.version import __version__
 __all__ = ["training_code", "versions"]
 
 _ROOT = Path(__file__).resolve().parents[2]
-_TRAINING_FILES = (
-    "model/**/*.py",
-    "graphs/views/artifacts.py",
-    "graphs/algebra/neighbours.py",
-    "tuner/runtime/worker.py",
-)
+_TRAINING_FILES = ("model/**/*.py", "graphs/views/*.py", "graphs/algebra/neighbours.py", "tuner/runtime/worker.py")
 _LIBRARIES = ("torch", "numpy", "scipy", "ray", "optuna", "mlflow", "nltk", "sentence-transformers")
 
 

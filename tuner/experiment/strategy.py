@@ -1,41 +1,37 @@
-"""What a space says besides its families' parameters: the encoders to screen, and whether to blend."""
+"""What a space says besides its families' parameters: the representations to screen, and whether to blend."""
 
 from collections.abc import Sequence
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from graphs.views.requirements import looks_foreign
+from graphs.text.language import looks_foreign
+from graphs.views.encoder import EncoderView
+from tuner.experiment.dataset import Stored
 
 __all__ = ["Encoder", "Strategy"]
 
 
-class Encoder(BaseModel):
+class Encoder(Stored):
     """A sentence-transformers model, with the words that it wants before each text and its commit on the hub."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     name: str = Field(min_length=1)
     prompt: str = ""
     revision: str = ""
 
-    def params(self) -> dict[str, str]:
-        """As a config's parameters."""
-        return {"encoder": self.name, "encoder_prompt": self.prompt, "encoder_revision": self.revision}
 
-
-class Strategy(BaseModel):
+class Strategy(Stored):
     """With nothing set, a search tunes each family on its own default encoder, and blends nothing.
 
     Attributes:
         multilingual: Take the place of `encoders` on a corpus that is not English.
         foreign: Whether they have, and the English resources are left out.
+        views: The user's own vector views, which are screened after the encoders.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-    encoders: list[Encoder] = Field(default_factory=list)
-    multilingual: list[Encoder] = Field(default_factory=list)
+    encoders: list[Encoder] = []
+    multilingual: list[Encoder] = []
+    views: list[str] = []
     blend: bool = False
     foreign: bool = False
 
@@ -44,3 +40,21 @@ class Strategy(BaseModel):
         foreign = bool(self.multilingual) and looks_foreign(texts)
         encoders = self.multilingual if foreign else self.encoders
         return self.model_copy(update={"encoders": encoders, "multilingual": [], "foreign": foreign})
+
+    def representations(self) -> list[dict[str, str]]:
+        """Each text view to screen, as parameters. Beside one of the user's, the graphs have the first encoder."""
+        encoders = [
+            {"encoder": each.name, "encoder_prompt": each.prompt, "encoder_revision": each.revision}
+            for each in self.encoders
+        ] or [{}]
+        ours = [encoder | {"text_vectors": EncoderView.name} for encoder in encoders]
+        return ours + [encoders[0] | {"text_vectors": name} for name in self.views]
+
+    def notices(self) -> list[str]:
+        """What the user should know of its choice."""
+        if not self.foreign:
+            return []
+        return [
+            f"These texts do not look English, so this uses {self.encoders[0].name}, and no POS tagger or WordNet. "
+            "To choose otherwise, give --encoder."
+        ]

@@ -1,16 +1,16 @@
 """`suggest`: the texts whose labels would teach most."""
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
 from graphs.algebra.vectors import Vectors
-from graphs.data.corpus import returned_identity
+from graphs.data.corpus import Corpus, returned_identity
 from graphs.support import InputError, say
 from model.kernel_ridge import scores
 from model.novelty import LOCALITY, plain_ridge
 from model.task import Rows
-from tuner.experiment.groundwork import Groundwork
 
 __all__ = ["choose_texts"]
 
@@ -18,23 +18,25 @@ _CANDIDATES = 40  # unsure texts for each one that is asked for, up to a third o
 _MOST_CLUSTERED = 20_000
 
 
-def choose_texts(work: Groundwork, count: int) -> Rows:
+def choose_texts(corpus: Corpus, encode: Callable[[], Vectors], count: int) -> Rows:
     """Typical texts of `count` clusters: of the whole corpus at first, and then of the texts with the least margin.
 
     The least sure texts alone would be many of a kind.
     """
-    corpus, labelled = work.corpus, work.corpus.distinct(work.labelled)
+    labelled = corpus.distinct(corpus.labelled)
     keys = list(map(returned_identity, corpus.texts))
     taken = {"", *(keys[row] for row in labelled)}
     first = {key: row for row, key in reversed(list(enumerate(keys))) if key not in taken}
-    if not len(rows := np.array(sorted(first.values()), np.int64)):
+    rows = np.array(sorted(first.values()), np.int64)
+    if not len(rows):
         raise InputError(
             f"{corpus.name} has no text left to label. Add texts with a blank label, or --unlabelled FILE."
         )
     if len(rows) <= count:
         say(f"Only {len(rows):,} distinct texts have no label, so these are all of them.")
         return rows
-    vectors, marks = work.vectors(), corpus.marks(labelled)
+    vectors = encode()
+    marks = corpus.marks(labelled)
     if marks.any(axis=0).sum() > 1:
         best = np.sort(scores(plain_ridge(vectors[labelled], marks).weights, vectors[rows], LOCALITY), axis=1)
         unsure = max(count, min(_CANDIDATES * count, len(rows) // 3, _MOST_CLUSTERED))

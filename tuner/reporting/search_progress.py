@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphs.support import say
+from model.members import encoder_of
 from tuner.reporting.terminal import table
 from tuner.reporting.wording import duration, score, spread
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from tuner.searching.ledger import Ledger
+    from tuner.searching.trial_queue import TrialQueue
     from tuner.store.searches import Trial
 
 __all__ = ["leaders_table", "live_progress", "seed_runs_ahead"]
@@ -27,21 +28,23 @@ _SPENT = ("complete", "pruned")
 
 
 @contextmanager
-def live_progress(ledger: "Ledger") -> Iterator[Callable[[], None]]:
+def live_progress(queue: "TrialQueue") -> Iterator[Callable[[], None]]:
     """Yield a function to call often. It redraws a table in a terminal, and prints lines in a log."""
     if not sys.stderr.isatty():
-        yield _Progress(ledger, None).update
+        yield _Progress(queue, None).update
         return
     from rich.console import Console
     from rich.live import Live
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
-        yield _Progress(ledger, live).update
+        yield _Progress(queue, live).update
 
 
 class _Progress:
-    def __init__(self, ledger: "Ledger", live: Any) -> None:
-        self._ledger, self._search, self._live = ledger, ledger.record, live
+    def __init__(self, queue: "TrialQueue", live: Any) -> None:
+        self._queue = queue
+        self._search = queue.record
+        self._live = live
         trials = self._search.trials()
         self._ended = {trial.name for trial in trials if trial.state != "running"}
         self._seed_runs = self._seed_runs_before = sum(len(trial.seeds) for trial in trials)
@@ -51,12 +54,14 @@ class _Progress:
 
     def update(self) -> None:
         now = time.monotonic()
-        if now - self._drawn < _REDRAW_SECONDS and self._ledger.active:
+        if now - self._drawn < _REDRAW_SECONDS and self._queue.active:
             return
         self._drawn = now
         trials = self._search.trials()
-        if self._seed_runs != (done := sum(len(trial.seeds) for trial in trials)):
-            self._seed_runs, self._heard = done, now
+        done = sum(len(trial.seeds) for trial in trials)
+        if self._seed_runs != done:
+            self._seed_runs = done
+            self._heard = now
         elif now - self._heard > _SILENCE_SECONDS:
             self._heard = now
             say("No seed has ended in the last minute: trials are training, or waiting for a worker.")
@@ -66,27 +71,26 @@ class _Progress:
                 if not self._live or trial.state == "failed":
                     say(f"{self._describe(trial)} [{self._headline(trials)}]")
         for blend in self._search.blends()[-1:]:
-            if self._members != (members := sorted(blend.frozen.user_attrs["members"])):
-                self._members, metric = members, self._search.metric
+            members = sorted(blend.frozen.user_attrs["members"])
+            if self._members != members:
+                self._members = members
+                metric = self._search.metric
                 scores = spread(blend.mean, blend.std, metric)
                 say(f"The winner so far is the blend of {' + '.join(members)}: validation {metric} {scores}")
         if self._live:
             from rich.console import Group
 
             running = (f"{trial.name} ({_seeds(trial)} done)" for trial in trials if trial.state == "running")
-            parts = (
-                self._headline(trials),
-                leaders_table(self._search.summary()),
-                f"Running or queued: {', '.join(running)}",
-            )
-            self._live.update(Group(*parts), refresh=True)
+            leaders = leaders_table(self._search.summary())
+            queued = f"Running or queued: {', '.join(running)}"
+            self._live.update(Group(self._headline(trials), leaders, queued), refresh=True)
 
     def _headline(self, trials: list["Trial"]) -> str:
         budget, done = self._search.budget, self._seed_runs
         line = f"{_spent(trials)}/{budget} trials, {done} seed runs"
         if done > self._seed_runs_before and (ahead := seed_runs_ahead(trials, budget)):
             pace = (time.monotonic() - self._started) / (done - self._seed_runs_before)
-            line += f", about {duration(max(0, min(pace * ahead, self._ledger.seconds_left)))} left"
+            line += f", about {duration(max(0, min(pace * ahead, self._queue.seconds_left)))} left"
         return line
 
     def _describe(self, trial: "Trial") -> str:
@@ -94,7 +98,7 @@ class _Progress:
         if trial.state == "complete":
             best = self._search.ranked(self._search.trials(trial.family))[0]
             leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
-            name = f"{trial.name} ({Path(trial.params['encoder']).name})" if trial.screened else trial.name
+            name = f"{trial.name} ({Path(encoder_of(trial.params)).name})" if trial.screened else trial.name
             return f"{name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
         return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
 
@@ -109,7 +113,8 @@ def leaders_table(summary: Mapping[str, Any]) -> "Table":
     """Each family's trials, and its best score beside its default's, from the JSON of `search`."""
     rows = []
     for family in summary["families"] | summary["best"]:
-        best, counts = summary["best"].get(family, {}), summary["families"].get(family, {}).values() or ["", "", ""]
+        best = summary["best"].get(family, {})
+        counts = summary["families"].get(family, {}).values() or ["", "", ""]
         scores = (best.get(config) for config in ("default", "validation"))
         shown = (spread(**each, metric=summary["metric"]) if each else "-" for each in scores)
         rows.append((family, *counts, *shown))

@@ -1,16 +1,19 @@
-"""The one way in which a search, a final or an ablation is begun, resumed and run."""
+"""The one way in which a search, a final or an ablation is begun, resumed and run. It has two back ends."""
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from graphs.support import say
-from graphs.support.process import allowing_gpu
-from model.registry import plugins_of
+from graphs.support import InputError, say, unknown_name
+from graphs.support.process import allowing_gpu, best_device
 from tuner.experiment.provenance import training_code
 from tuner.runtime.plan import Plan
+from tuner.runtime.queue import JobQueue
 from tuner.runtime.session import ray_session
 from tuner.runtime.slots import Compute, choose_slot
+from tuner.runtime.worker import Shared, run_seeds
 from tuner.store.following import recording
 from tuner.store.record import Record
 from tuner.store.workspace import Workspace
@@ -18,39 +21,69 @@ from tuner.store.workspace import Workspace
 __all__ = ["executing"]
 
 R = TypeVar("R", bound=Record[Any])
+Watch = Callable[[Any], AbstractContextManager[Callable[[], None]]]
 
 
 @contextmanager
-def executing(
-    plan: Plan[R],
-    workspace: Workspace,
-    compute: Compute,
-    watch: Callable[[Any], AbstractContextManager[Callable[[], None]]],
-) -> Iterator[R]:
+def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watch) -> Iterator[R]:
     """Run what the plan's record lacks, then yield the record while this process is still its driver.
 
-    `watch(agenda)` is entered while seeds train, and gives a function that is called often.
+    `watch(queue)` is entered while seeds train, and gives a function that is called often.
     """
-    with workspace.open(plan.record) as folder, allowing_gpu(compute.gpus_per_trial != 0):
+    backend = os.environ.get("TUNER_EXECUTOR") or "ray"
+    if backend not in _BACKENDS:
+        raise InputError(unknown_name("TUNER_EXECUTOR", backend, _BACKENDS))
+    with workspace.open(plan.record) as folder, allowing_gpu(compute.gpus_per_trial != 0), ExitStack() as following:
         plan = plan.resumed(folder)  # refuses before the slow building
         for notice in plan.notices():
             say(notice)
-        for stage, last in plan.stages(folder):
-            built = stage.build()  # it forks, so Ray and MLflow's thread start anew for each stage
-            agenda = stage.agenda(folder)
-            if last and agenda.record.header.versions["code"] != training_code():
-                say(f"The training code has changed since {folder} began, so new seeds may differ a little.")
-            with recording(workspace, agenda.record.journal, goes_on=not last):
-                if agenda.has_work():
-                    from tuner.runtime.tune_driver import run_jobs
-                    from tuner.runtime.worker import share
+        with _BACKENDS["ray" if compute.address else backend](compute, watch) as runner:
+            for number, stage in enumerate(plan.stages(folder)):
+                shared = Shared.of(stage.build(), len(plan.corpus.classes), plan.plugins())
+                queue = stage.queue(folder)
+                if number == 0:
+                    following.enter_context(recording(workspace, queue.record.journal))
+                    if queue.record.header.versions["code"] != training_code():
+                        say(f"The training code has changed since {folder} began, so new seeds may differ a little.")
+                if queue.has_work():
+                    runner.run(queue, shared)
+        yield queue.record
 
-                    largest = max(sum(view.nbytes for view in artifacts.views.values()) for artifacts in built)
-                    with ray_session(compute.address):
-                        slot = choose_slot(compute, largest)
-                        agenda.packed = bool(slot.memory)
-                        shared = share(built, len(plan.corpus.classes), slot, plugins_of(plan.families()))
-                        with watch(agenda) as tick:
-                            run_jobs(agenda, shared, compute.max_concurrent, tick)
-                if last:
-                    yield agenda.record
+
+class _InProcess(ExitStack):
+    """Runs one job after another, right here. A debugger can follow it, and nothing has to start."""
+
+    def __init__(self, compute: Compute, watch: Watch) -> None:
+        super().__init__()
+        self._compute = compute
+        self._watch = watch
+
+    def run(self, queue: JobQueue[Any], shared: Shared) -> None:
+        shared = replace(shared, device=best_device())
+        with self._watch(queue) as tick:
+            while job := queue.next_job():
+                for place in job.splits:
+                    goes_on = queue.finish(job, [place], run_seeds(shared, job, [queue.splits[place]]))
+                    tick()
+                    if not goes_on:
+                        break
+
+
+class _OnRay(_InProcess):
+    """Runs jobs side by side as trials of Ray Tune. Ray starts with the first that there is, and serves all stages."""
+
+    _started = False
+
+    def run(self, queue: JobQueue[Any], shared: Shared) -> None:
+        from tuner.runtime.tune_driver import run_jobs
+
+        if not self._started:
+            self.enter_context(ray_session(self._compute.address))
+            self._started = True
+        slot = choose_slot(self._compute, shared.largest_bytes)
+        queue.packed = bool(slot.memory)
+        with self._watch(queue) as tick:
+            run_jobs(queue, shared, slot, self._compute.max_concurrent, tick)
+
+
+_BACKENDS = {"ray": _OnRay, "in-process": _InProcess}

@@ -1,4 +1,4 @@
-"""Run an agenda on Ray Tune: a job is a Tune trial, and a seed, or a pack of seeds, is one of its steps.
+"""Run a queue on Ray Tune: a job is a Tune trial, and a seed, or a pack of seeds, is one of its steps.
 
 Tune keeps no state of its own here. Each launch is a fresh Tuner over the journal, because
 `Tuner.restore` loses or repeats trials after a kill, and cannot extend a search.
@@ -14,14 +14,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import ray
 from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
-from graphs.support import RunError, say
+from graphs.support import InputError, RunError
 from graphs.support.process import environment, rare_full_collections
 from model.task import Split
-from tuner.runtime.agenda import Agenda
+from tuner.experiment.provenance import training_code
+from tuner.runtime.memory import begin_run
+from tuner.runtime.queue import Job, JobQueue, Outcome
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
 from tuner.runtime.worker import Shared, run_seeds
 
@@ -39,20 +42,55 @@ _TUNE_SETTINGS = {
 
 
 class _Trainable(tune.Trainable):  # type: ignore[misc]
-    def setup(self, config: dict[str, Any], shared: Shared, splits: Sequence[Split]) -> None:
-        self._shared, self._splits = shared, splits
+    """What a worker runs. It holds on to its views, which keeps their tensors alive from one trial to the next."""
+
+    def setup(self, config: dict[str, Any], shared: Shared, splits: Sequence[Split], slot: Slot, code: str) -> None:
+        self._shared = shared
+        self._splits = splits
+        self._slot = slot
+        self._code = code
+        self._views: dict[str, Any] = {}
         self.reset_config(config)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
-        self._job = job = config["job"]
-        self._packs = job.packs() if self._shared.slot.memory else (range(at, at + 1) for at in job.splits)
+        self._job: Job = config["job"]
+        self._packs = self._job.packs() if self._slot.memory else (range(at, at + 1) for at in self._job.splits)
         return True
 
     def step(self) -> dict[str, Any]:
         places = next(self._packs)
         with rare_full_collections():  # the first step imports torch
-            outcomes = run_seeds(self._shared, self._job, [self._splits[place] for place in places])
-        return {"outcome": list(zip(places, outcomes, strict=False))}
+            return {"outcome": (places, self._run([self._splits[place] for place in places]))}
+
+    def _run(self, splits: Sequence[Split]) -> list[Outcome]:
+        node = ray.util.get_node_ip_address()
+        if training_code() != self._code:
+            problem = (
+                f"The worker on {node} runs other shorttune code ({training_code()}) than the driver ({self._code})."
+            )
+            return [Outcome(fatal=f"{problem} Install the same version on every node; `ray up` again does that.")]
+        try:
+            for plugin in self._shared.plugins:
+                plugin.load()
+        except InputError as error:
+            return [Outcome(fatal=f"On {node}: {error} Whatever a plugin imports must be installed on every node.")]
+        for key in self._job.view_keys - self._views.keys():
+            self._views[key] = ray.get(self._shared.views[key])
+        shared = replace(self._shared, views=self._views, device=_claim(self._slot), memory=self._slot.memory)
+        return [replace(each, result=each.result | {"node": node}) for each in run_seeds(shared, self._job, splits)]
+
+
+def _claim(slot: Slot) -> str:
+    """Keep this process within its slot, and return its device."""
+    import torch
+
+    torch.set_num_threads(max(1, int(slot.cpus)))
+    begin_run()
+    if not (slot.gpus and torch.cuda.is_available()):
+        return "cpu"
+    torch.cuda.set_per_process_memory_fraction(slot.gpus)  # Ray shows a worker only the GPU that it was given
+    torch.cuda.reset_peak_memory_stats()
+    return "cuda"
 
 
 class _Unsaved:
@@ -61,30 +99,36 @@ class _Unsaved:
 
 
 class _Searcher(_Unsaved, Searcher):  # type: ignore[misc]
-    def __init__(self, agenda: Agenda[Any], slot: Slot, most: int | None) -> None:
+    def __init__(self, queue: JobQueue[Any], slot: Slot, most: int | None) -> None:
         super().__init__(metric="outcome", mode="max")
-        self._agenda, self._slot, self._most = agenda, slot, most
-        self.live, self._limit, self._counted = 0, 0, -math.inf
+        self._queue = queue
+        self._slot = slot
+        self._most = most or math.inf
+        self.live = 0
+        self._limit: float = 0
+        self._counted = -math.inf
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:  # nodes come and go
-            self.live, wanted = live_runs(self._slot), runs_to_request(self._slot)
-            self._limit, self._counted = min(wanted, self._most or wanted), time.monotonic()
-        if len(self._agenda.active) >= self._limit:
+            self.live = live_runs(self._slot)
+            self._limit = min(runs_to_request(self._slot), self._most)
+            self._counted = time.monotonic()
+        if len(self._queue.active) >= self._limit:
             return None
-        if job := self._agenda.next_job():
+        if job := self._queue.next_job():
             return {"job": job}
         # A job in flight may still fail or lose its worker, and then there is more to run.
-        return None if self._agenda.active else Searcher.FINISHED
+        return None if self._queue.active else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        """The scheduler has already told the agenda."""
+        """The scheduler has already told the queue."""
 
 
 class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
-    def __init__(self, agenda: Agenda[Any], searcher: _Searcher) -> None:
+    def __init__(self, queue: JobQueue[Any], searcher: _Searcher) -> None:
         super().__init__()
-        self._agenda, self._searcher, self._said = agenda, searcher, set[str]()
+        self._queue = queue
+        self._searcher = searcher
 
     def choose_trial_to_run(self, tune_controller: Any) -> Any:
         """Who gets a freed actor: the oldest waiting trial for which there is no room to start one.
@@ -96,23 +140,13 @@ class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
         return next(islice((trial for trial, status in states if status == "PENDING"), max(starting, 0), None), None)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> Any:
-        job, outcomes, going = trial.config["job"], result.pop("outcome"), False
-        for place, outcome in outcomes:
-            if outcome.fatal:
-                raise RunError(outcome.fatal)
-            if outcome.failure:
-                self._agenda.fail(replace(job, splits=range(place, job.splits.stop)), outcome.failure)
-                return self.STOP
-            for notice in set(outcome.notices) - self._said:
-                self._said.add(notice)
-                say(notice)
-            going = self._agenda.report(job, outcome.result, outcome.predictions, place != outcomes[-1][0])
-        return self.CONTINUE if going else self.STOP
+        return self.CONTINUE if self._queue.finish(trial.config["job"], *result.pop("outcome")) else self.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
-        if (job := trial.config["job"]).key in self._agenda.active:
+        job = trial.config["job"]
+        if job.key in self._queue.active:
             lines = str(trial.get_error() or "no reason was given").strip().splitlines()
-            self._agenda.lose_worker(job, lines[-1][:300])
+            self._queue.lose_worker(job, lines[-1][:300])
 
 
 class _Ticker(_Unsaved, tune.Callback):  # type: ignore[misc]
@@ -123,20 +157,21 @@ class _Ticker(_Unsaved, tune.Callback):  # type: ignore[misc]
         self._tick()
 
 
-def run_jobs(agenda: Agenda[Any], shared: Shared, most: int | None, tick: Callable[[], None]) -> None:
-    """Run until the agenda has no more work, with at most `most` jobs at once. Calls `tick` often."""
-    searcher = _Searcher(agenda, shared.slot, most)
-    trainable = tune.with_parameters(_Trainable, shared=shared, splits=agenda.splits)
+def run_jobs(queue: JobQueue[Any], shared: Shared, slot: Slot, most: int | None, tick: Callable[[], None]) -> None:
+    """Run until the queue has no more work, with at most `most` jobs at once. Calls `tick` often."""
+    searcher = _Searcher(queue, slot, most)
+    shared = replace(shared, views={key: ray.put(view) for key, view in shared.views.items()})
+    trainable = tune.with_parameters(_Trainable, shared=shared, splits=queue.splits, slot=slot, code=training_code())
     with (
         tempfile.TemporaryDirectory(prefix="shorttune-tune-", ignore_cleanup_errors=True) as scratch,
         environment(_TUNE_SETTINGS),
         redirect_stdout(io.StringIO()),
     ):
         tuner = tune.Tuner(
-            tune.with_resources(trainable, tune.PlacementGroupFactory([shared.slot.resources])),
+            tune.with_resources(trainable, tune.PlacementGroupFactory([slot.resources])),
             tune_config=tune.TuneConfig(
                 search_alg=searcher,
-                scheduler=_Scheduler(agenda, searcher),
+                scheduler=_Scheduler(queue, searcher),
                 trial_dirname_creator=lambda trial: trial.trial_id,
                 num_samples=-1,
                 reuse_actors=True,
@@ -155,7 +190,7 @@ def run_jobs(agenda: Agenda[Any], shared: Shared, most: int | None, tick: Callab
 
 
 def _own_cause(error: BaseException) -> BaseException:
-    """Tune wraps what the agenda raises, such as a full disk, in errors of its own."""
+    """Tune wraps what the queue raises, such as a full disk, in errors of its own."""
     cause: BaseException | None = error
     while cause is not None:
         if isinstance(cause, RunError | OSError):

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from optuna.trial import create_trial
 
 from graphs.support import InputError, say
-from model.blending import choose_weights, cross_fit
-from model.metrics import Labels, measure
+from model.members import BLEND, Member
+from model.metrics import Labels, Probabilities, measure
 from model.task import Split
-from tuner.experiment.members import BLEND
+from tuner.selection.blending import choose_blend
 from tuner.store.searches import Search, Trial
 
 __all__ = ["gains", "update_blend"]
@@ -24,38 +23,35 @@ def update_blend(search: Search, splits: Sequence[Split], texts: Labels) -> Tria
     ranked = search.ranked(search.trials())
     bests = {trial.family: trial for trial in reversed(ranked)}
     candidates = [trial for trial in ranked if trial.screened or trial is bests[trial.family]]
-    names, earlier = sorted(trial.name for trial in candidates), search.blends()[-1:]
-    if not candidates or any(blend.frozen.user_attrs["candidates"] == names for blend in earlier):
+    names = sorted(trial.name for trial in candidates)
+    if any(blend.frozen.user_attrs["candidates"] == names for blend in search.blends()[-1:]):
         return None
-    stored = {trial.name: found for trial in candidates if (found := _probabilities(search, trial)) is not None}
-    if not (candidates := [trial for trial in candidates if trial.name in stored]):
+    stored = {trial.name: _probabilities(search, trial) for trial in candidates}
+    probabilities = [each for each in stored.values() if each is not None]
+    candidates = [trial for trial in candidates if stored[trial.name] is not None]
+    if not candidates:
         return None
-    probabilities = np.stack(list(stored.values()))
     labels = np.concatenate([split.validation.labels for split in splits])
     rows = np.concatenate([split.validation.rows for split in splits])
-    evidence = probabilities, labels, texts[rows], search.metric == "macro_f1"
-    chosen = choose_weights(*evidence)
-    by_seed = np.split(cross_fit(*evidence), np.cumsum([len(split.validation) for split in splits])[:-1])
+    members = [Member.parse(trial.family, trial.params) for trial in candidates]
+    blend = choose_blend(members, probabilities, labels, texts[rows], search.metric)
+    by_seed = np.split(blend.held_out, np.cumsum([len(split.validation) for split in splits])[:-1])
     results = {
-        f"seed {split.seed}": {"seed": split.seed} | measure(found, split.validation.labels)
-        for split, found in zip(splits, by_seed, strict=True)
+        f"seed {split.seed}": {"seed": split.seed} | measure(held_out, split.validation.labels)
+        for split, held_out in zip(splits, by_seed, strict=True)
     }
-    members = [candidates[place] for place in chosen.members]
-    parts = [
-        {"model": trial.family, "weight": round(weight, 4), "params": trial.params}
-        for trial, weight in zip(members, chosen.weights, strict=True)
-    ]
+    chosen = [candidates[place] for place in blend.places]
     notes = {
-        "params": {"members": parts, "sharpness": round(chosen.sharpness, 4)},
-        "views": {key: key for trial in members for key in trial.views.values()},
-        "members": [trial.name for trial in members],
+        "params": blend.model.params,
+        "views": {key: key for trial in chosen for key in trial.views.values()},
+        "members": [trial.name for trial in chosen],
         "candidates": names,
     }
     mean = float(np.mean([result[search.metric] for result in results.values()]))
     return search.start(BLEND, create_trial(value=mean, user_attrs=notes | results))
 
 
-def _probabilities(search: Search, trial: Trial) -> NDArray[np.float32] | None:
+def _probabilities(search: Search, trial: Trial) -> Probabilities | None:
     try:
         return np.concatenate([seed.validation for seed in search.predictions(trial.name)])
     except InputError:
@@ -65,10 +61,13 @@ def _probabilities(search: Search, trial: Trial) -> NDArray[np.float32] | None:
 
 def gains(search: Search) -> dict[str, float]:
     """By how much each trial lowered the blend's least cross-fitted log loss so far, when it joined."""
-    found: dict[str, float] = {}
-    least, known = np.inf, set[str]()
+    gained: dict[str, float] = {}
+    known: set[str] = set()
+    least = np.inf
     for blend in search.blends():
-        loss, notes = float(np.mean([seed["log_loss"] for seed in blend.seeds])), blend.frozen.user_attrs
-        found.update(dict.fromkeys(set(notes["members"]) - known if known else (), max(0.0, least - loss)))
-        least, known = min(least, loss), known | set(notes["candidates"])
-    return found
+        loss = float(np.mean([seed["log_loss"] for seed in blend.seeds]))
+        notes = blend.frozen.user_attrs
+        gained |= dict.fromkeys(set(notes["members"]) - known if known else (), max(0.0, least - loss))
+        least = min(least, loss)
+        known |= set(notes["candidates"])
+    return gained

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from graphs.support import InputError
 from model.settings import Settings
-from tuner.searching.space import FamilySpace, Parameter
+from tuner.selection.space import FamilySpace, Parameter
 
 __all__ = ["Suggestion", "sample", "start_suggestion", "suggest"]
 
@@ -40,15 +40,18 @@ def _distribution(parameter: Parameter) -> BaseDistribution:
 
 def start_suggestion(space: FamilySpace, start: Mapping[str, Any]) -> Suggestion:
     """The default config, with those values of `start` that are searched and lie inside the space."""
-    default, inside = space.default(), dict[str, BaseDistribution]()
+    default = space.default()
+    inside: dict[str, BaseDistribution] = {}
 
     def pick(name: str, parameter: Parameter) -> Any:
-        value = start[name] if name in start and start[name] in parameter else getattr(default, name)
+        usual = getattr(default, name, space.default_of(name))  # it may be of a view that the default does not take
+        value = start[name] if name in start and start[name] in parameter else usual
         if value in parameter:  # Optuna learns only of these
             inside[name] = _distribution(parameter)
         return value
 
     settings = space.resolve(pick)
+    inside = {name: domain for name, domain in inside.items() if hasattr(settings, name)}
     return Suggestion(settings, {name: getattr(settings, name) for name in inside}, inside)
 
 

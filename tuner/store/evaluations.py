@@ -4,14 +4,13 @@ The first line is the header. Each further line is one arm's result on one seed,
 result is discarded, or a summary.
 """
 
-import operator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from model.members import Model
 from tuner.experiment.config import Config
-from tuner.experiment.members import Member, members_of
 from tuner.store.journal import JOURNAL
 from tuner.store.record import Header, Record, Result
 
@@ -27,11 +26,11 @@ class Arm(BaseModel):
     model: str
     params: dict[str, Any]
     labels_per_class: int | None = None
-    refits: bool = Field(default=False, exclude_if=operator.not_)
+    refits: bool = False
 
-    def members(self) -> list[Member]:
+    def to_model(self) -> Model:
         """What it trains, checked."""
-        return members_of(self.model, self.params)
+        return Model.parse(self.model, self.params)
 
 
 class EvaluationHeader(Header):
@@ -88,7 +87,7 @@ class Evaluation(Record[EvaluationHeader]):
             self.journal.append([{"summary": summary}])
         return summary
 
-    def _stored_header(self) -> Any:
+    def stored_header(self) -> Any:
         return next((line for line in self.journal.read()[:1] if "kind" in line), None)
 
     def _append(self, name: str, result: Result) -> None:

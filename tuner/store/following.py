@@ -22,30 +22,26 @@ _log = logging.getLogger("shorttune")
 
 
 @contextmanager
-def recording(workspace: Workspace, journal: Journal, goes_on: bool = False) -> Iterator[None]:
-    """While this lasts, MLflow and the storage follow the journal, and libraries log to a file beside it.
-
-    With `goes_on`, the run is still marked as running afterwards, unless the block raises.
-    """
+def recording(workspace: Workspace, journal: Journal) -> Iterator[None]:
+    """While this lasts, MLflow and the storage follow the journal, and libraries log to a file beside it."""
     from tuner.store.tracking.tracker import Tracker
 
     with _logging_to(journal.folder / "driver.log"), ExitStack() as followers:
         sync = partial(Tracker(workspace).sync, journal.folder)
-        followers.enter_context(_following(journal.path, "MLflow", sync, goes_on))
+        followers.enter_context(_following(journal.path, "MLflow", sync))
         if workspace.storage:
             backup = Backup(workspace.storage, journal.folder.relative_to(workspace.workdir).as_posix(), journal.folder)
-            followers.enter_context(_following(journal.path, "The copy in --storage", backup.update, goes_on))
+            followers.enter_context(_following(journal.path, "The copy in --storage", backup.update))
         yield
 
 
 @contextmanager
-def _following(journal: Path, what: str, update: Callable[[bool], object], goes_on: bool) -> Iterator[None]:
+def _following(journal: Path, what: str, update: Callable[[bool], object]) -> Iterator[None]:
     """Call `update(running)` in a thread whenever the journal has grown, and once more at the end.
 
     A failure is reported once and tried again, so that `what` catches up when it can.
     """
     ended = threading.Event()
-    running = False
 
     def follow() -> None:
         copied_size = None
@@ -55,7 +51,7 @@ def _following(journal: Path, what: str, update: Callable[[bool], object], goes_
             size = journal.stat().st_size
             if size != copied_size or last:
                 try:
-                    update(running or not last)
+                    update(not last)
                     if failing:
                         say(f"{what} has caught up.")
                     copied_size = size
@@ -73,7 +69,6 @@ def _following(journal: Path, what: str, update: Callable[[bool], object], goes_
     timeout = None
     try:
         yield
-        running = goes_on
     except KeyboardInterrupt:
         timeout = _INTERRUPTED_WAIT_SECONDS
         raise

@@ -6,15 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphs.support import InputError, check_output
-from tuner.store.journal import JOURNAL
-from tuner.store.workspace import Workspace
+from tuner.classifying.manifest import is_part
 
-__all__ = ["CLASSIFIER_PART", "guard_outputs"]
+__all__ = ["guard_outputs"]
 
-_MANIFEST = "classifier.json"
-CLASSIFIER_PART = re.compile(
-    r"classifier\.json|MLmodel|(weights|labelled)\.safetensors|(word|tag|entity|text)\.(npz|parquet)|encoder|member-\d+"
-)
+JOURNAL = "journal.jsonl"  # not imported, as predicting loads nothing of the journal
 _CONFIG = re.compile(rb"format: \d+\r?\ndataset:")
 
 
@@ -22,7 +18,8 @@ def guard_outputs(
     paths: Iterable[Path | None], inputs: Iterable[Path], workdir: Path = Path("runs"), *, configs: bool = False
 ) -> None:
     """Refuse paths that cannot be written, or that hold an input, a record or, unless they take `configs`, one."""
-    outputs, inputs = [path for path in paths if path], list(inputs)
+    outputs = [path for path in paths if path]
+    inputs = list(inputs)
     for place, path in enumerate(outputs):
         if path.resolve() in map(Path.resolve, outputs[:place]):
             raise InputError(f"Cannot write two outputs to {path}. Give each its own path.")
@@ -40,7 +37,7 @@ def _kept_in(path: Path, workdir: Path, configs: bool) -> str | None:
         return "part of the record of a search, a final or an ablation"
     if path.name == "mlflow.db" or "mlflow-artifacts" in path.parts:
         return "part of MLflow's record"
-    if CLASSIFIER_PART.fullmatch(path.name) and path.with_name(_MANIFEST).exists():
+    if any(map(is_part, [path, *path.parents[:-1]])):
         return "part of a saved classifier"
     if not configs and _CONFIG.match(start):
         return "a config"
@@ -54,9 +51,9 @@ def _recorded_inputs(workdir: Path) -> Iterator[tuple[Path, Path]]:
     from tuner.store.evaluations import Evaluation
     from tuner.store.searches import Search
 
-    for name in Workspace(workdir).searches():
+    for journal in workdir.glob(f"*/{JOURNAL}"):
         with suppress(InputError):  # one damaged record must not stop work on the others
-            yield from ((workdir / name, source) for source in Search(workdir / name).inputs())
+            yield from ((journal.parent, source) for source in Search(journal.parent).inputs())
     for journal in workdir.glob(f"*/*/*/{JOURNAL}"):
         with suppress(InputError):
             yield from ((journal.parent, source) for source in Evaluation(journal.parent).header.config.dataset.files())

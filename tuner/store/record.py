@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field
 
 from graphs.support import InputError, atomic_path, check_format, digest, path_digest, validated
 from tuner.experiment.provenance import versions
+from tuner.migrations import upgrade_header
 from tuner.store.journal import Journal
 from tuner.version import FORMAT
 
@@ -53,7 +54,7 @@ class Predictions:
     rows: NDArray[np.int64] = field(default_factory=_none)
     labels: NDArray[np.int64] = field(default_factory=_none)
     predicted: NDArray[np.int64] = field(default_factory=_none)
-    validation: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    validation: NDArray[Any] = field(default_factory=lambda: np.empty((0, 0), np.float32))
     validation_labels: NDArray[np.int64] = field(default_factory=_none)
 
 
@@ -67,20 +68,23 @@ class Record(ABC, Generic[H]):
     _arrays_folder: ClassVar[str] = ""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.name, self.journal = folder, folder.name, Journal(folder)
+        self.folder = folder
+        self.name = folder.name
+        self.journal = Journal(folder)
 
     @property
     def begun(self) -> bool:
         """Whether the journal holds a header."""
-        return self._stored_header() is not None
+        return self.stored_header() is not None
 
     @cached_property
     def header(self) -> H:
         """The header, or an error if there is none or it is from a later release."""
-        if (stored := self._stored_header()) is None:
+        stored = self.stored_header()
+        if stored is None:
             raise InputError(f"{self.folder} has not begun yet. Run its command again.")
         check_format(stored, FORMAT, self.folder)
-        return validated(self._header_kind, stored, self.journal.path)
+        return validated(self._header_kind, upgrade_header(stored), self.journal.path)
 
     def add(self, name: str, result: Result, predictions: Predictions) -> None:
         """Record one seed of the config `name`. Its predictions are on disk before the journal names it."""
@@ -90,14 +94,15 @@ class Record(ABC, Generic[H]):
         self._append(name, result | {"arrays": checksum})
 
     def predictions(self, name: str) -> list[Predictions]:
-        """The predictions behind `results(name)`. The first release kept none for a search."""
-        found = []
+        """The predictions behind `results(name)`."""
+        seeds = []
         for result in self.results(name):
-            if (predictions := self._read(name, result)) is None:
+            predictions = self._read(name, result)
+            if predictions is None:
                 path = self._arrays_path(name, result["seed"])
                 raise InputError(f"{path} is missing or damaged. Repeat the command that wrote it.")
-            found.append(predictions)
-        return found
+            seeds.append(predictions)
+        return seeds
 
     @abstractmethod
     def begin(self, header: H) -> None:
@@ -108,7 +113,8 @@ class Record(ABC, Generic[H]):
         """A config's results so far, by seed."""
 
     @abstractmethod
-    def _stored_header(self) -> Any: ...
+    def stored_header(self) -> Any:
+        """The header as JSON values, in the format in which it was written, or None."""
 
     @abstractmethod
     def _append(self, name: str, result: Result) -> None: ...
@@ -116,7 +122,7 @@ class Record(ABC, Generic[H]):
     def _read(self, name: str, result: Result) -> Predictions | None:
         path = self._arrays_path(name, result["seed"])
         try:
-            if result.get("arrays", found := path_digest(path)) != found:  # before format 3, only zip's own checks
+            if result.get("arrays") not in (None, path_digest(path)):
                 return None
             with path.open("rb") as file:
                 arrays = np.load(file, allow_pickle=False)

@@ -17,15 +17,16 @@ from optuna.storages import JournalStorage
 from optuna.storages.journal import BaseJournalBackend
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
-from pydantic import Field
 
 from graphs.support import InputError, find_user_file, unknown_name
 from graphs.views.artifacts import views_digest
+from model.members import BLEND, encoder_of
 from model.metrics import sign
-from tuner.experiment.config import Config, Dataset, Origin
-from tuner.experiment.members import BLEND
+from tuner.experiment.config import Config, Origin
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
 from tuner.experiment.strategy import Strategy
+from tuner.migrations import upgrade_params
 from tuner.store.journal import Journal
 from tuner.store.record import Header, Record, Result
 from tuner.store.workspace import Workspace
@@ -40,8 +41,8 @@ class SearchHeader(Header):
     """The data, and what is searched.
 
     Attributes:
-        asked: The shipped space, models and fixed values that gave `space`. The first release did not note them.
-        plugins: The files of the families that are the user's, as they were found.
+        asked: The shipped space, models and fixed values that gave `space`.
+        plugins: The files of the families and views that are the user's, as they were found.
         files: Every other file of the user's that it reads, likewise.
         starts: What each family tries after its default config.
     """
@@ -51,10 +52,10 @@ class SearchHeader(Header):
     space: dict[str, dict[str, Any]]
     left_out: list[str]
     asked: dict[str, Any] | None = None
-    plugins: list[str] = Field(default_factory=list)
-    files: list[str] = Field(default_factory=list)
-    strategy: Strategy = Field(default_factory=Strategy)
-    starts: dict[str, list[dict[str, Any]]] = Field(default_factory=dict)
+    plugins: list[str] = []
+    files: list[str] = []
+    strategy: Strategy = Strategy()
+    starts: dict[str, list[dict[str, Any]]] = {}
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,6 @@ class Search(Record[SearchHeader]):
             versions=self.header.versions,
         )
         return Config(
-            format=self.header.format,
             dataset=self.header.dataset,
             protocol=self.header.protocol,
             model=trial.family,
@@ -255,7 +255,8 @@ class Search(Record[SearchHeader]):
 
     def summary(self) -> dict[str, Any]:
         """The JSON of `search` and `status`."""
-        trials, bests = [trial for trial in self.trials() if not trial.screened], self.bests()
+        trials = [trial for trial in self.trials() if not trial.screened]
+        bests = self.bests()
         return {
             "name": self.name,
             "dataset": self.header.corpus,
@@ -277,8 +278,7 @@ class Search(Record[SearchHeader]):
         """The parameters in which its family's default config differs from a trial."""
         if trial.family == BLEND:
             return {}
-        unset = {name: type(value)() for name, value in trial.params.items()}  # some are not written while empty
-        default = unset | self.trials(trial.family)[0].params
+        default = self.trials(trial.family)[0].params
         return {name: value for name, value in default.items() if value != trial.params.get(name)}
 
     def _describe(self, best: Trial) -> dict[str, Any]:
@@ -292,9 +292,9 @@ class Search(Record[SearchHeader]):
             "config": str(self.config_path(best.family)),
         }
         if best.family != BLEND:
-            return described | {"encoder": best.params["encoder"]}
+            return described | {"encoder": encoder_of(best.params)}
         members = [
-            {"model": part["model"], "encoder": part["params"]["encoder"], "weight": part["weight"], "trial": name}
+            {"model": part["model"], "encoder": encoder_of(part["params"]), "weight": part["weight"], "trial": name}
             for part, name in zip(best.params["members"], best.frozen.user_attrs["members"], strict=True)
         ]
         return described | {"default": None, "encoder": members[0]["encoder"], "members": members}
@@ -304,7 +304,7 @@ class Search(Record[SearchHeader]):
             return {}
         return next((study.user_attrs for study in self._storage.get_all_studies() if study.study_name == _NOTES), {})
 
-    def _stored_header(self) -> Any:
+    def stored_header(self) -> Any:
         return self._notes().get("spec")
 
     def _append(self, name: str, result: Result) -> None:
@@ -317,10 +317,11 @@ class Search(Record[SearchHeader]):
 
     def _trial(self, family: str, frozen: FrozenTrial) -> Trial:
         notes = frozen.user_attrs
-        seeds = [notes[key] for seed in range(self.header.protocol.seeds) if (key := f"seed {seed}") in notes]
+        seeds = [notes[f"seed {seed}"] for seed in range(self.header.protocol.seeds) if f"seed {seed}" in notes]
         scores = [seed[self.metric] for seed in seeds]
         state = _STATES.get(frozen.state, "running")
-        return Trial(family, frozen.number, state, notes["params"], seeds, scores, notes.get("reason"), frozen)
+        params = upgrade_params(family, notes["params"], self.header.format)
+        return Trial(family, frozen.number, state, params, seeds, scores, notes.get("reason"), frozen)
 
 
 def _counts(trials: Sequence[Trial]) -> dict[str, int]:
@@ -329,7 +330,8 @@ def _counts(trials: Sequence[Trial]) -> dict[str, int]:
 
 def all_searches(workspace: Workspace) -> list[Search]:
     """Every search in the workdir that has begun."""
-    return [search for name in workspace.searches() if (search := Search(workspace.workdir / name)).begun]
+    searches = (Search(workspace.workdir / name) for name in workspace.searches())
+    return [search for search in searches if search.begun]
 
 
 def open_search(workspace: Workspace, name: str) -> Search:
@@ -337,7 +339,7 @@ def open_search(workspace: Workspace, name: str) -> Search:
     names = workspace.searches()
     if not names:
         raise InputError(f"There is no search in {workspace.workdir}. Check --workdir, or run `shorttune search`.")
-    alike = [found for found in names if found.lower() == name.lower()]
+    alike = [other for other in names if other.lower() == name.lower()]
     if name not in names and len(alike) != 1:
         raise InputError(unknown_name("search", name, names))
     return Search(workspace.workdir / (name if name in names else alike[0]))

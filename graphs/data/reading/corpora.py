@@ -27,61 +27,61 @@ from graphs.data.reading.limits import MAX_BYTES, MAX_ROWS, MAX_TEXT_LENGTH
 from graphs.data.reading.tables import Table, frame_table, open_table, unpacked_name
 from graphs.support import InputError
 
-__all__ = ["corpus_from_frame", "read_corpus", "read_labelling"]
+__all__ = ["read_corpus"]
 
 _INERT = re.compile(r"^'(?=[-+=@])")  # what our own CSV files put before a label such as +ve
 
 
-def read_corpus(path: Path, hints: Hints | None = None, unlabelled: Sequence[Path] = ()) -> Corpus:
-    """Read a file of two classes or more in row order, followed by the texts of the `unlabelled` files."""
-    corpus = _read(path, replace(hints or Hints(), needs_labels=True), unlabelled, (), splits=True)
-    check_classes(corpus.classes, str(path))
-    return corpus
+def read_corpus(
+    source: Any,
+    hints: Hints | None = None,
+    unlabelled: Sequence[Path] = (),
+    labels: Sequence[Path] = (),
+    *,
+    needs_classes: bool = True,
+    splits: bool = True,
+) -> Corpus:
+    """Read a path or a DataFrame in row order, followed by the texts of the `unlabelled` files.
 
-
-def read_labelling(source: Any, hints: Hints, unlabelled: Sequence[Path] = (), labels: Sequence[Path] = ()) -> Corpus:
-    """Read a path or a DataFrame whose labelling may hardly have begun. A split column is one like any other.
-
-    Each file of `labels` gives or corrects the labels of the texts that it repeats, and adds its other labelled rows.
+    Args:
+        labels: Each gives or corrects the labels of the texts that it repeats, and adds its other labelled rows.
+        needs_classes: Refuse fewer than two. Without this, the labelling may hardly have begun.
+        splits: Heed a split column.
     """
-    return _read(source, hints, unlabelled, labels, splits=False)
-
-
-def corpus_from_frame(frame: Any, name: str, hints: Hints | None = None) -> Corpus:
-    """Make a corpus of a pandas DataFrame, in which a missing label means unlabelled."""
-    table = frame_table(frame, f"The DataFrame {name!r}", replace(hints or Hints(), needs_labels=True))
-    check_classes((corpus := _Builder(table).build(name, splits=True)).classes, table.source)
-    return corpus
-
-
-def _read(source: Any, hints: Hints, unlabelled: Sequence[Path], labels: Sequence[Path], splits: bool) -> Corpus:
+    hints = hints or Hints()
+    hints = replace(hints, needs_labels=hints.needs_labels or (needs_classes and not labels), may_label=True)
     if isinstance(source, Path):
         with open_table(source, hints, MAX_BYTES) as table:
-            builder, name = _Builder(table), unpacked_name(source).stem.removesuffix("_split")
+            builder = _Builder(table)
+        name = unpacked_name(source).stem.removesuffix("_split")
     else:
-        builder, name = _Builder(frame_table(source, "The DataFrame", hints)), "dataframe"
+        builder = _Builder(frame_table(source, "The DataFrame", hints))
+        name = "dataframe"
     for path in unlabelled:
         with open_table(path, hints.for_more_texts(), MAX_BYTES) as table:
             builder.add_unlabelled(table)
     for path in labels:
         with open_table(path, hints.for_more_labels(), MAX_BYTES) as table:
             builder.add_labels(table)
-    return builder.build(name or "dataset", splits)
+    corpus = builder.build(name or "dataset", splits)
+    if needs_classes:
+        check_classes(corpus.classes, str(source) if isinstance(source, Path) else "The DataFrame")
+    return corpus
 
 
 class _Builder:
     """Gathers a table, and then any further ones, within the limits."""
 
     def __init__(self, table: Table) -> None:
-        self._first, self._blank_rows = table, 0
+        self._first = table
+        self._blank_rows = 0
         self._texts: list[str] = []
         self._labels: list[list[str]] = []
         self._sheets: list[Sheet] = []
         self._notices: list[str] = []
         rows = self._rows(table)
-        self._add(
-            table, rows, labels_in(_label_cells(table, rows), table.request), table.account(len(rows), labels=True)
-        )
+        self._own_labels = _labels(table, rows)
+        self._add(table, rows, self._own_labels, table.account(len(rows), labels=True))
 
     def add_unlabelled(self, table: Table) -> None:
         rows = self._rows(table)
@@ -94,7 +94,7 @@ class _Builder:
         rows = self._rows(table)
         given = [
             (row, [_INERT.sub("", label) for label in labels])
-            for row, labels in zip(rows, labels_in(_label_cells(table, rows), table.request), strict=True)
+            for row, labels in zip(rows, _labels(table, rows), strict=True)
             if labels
         ]
         keys = list(map(returned_identity, self._texts))
@@ -103,9 +103,8 @@ class _Builder:
         self._labels = [by_text.get(key, labels) for key, labels in zip(keys, self._labels, strict=True)]
         known = set(keys)
         new = [(row, labels) for row, labels in given if returned_identity(table.text(row)) not in known]
-        account = (
-            f"{table.account(len(rows), labels=True)} {len(given):,} have a label, {len(new):,} of them for a new text."
-        )
+        account = table.account(len(rows), labels=True)
+        account += f" {len(given):,} have a label, {len(new):,} of them for a new text."
         self._add(table, [row for row, _ in new], [labels for _, labels in new], account)
         self._notices += table.notices
 
@@ -127,16 +126,17 @@ class _Builder:
         )
 
     def _held_out(self, labelled: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
-        table, rows = self._first, self._sheets[0].rows
-        found = [
-            at
-            for at in table.request.wanted.split.matches(table.columns)
-            if at not in (table.label_index, table.text_index)
-        ]
-        if len(found) > 1:
+        table = self._first
+        matches = table.request.wanted.split.matches(table.columns)
+        columns = [at for at in matches if at not in (table.label_index, table.text_index)]
+        if len(columns) > 1:
             raise InputError(f"{table.source} has more than one split column. Keep one.")
-        cells = [*(row[found[0]] for row in rows), *[None] * (len(labelled) - len(rows))] if found else None
-        return None if cells is None else encode_split(cells, labelled, table.request)
+        if not columns:
+            return None
+        # A row that had no label may have got one from --labels, and is for training unless it says otherwise.
+        own = [(row[columns[0]], labels) for row, labels in zip(self._sheets[0].rows, self._own_labels, strict=True)]
+        cells = ["train" if is_blank(cell) and not labels else cell for cell, labels in own]
+        return encode_split(cells + ["train"] * (len(labelled) - len(cells)), labelled, table.request)
 
     def _add(self, table: Table, rows: list[Row], labels: list[list[str]], account: str) -> None:
         self._texts += map(table.text, rows)
@@ -145,7 +145,7 @@ class _Builder:
 
     def _rows(self, table: Table) -> list[Row]:
         """Those that are not blank."""
-        rows, has_text = list[Row](), False
+        rows: list[Row] = []
         for number, row in enumerate(table.rows, 1):
             text = table.text(row)
             if not text and all(map(is_blank, row)):
@@ -158,9 +158,8 @@ class _Builder:
                 )
             if len(self._texts) + len(rows) == MAX_ROWS:
                 raise InputError(f"{table.source} takes the corpus past {MAX_ROWS:,} rows. Use a sample.")
-            has_text |= bool(text)
             rows.append(row)
-        if not has_text:
+        if not any(map(table.text, rows)):
             raise InputError(
                 f"{table.source} has no text in its column {table.columns[table.text_index]!r}. "
                 "Fill it, or choose another with --text-column."
@@ -168,20 +167,21 @@ class _Builder:
         return rows
 
 
-def _label_cells(table: Table, rows: Sequence[Row]) -> list[object]:
-    """The label column, blank where the file itself says that a cell is no label."""
-    if (at := table.label_index) is None:
-        return [None] * len(rows)
+def _labels(table: Table, rows: Sequence[Row]) -> list[list[str]]:
+    """Each row's labels, and none where the file itself says that a cell is no label."""
+    at = table.label_index
+    if at is None:
+        return [[] for _ in rows]
     cells = [None if table.class_names and as_written(row[at]) == "-1" else row[at] for row in rows]
     for other, name in enumerate(table.columns):
         if clean_label(name).lower() == VERDICT and other not in (at, table.text_index):
             answers = [clean_label(row[other]).lower() for row in rows]
-            if set(answers) <= {"accept", "", *REFUSALS} and (refused := sum(answer in REFUSALS for answer in answers)):
-                table.notices.append(
-                    f"{refused:,} rows of {table.source} count as unlabelled: their answer is not 'accept'."
-                )
-                return [cell if answer in ("accept", "") else None for cell, answer in zip(cells, answers, strict=True)]
-    return cells
+            refused = sum(answer in REFUSALS for answer in answers)
+            if refused and set(answers) <= {"accept", "", *REFUSALS}:
+                reason = "their answer is not 'accept'"
+                table.notices.append(f"{refused:,} rows of {table.source} count as unlabelled: {reason}.")
+                cells = [None if answer in REFUSALS else cell for cell, answer in zip(cells, answers, strict=True)]
+    return labels_in(cells, table.request)
 
 
 def _joined_rows(texts: Sequence[str], classes: Sequence[str], source: str) -> list[str]:

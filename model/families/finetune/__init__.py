@@ -1,6 +1,6 @@
 """The encoder itself learns from the labels. That helps where the classes are not topics, and is slow on a CPU."""
 
-from graphs.views.artifacts import RAW, TEXT, RawView
+from graphs.views.artifacts import RAW, TEXT
 from model.families.finetune.parameters import FinetuneSettings
 from model.family import Family, Predictor
 from model.metrics import Probabilities
@@ -14,6 +14,7 @@ class FinetuneFamily(Family[FinetuneSettings]):
 
     name = "finetune"
     settings = FinetuneSettings
+    views = (TEXT, RAW)
     revision = "1"
     needs_gpu = True
     space = {
@@ -24,21 +25,15 @@ class FinetuneFamily(Family[FinetuneSettings]):
     def fit(self, task: Task, settings: FinetuneSettings) -> Weights:
         from model.families.finetune.tuning import tune
 
-        return tune(task, settings, _texts(task, task.train.rows))
+        return tune(task, settings, task.artifacts.views[RAW].texts(task.train.rows))
 
     def predict(self, task: Task, settings: FinetuneSettings, weights: Weights, rows: Rows) -> Probabilities:
         from model.families.finetune.tuning import Tuned
 
-        return Tuned(task, settings, weights).probabilities(_texts(task, rows))
+        return Tuned(task, settings, weights).probabilities(task.artifacts.views[RAW].texts(rows))
 
     def predictor(self, task: Task, settings: FinetuneSettings, weights: Weights) -> Predictor:
         from model.families.finetune.tuning import Tuned
 
         tuned = Tuned(task, settings, weights)
         return lambda unseen: tuned.probabilities(unseen[TEXT].texts)
-
-
-def _texts(task: Task, rows: Rows) -> list[str]:
-    view = task.artifacts.views[RAW]
-    assert isinstance(view, RawView)
-    return view.texts(rows)

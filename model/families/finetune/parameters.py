@@ -4,21 +4,17 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from graphs.views.options import NONE
+from graphs.views.encoder import EncoderParameters
+from graphs.views.view import NONE
 from model.settings import Settings
 
 __all__ = ["FinetuneSettings"]
 
 
-class FinetuneSettings(Settings):
+class FinetuneSettings(Settings, EncoderParameters):
     """It reads the texts themselves, and needs an encoder to begin from."""
 
-    word_graph: Literal[False] = False
-    pos_graph: Literal[False] = False
-    entity_graph: Literal[False] = False
-    text_view: Literal[True] = True
-    raw_view: Literal[True] = True
-    augmentation: Literal["none"] = "none"
+    text_vectors: Literal["encoder"] = "encoder"
     encoder_rate: float = Field(default=1e-4, gt=0)
     encoder_steps: int = Field(default=60, ge=1)
     encoder_batch: int = Field(default=32, ge=2)

@@ -10,6 +10,7 @@ from copy import deepcopy
 
 import numpy as np
 import torch
+from sentence_transformers.util import batch_to_device
 from torch import Tensor
 
 from graphs.resources.pretrained import load_encoder
@@ -31,11 +32,11 @@ class Tuned:
     """A copy of the encoder, with these weights if there are any."""
 
     def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights) -> None:
-        assert task.artifacts.text is not None
         with allowing_gpu(task.device != "cpu"):
             self._encoder = deepcopy(load_encoder(settings.pinned_encoder))
         self._encoder.max_seq_length = min(self._encoder.max_seq_length, _MOST_TOKENS)
-        self._prompt, self._lock = settings.encoder_prompt, threading.Lock()  # a tokenizer serves one thread
+        self._prompt = settings.encoder_prompt
+        self._lock = threading.Lock()  # a tokenizer serves one thread
         self._centre = torch.tensor(task.artifacts.text.centre, device=task.device)
         self.means = weights.get(_MEANS)
         # Few labels meet few words, and their table is half of a small encoder.
@@ -49,16 +50,14 @@ class Tuned:
     def in_training(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors, with dropout and gradients."""
         inputs = self._encoder.preprocess([self._prompt + text for text in texts])
-        moved = {
-            name: each.to(self._centre.device) if isinstance(each, Tensor) else each for name, each in inputs.items()
-        }
+        moved = batch_to_device(inputs, self._centre.device)
         return unit(unit(self._encoder.train()(moved)["sentence_embedding"]) - self._centre)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
-        """The same without either, on the host."""
+        """Centred unit vectors on the CPU, without dropout or gradients."""
         with self._lock:
-            found = self._encoder.encode([self._prompt + text for text in texts], normalize_embeddings=True)
-        return unit(torch.from_numpy(found) - self._centre.cpu())
+            vectors = self._encoder.encode([self._prompt + text for text in texts], normalize_embeddings=True)
+        return unit(torch.from_numpy(vectors) - self._centre.cpu())
 
     def probabilities(self, texts: Sequence[str]) -> Probabilities:
         """[texts, classes]"""
@@ -67,7 +66,9 @@ class Tuned:
 
 def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weights:
     """Train on the task's labels, whose `texts` these are. The rate rises briefly, and then falls to nothing."""
-    tuned, rng, steps = Tuned(task, settings, {}), np.random.default_rng(task.seed), settings.encoder_steps
+    tuned = Tuned(task, settings, {})
+    rng = np.random.default_rng(task.seed)
+    steps = settings.encoder_steps
     optimiser = torch.optim.AdamW(tuned.learnt.values(), settings.encoder_rate, fused=True)
     rate = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(10 * (step + 1), steps - step) / steps)
     with torch.random.fork_rng([] if task.device == "cpu" else [task.device]):
@@ -75,7 +76,8 @@ def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weight
         for step in range(1, steps + 1):
             places = _batch(task.train.labels, settings.encoder_batch, rng)
             vectors = tuned.in_training([texts[place] for place in places])
-            if not (loss := _contrast(vectors, torch.tensor(task.train.labels[places], device=task.device))).isfinite():
+            loss = _contrast(vectors, torch.tensor(task.train.labels[places], device=task.device))
+            if not loss.isfinite():
                 raise DivergedError(f"the loss is not finite by step {step}")
             optimiser.zero_grad()
             loss.backward()

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.mi_delight.parameters import MiDelightSettings
-from model.family import FIRST_REVISION, NetworkFamily, Variant, view_variants
+from model.family import NetworkFamily, Variant, view_variants
 from model.settings import GRAPH_MODEL_SPACE
 
 __all__ = ["MiDelightFamily"]
@@ -16,7 +17,8 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
 
     name = "mi-delight"
     settings = MiDelightSettings
-    revision = FIRST_REVISION
+    optional_views = (*GRAPHS, TEXT)
+    revision = "1"
     symbols = {**NetworkFamily.symbols, "tau": "temperature", "eta": "icl_weight", "zeta": "ccl_weight"}
     space = {
         "temperature": {"low": 0.1, "high": 1.0, "log": True},

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphs.views.artifacts import Artifacts
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import Artifacts, Unseen
 from model.families.mi_delight.parameters import MiDelightSettings
 from model.nn.bags import AnyRows, library_of
 from model.nn.embedding import TextEmbedding, Texts

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from graphs.views.options import NONE
+from graphs.views.artifacts import TEXT, WORD
+from graphs.views.view import NONE
 from model.families.propagate.parameters import PropagateSettings
-from model.family import FIRST_REVISION, NetworkFamily, Variant
+from model.family import NetworkFamily, Variant
 from model.settings import REGULARISERS
 
 __all__ = ["PropagateFamily"]
@@ -15,7 +16,9 @@ class PropagateFamily(NetworkFamily[PropagateSettings]):
 
     name = "propagate"
     settings = PropagateSettings
-    revision = FIRST_REVISION
+    views = (TEXT,)
+    optional_views = (WORD,)
+    revision = "1"
     space = {
         "text_neighbours": {"low": 5, "high": 40, "log": True},
         "text_smoothing": {"low": 0, "high": 24},

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphs.views.artifacts import TEXT, WORD, Artifacts
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import TEXT, WORD, Artifacts, Unseen
 from model.families.propagate.parameters import PropagateSettings
 from model.nn.bags import AnyRows, Pooling, library_of
 from model.nn.embedding import Texts, TextSource

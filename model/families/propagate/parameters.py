@@ -14,9 +14,6 @@ class PropagateSettings(NetworkSettings):
 
     augmentation: Literal["none"] = "none"
     word_graph: bool = False
-    pos_graph: Literal[False] = False
-    entity_graph: Literal[False] = False
-    text_view: Literal[True] = True
     text_smoothing: int = Field(default=8, ge=0, le=64)
     learning_rate: float = Field(default=0.02, gt=0)
     weight_decay: float = Field(default=1e-4, ge=0)

@@ -5,16 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from graphs.algebra.vectors import Vectors, unit_rows
-from graphs.views.artifacts import TEXT
-from graphs.views.options import NONE
-from model.families.ridge.parameters import RidgeSettings
+from graphs.views.artifacts import NAMES, TEXT
+from graphs.views.view import NONE
 from model.family import Family, Predictor, Variant
 from model.metrics import Probabilities
+from model.settings import SmoothingSettings
 from model.task import Fit, Rows, Task, Weights
 
 __all__ = ["RidgeFamily"]
+
+
+class RidgeSettings(SmoothingSettings):
+    """Its penalty and its temperature are none of these: it finds them itself."""
+
+    name_view: bool = True
+    text_smoothing: int = Field(default=0, ge=0, le=64)
+    locality: float = Field(default=0.5, gt=0, le=50)  # twice the RBF kernel's gamma
+    balance: float = Field(default=0.5, ge=0, le=1)
 
 
 class RidgeFamily(Family[RidgeSettings]):
@@ -22,6 +32,8 @@ class RidgeFamily(Family[RidgeSettings]):
 
     name = "ridge"
     settings = RidgeSettings
+    views = (TEXT,)
+    optional_views = (NAMES,)
     revision = "1"
     multi_label = True
     space = {
@@ -37,7 +49,6 @@ class RidgeFamily(Family[RidgeSettings]):
         return [{"text_neighbours": neighbours, "text_smoothing": depth} for depth in (0, 2, 8)]
 
     def fit(self, task: Task, settings: RidgeSettings) -> Weights:
-        assert task.artifacts.text is not None
         # A text's copy would answer for it when it is left out.
         keys = np.column_stack([task.artifacts.text.vectors[task.train.rows, :16], task.train.labels])
         train = task.train.take(np.sort(np.unique(keys, axis=0, return_index=True)[1]))
@@ -47,22 +58,22 @@ class RidgeFamily(Family[RidgeSettings]):
         from model.families.ridge.solver import solve
 
         corpus = _smoothed(task, settings)
-        vectors, labels = corpus[task.train.rows], task.train.labels
-        if (names := task.artifacts.names) is not None:
+        vectors = corpus[task.train.rows]
+        labels = task.train.labels
+        if names := task.artifacts.views.get(NAMES):
             named = np.flatnonzero(names.vectors.any(axis=1))
             around = unit_rows(corpus[names.neighbours[named, : settings.text_neighbours]].mean(axis=1))
             own = 0.5**settings.text_smoothing  # what is left of a text's own vector after so many rounds
             vectors = np.concatenate([vectors, unit_rows(own * names.vectors[named] + (1 - own) * around)])
             labels = np.concatenate([labels, named if labels.ndim == 1 else np.eye(task.classes, dtype=bool)[named]])
-        found = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
-        return replace(found, cross_fitted=found.cross_fitted[: len(task.train)])
+        fit = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
+        return replace(fit, cross_fitted=fit.cross_fitted[: len(task.train)])
 
     def predictor(self, task: Task, settings: RidgeSettings, weights: Weights) -> Predictor:
         from model.families.ridge.solver import predict
         from model.nn.view_tensors import Smoother
 
-        assert task.artifacts.text is not None
-        smooth = Smoother(task.artifacts.text, settings.text_neighbours, settings.text_smoothing)
+        smooth = Smoother(task.artifacts.text, settings)
         return lambda unseen: predict(weights, smooth(unseen[TEXT]).numpy(), settings.locality)
 
     def predict(self, task: Task, settings: RidgeSettings, weights: Weights, rows: Rows) -> Probabilities:
@@ -81,6 +92,4 @@ def _smoothed(task: Task, settings: RidgeSettings) -> Vectors:
 
     from model.nn.view_tensors import smoothed_texts
 
-    view, texts = task.artifacts.text, task.artifacts.texts
-    assert view is not None
-    return smoothed_texts(view, texts, settings.text_neighbours, settings.text_smoothing, torch.device("cpu")).numpy()
+    return smoothed_texts(task.artifacts, settings, torch.device("cpu")).numpy()

@@ -23,37 +23,35 @@ def solve(vectors: Vectors, labels: NDArray[Any], classes: int, locality: float,
     if labels.ndim == 2:
         return _solve_several(vectors, labels, locality, seed)
     weights = np.bincount(labels)[labels] ** -float(balance)
-    found = regress(vectors, np.eye(classes, dtype=bool)[labels], locality, weights, seed)
+    ridge = regress(vectors, np.eye(classes, dtype=bool)[labels], locality, weights, seed)
 
     def log_loss(sharpness: float) -> float:
-        return float(-weights @ log_softmax(sharpness * found.left_out, axis=1)[np.arange(len(labels)), labels])
+        return float(-weights @ log_softmax(sharpness * ridge.left_out, axis=1)[np.arange(len(labels)), labels])
 
     sharpness = np.float32(minimize_scalar(log_loss, bounds=_SHARPNESS, method="bounded", options={"xatol": 0.05}).x)
-    return Fit(_scaled(found.weights, sharpness, 0), softmax(sharpness * found.left_out.astype(np.float64), axis=1))
+    return Fit(_scaled(ridge.weights, sharpness, 0), softmax(sharpness * ridge.left_out.astype(np.float64), axis=1))
 
 
 def predict(weights: Weights, vectors: Vectors, locality: float) -> Probabilities:
     """Class probabilities. [rows, classes]"""
-    found = scores(weights, vectors, locality)
-    return np.asarray(expit(found) if _SEVERAL in weights else softmax(found, axis=1))
+    logits = scores(weights, vectors, locality)
+    return np.asarray(expit(logits) if _SEVERAL in weights else softmax(logits, axis=1))
 
 
 def _solve_several(vectors: Vectors, marks: NDArray[np.bool_], locality: float, seed: int) -> Fit:
     """All classes share one logistic curve, since most have too few texts for their own."""
-    found = regress(vectors, marks, locality, seed=seed)
-    signs, left_out = np.where(marks, 1.0, -1.0), found.left_out.astype(np.float64)
+    ridge = regress(vectors, marks, locality, seed=seed)
+    signs = np.where(marks, 1.0, -1.0)
+    left_out = ridge.left_out.astype(np.float64)
 
     def log_loss(curve: NDArray[np.float64]) -> float:
         return float(-log_expit(signs * curve[0] * (left_out - curve[1])).sum())
 
     sharpness, threshold = minimize(log_loss, [10.0, 0.4], bounds=[_SHARPNESS, (0.05, 0.95)]).x
-    weights = {**_scaled(found.weights, np.float32(sharpness), float(threshold)), _SEVERAL: np.ones(1, np.int8)}
+    weights = {**_scaled(ridge.weights, np.float32(sharpness), float(threshold)), _SEVERAL: np.ones(1, np.int8)}
     return Fit(weights, expit(sharpness * (left_out - threshold)))
 
 
 def _scaled(weights: Weights, sharpness: np.float32, threshold: float) -> Weights:
-    scaled: Weights = {
-        "coefficients": sharpness * weights["coefficients"],
-        "offset": sharpness * (weights["offset"] - threshold),
-    }
-    return {**weights, **scaled}
+    offset = sharpness * (weights["offset"] - threshold)
+    return {**weights, "coefficients": sharpness * weights["coefficients"], "offset": offset}

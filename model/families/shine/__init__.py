@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.shine.parameters import ShineSettings
-from model.family import FIRST_REVISION, NetworkFamily, Variant, view_variants
+from model.family import NetworkFamily, Variant, view_variants
 from model.settings import GRAPH_MODEL_SPACE
 
 __all__ = ["ShineFamily"]
@@ -30,7 +31,8 @@ class ShineFamily(NetworkFamily[ShineSettings]):
 
     name = "shine"
     settings = ShineSettings
-    revision = FIRST_REVISION
+    optional_views = (*GRAPHS, TEXT)
+    revision = "1"
     symbols = {**NetworkFamily.symbols, "delta": "edge_threshold", "delta_s": "edge_threshold"}
     space = {"edge_threshold": {"low": 2.0, "high": 2.95}, "hidden_size": [50, 100, 200], **GRAPH_MODEL_SPACE}
     least_trials = 10

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from graphs.views.artifacts import Artifacts
-from graphs.views.unseen import Unseen
+from graphs.views.artifacts import Artifacts, Unseen
 from model.families.shine.document_graph import DocumentGraph, Hop
 from model.families.shine.neighbour_table import FixedHop, NeighbourTable
 from model.families.shine.parameters import ShineSettings

@@ -5,12 +5,12 @@ import socket
 
 import numpy as np
 import pytest
+from graphs.views.options import DEFAULT_ENCODER, GraphOptions
 
 from graphs.resources.pretrained import encode, is_on_this_machine, load_encoder, model_identity
 from graphs.support import MissingResourceError
 from graphs.text.augmentation import replace_from_context
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.options import DEFAULT_ENCODER, GraphOptions
 from tests.support import TOPICS, made_up_rows, run_module, write_csv
 
 WORDS = " ".join(TOPICS.values()).split()

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from graphs.views.options import GraphOptions
 
 from graphs.resources import pretrained
 from graphs.support import InputError
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.options import GraphOptions
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]

@@ -1,7 +1,7 @@
 import pytest
+from graphs.views.options import GraphOptions
 
 from graphs.support import InputError, MissingResourceError
-from graphs.views.options import GraphOptions
 from graphs.views.requirements import (
     ENGLISH_RESOURCES,
     check_user_resources,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-
-from graphs.views.builder import ArtifactBuilder
 from graphs.views.options import GraphOptions
 from graphs.views.unseen import ViewReader, appended, without_copies
+
+from graphs.views.builder import ArtifactBuilder
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(30)] + ["the stock market and the banks", "a stock of markets"]

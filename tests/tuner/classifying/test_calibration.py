@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-
 from tuner.classifying.calibration import calibrated, fit_temperature
 
 

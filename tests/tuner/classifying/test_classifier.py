@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from graphs.views.unseen import without_copies
 
 import tuner
 from benchmarks.networks import refit
 from graphs.support import InputError, MissingResourceError
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.unseen import without_copies
 from model.registry import make_settings
 from model.task import Labelled
 from tests.support import FILLER, QUICK, TOPICS, made_up_rows

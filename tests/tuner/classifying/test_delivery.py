@@ -6,11 +6,11 @@ import statistics
 
 import pandas as pd
 import pytest
+from tuner.classifying.calibration import fit_temperature
 
 import tuner
 from graphs.support import InputError
 from tests.support import made_up_rows, write_csv
-from tuner.classifying.calibration import fit_temperature
 from tuner.reporting.final_table import final_notes
 from tuner.store.evaluations import Evaluation
 

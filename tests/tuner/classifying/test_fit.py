@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from graphs.views.options import DEFAULT_ENCODER
 
 import tuner
 from graphs.resources import pretrained as models
-from graphs.views.options import DEFAULT_ENCODER
 from tests.support import TOPICS, made_up_rows, write_csv
 from tuner.classifying.pyfunc import save_model
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from graphs.views.options import GraphOptions
 from sklearn.metrics import roc_auc_score
 
 import tuner
 from benchmarks.networks import network_families
 from graphs.data.reading.corpora import read_corpus
-from graphs.views.options import GraphOptions
 from graphs.views.requirements import language_notice
 from tests.support import made_up_rows, write_csv
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import ray
+from tuner.runtime.agenda import Job
 
 from benchmarks.networks import network_families
 from graphs.data.datasets import load_dataset
@@ -12,7 +13,6 @@ from graphs.views.builder import ArtifactBuilder
 from model.registry import make_settings
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
-from tuner.runtime.agenda import Job
 from tuner.runtime.slots import Slot
 from tuner.runtime.worker import run_seeds, share
 

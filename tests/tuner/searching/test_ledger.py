@@ -3,13 +3,13 @@
 from collections import Counter
 
 import pytest
+from tuner.searching.space import load_space
 
 from graphs.support import InputError, RunError
 from tests.support import made_up_rows, write_csv
 from tuner.experiment.config import Dataset
 from tuner.experiment.protocol import Protocol
 from tuner.searching.search_plan import SearchPlan
-from tuner.searching.space import load_space
 from tuner.store.record import Predictions
 
 RANGES = "{shine: {dropout: {low: 0, high: 0.9}}, propagate: {dropout: {low: 0, high: 0.9}}}"

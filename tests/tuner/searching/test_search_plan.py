@@ -1,4 +1,5 @@
 import pytest
+from tuner.searching.space import load_space
 
 from graphs.support import InputError
 from model.families.propagate.parameters import PropagateSettings
@@ -8,7 +9,6 @@ from tuner.experiment.config import Dataset
 from tuner.experiment.protocol import Protocol
 from tuner.options import SearchOptions
 from tuner.searching.search_plan import SearchPlan
-from tuner.searching.space import load_space
 
 
 @pytest.mark.parametrize(("per_class", "small"), [(5, True), (20, False)])

@@ -1,9 +1,9 @@
 import pytest
+from tuner.searching.space import SHIPPED, load_space, load_strategy, space_record
 
 from graphs.support import InputError
 from model.registry import make_settings
 from tuner.searching.sampling import start_suggestion, suggest
-from tuner.searching.space import SHIPPED, load_space, load_strategy, space_record
 
 
 def space_of(tmp_path, text, **options):

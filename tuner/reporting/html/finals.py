@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from model.metrics import confusion_matrix
-from tuner.experiment.members import BLEND
+from model.members import BLEND
+from model.metrics import class_counts
 from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.html.style import BLUES, as_json, literal
 from tuner.reporting.wording import score
@@ -58,27 +58,33 @@ def final_section(final: Evaluation, title: str) -> dict[str, Any]:
     arm = header.arms[0].name
     classes = header.classes
     summary = final.summary()
-    section = {"title": title, "seeds": header.seeds, "done": len(final.results(arm))}
+    section: dict[str, Any] = {"title": title, "seeds": header.seeds, "done": len(final.results(arm))}
     if summary is None:
         return section
-    confusion = np.sum([confusion_matrix(p.labels, p.predicted, len(classes)) for p in final.predictions(arm)], axis=0)
+    seeds = final.predictions(arm)
+    labels = np.concatenate([seed.labels for seed in seeds])
+    predicted = np.concatenate([seed.predicted for seed in seeds])
+    if labels.ndim == 1:  # with several labels to a text, no class is taken for one other
+        confusion = np.bincount(labels * len(classes) + predicted, minlength=len(classes) ** 2)
+        section["confusion"] = as_json(
+            _heatmap(confusion.reshape(len(classes), -1), classes), min(900, 200 + 22 * len(classes))
+        )
+    rows = _class_rows(class_counts(labels, predicted, len(classes)), classes, header.seeds)
     return section | {
         "sizes": summary["sizes"],
         "rows": final_rows(summary),
         "notes": final_notes(summary),
-        "classes": _class_rows(confusion, classes, header.seeds),
-        "confusion": as_json(_heatmap(confusion, classes), min(900, 200 + 22 * len(classes))),
+        "classes": rows,
     }
 
 
-def _class_rows(confusion: NDArray[np.int64], classes: Sequence[str], seeds: int) -> list[tuple[str, ...]]:
+def _class_rows(counts: NDArray[np.int64], classes: Sequence[str], seeds: int) -> list[tuple[str, ...]]:
     def share(part: int, whole: int) -> str:
         return score(part / whole) if whole else "–"
 
-    counts = zip(classes, confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0), strict=True)
     return [
         (name, f"{true / seeds:,.0f}", share(right, predicted), share(right, true), share(2 * right, true + predicted))
-        for name, right, true, predicted in counts
+        for name, right, true, predicted in zip(classes, *counts, strict=True)
     ]
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import plotly.graph_objects as go
 from scipy.special import stdtrit
 
+from model.members import BLEND
 from model.metrics import sign
-from tuner.experiment.members import BLEND
 from tuner.reporting.final_table import METRIC_NAMES
 from tuner.reporting.html.style import COLOURS, as_json
 from tuner.reporting.wording import score, spread

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
+from model.members import encoder_of
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
@@ -32,9 +33,10 @@ def render_report(search: Search) -> str:
         spent=spent,
         seed_runs=sum(len(trial.seeds) for trial in trials),
         training=duration(sum(seed["seconds"] for trial in trials for seed in trial.seeds)),
+        encoder_of=encoder_of,
         winner=ranked[0] if ranked else None,
         members=[
-            (name, part["params"]["encoder"], f"{part['weight']:.2f}")
+            (name, encoder_of(part["params"]), f"{part['weight']:.2f}")
             for each in blend
             for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
         ],
@@ -67,7 +69,7 @@ def _screen_rows(search: Search, trials: Sequence[Trial]) -> list[Any]:
     rows = []
     for trial in search.ranked(trial for trial in trials if trial.screened):
         result = spread(trial.mean, trial.std, search.metric)
-        rows.append((trial.name, trial.params["encoder"], trial.params.get("text_smoothing", ""), result))
+        rows.append((trial.name, encoder_of(trial.params), trial.params.get("text_smoothing", ""), result))
     return rows
 
 

@@ -35,7 +35,7 @@ def family_section(search: Search, family: str, trials: Sequence[Trial]) -> dict
     section: dict[str, Any] = {
         "name": family,
         "best": best.name,
-        "params": [(name, brief(default.params[name]), brief(best.params[name])) for name in searched],
+        "params": [(name, brief(default.params.get(name, "")), brief(best.params.get(name, ""))) for name in searched],
     }
     study = _scored_study(trials, best, search.metric)
     scored = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])

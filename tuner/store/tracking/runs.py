@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from model.members import BLEND
 from model.metrics import METRICS, TEST_METRICS
-from tuner.experiment.members import BLEND
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search, Trial
 
@@ -35,7 +35,8 @@ class Run:
 
 def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
     """The search's parent run, and a child for each trial that has ended."""
-    spec, summary = search.header, search.summary()
+    spec = search.header
+    summary = search.summary()
     provenance = _provenance(spec.artifacts, spec.versions)
     children = [_trial_run(search, trial, provenance) for trial in search.trials() if trial.state != "running"]
     children += [_blend_run(search, blend, provenance) for blend in search.blends()]
@@ -56,14 +57,13 @@ def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
 
 def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Run]]:
     """A final as one run, or an ablation as a parent with a child for each variant that has ended."""
-    header, summary = evaluation.header, evaluation.summary()
+    header = evaluation.header
+    summary = evaluation.summary()
     provenance = _provenance(header.artifacts, header.versions)
     origin = header.config.origin
     link = {"search": origin.search, "search_id": origin.search_id, "trial": origin.trial} if origin else {}
     results = {arm.name: evaluation.results(arm.name) for arm in header.arms}
-    ended = {
-        arm.name: _test_metrics(results[arm.name]) for arm in header.arms if len(results[arm.name]) == header.seeds
-    }
+    ended = {name: _test_metrics(seeds) for name, seeds in results.items() if len(seeds) == header.seeds}
     first = header.arms[0]
     parent = Run(
         header.id,
@@ -71,7 +71,7 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
         "RUNNING" if running else "FINISHED" if summary else "KILLED",
         header.started,
         max((_span(seeds)[1] for seeds in results.values() if seeds), default=header.started),
-        {"dataset": header.corpus, "model": first.model, "seeds": header.seeds, **_flat(first.model, first.params)},
+        {"dataset": header.corpus, "model": first.model, "seeds": header.seeds, **_flat(first.params)},
         ended.get(first.name, {}) | (dict(_comparisons(summary)) if summary and header.kind == "final" else {}),
         provenance | link | {"kind": header.kind},
     )
@@ -81,7 +81,7 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
             arm.name,
             "FINISHED",
             *_span(results[arm.name]),
-            {"model": arm.model, "labels_per_class": arm.labels_per_class, **_flat(arm.model, arm.params)},
+            {"model": arm.model, "labels_per_class": arm.labels_per_class, **_flat(arm.params)},
             ended[arm.name],
             provenance | {"kind": "variant"},
         )
@@ -103,7 +103,7 @@ def searched_parameters(search: Search, family: str) -> dict[str, bool]:
 def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> Run:
     metrics: dict[str, float | Sequence[float]] = {"seeds_run": len(trial.seeds)}
     for name, is_number in searched_parameters(search, trial.family).items():
-        if is_number and isinstance(trial.params[name], int | float):  # a default may be "auto"
+        if is_number and isinstance(trial.params.get(name), int | float):  # a default may be "auto"
             metrics[NUMBER_PREFIX + name] = trial.params[name]
     if trial.seeds:
         # Only a complete trial has a score, so that one lucky seed never tops the column.
@@ -116,9 +116,8 @@ def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> R
         }
         metrics |= {f"seed/validation_{name}": [seed[name] for seed in trial.seeds] for name in METRICS}
         metrics["seed/steps"] = [seed["steps"] for seed in trial.seeds]
-        metrics |= {
-            f"seed/{name}": [seed["statistics"][name] for seed in trial.seeds] for name in trial.seeds[0]["statistics"]
-        }
+        for name in trial.seeds[0]["statistics"]:
+            metrics[f"seed/{name}"] = [seed["statistics"][name] for seed in trial.seeds]
     moments = (trial.frozen.datetime_start, trial.frozen.datetime_complete)
     started, ended = (moment.timestamp() if moment else search.header.started for moment in moments)
     tags = {"kind": "trial", "state": trial.state, "metric": search.metric, "search_id": search.header.id}
@@ -140,14 +139,14 @@ def _blend_run(search: Search, blend: Trial, provenance: Mapping[str, str]) -> R
     metrics |= {f"seed/validation_{name}": [seed[name] for seed in blend.seeds] for name in METRICS}
     members = ", ".join(blend.frozen.user_attrs["members"])
     tags = {"kind": BLEND, "metric": search.metric, "search_id": search.header.id, "members": members}
-    params = {"model": BLEND, **_flat(BLEND, blend.params)}
+    params = {"model": BLEND, **_flat(blend.params)}
     key = f"{search.header.id}/{blend.name}"
     return Run(key, blend.name, "FINISHED", chosen, chosen, params, metrics, {**provenance, **tags})
 
 
-def _flat(model: str, params: Mapping[str, Any]) -> Mapping[str, Any]:
+def _flat(params: Mapping[str, Any]) -> Mapping[str, Any]:
     """A blend's parameters as `member_1/encoder` and so on, since MLflow's are short texts."""
-    if model != BLEND:
+    if "members" not in params:
         return params
     return {"sharpness": params["sharpness"]} | {
         f"member_{place}/{name}": value

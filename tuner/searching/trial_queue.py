@@ -1,4 +1,4 @@
-"""A search's agenda: which trial runs next, and when it ends."""
+"""A search's queue: which trial runs next, and when it ends."""
 
 import math
 import statistics
@@ -14,23 +14,23 @@ from model.metrics import Labels, sign
 from model.registry import make_settings
 from model.settings import Settings
 from model.task import Split
-from tuner.runtime.agenda import Agenda, Job
+from tuner.runtime.queue import Job, JobQueue
 from tuner.searching import pruning
 from tuner.searching.blend_choice import gains, update_blend
 from tuner.searching.budget import by_gain, in_turn
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
-from tuner.searching.space import FamilySpace
+from tuner.selection.space import FamilySpace
 from tuner.store.searches import Search, Trial
 
-__all__ = ["Ledger"]
+__all__ = ["TrialQueue"]
 
 _FAILURES_AT_START, _FAILURES_LATER = 4, 20  # in a row, in one family
 
 
-class Ledger(Agenda[Search]):
+class TrialQueue(JobQueue[Search]):
     """Each job is the seeds that one trial has yet to run.
 
-    It tunes `spaces` within the budget. Or else it runs the configs of a `screen`, which cost none of it.
+    It tunes `spaces` within the budget. Or else it runs the default configs of a `screen`, which cost none of it.
     """
 
     def __init__(
@@ -41,14 +41,16 @@ class Ledger(Agenda[Search]):
         view_keys: Callable[[Settings], dict[str, str]],
         *,
         texts: Labels,
-        screen: Sequence[tuple[str, Suggestion]] = (),
+        screen: Sequence[FamilySpace] = (),
         prune: bool = True,
         seconds: float | None = None,
     ) -> None:
         super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
-        self._view_keys, self._prune = view_keys, prune
-        self._screen, self._texts = screen, texts
+        self._view_keys = view_keys
+        self._prune = prune
+        self._screen = [(space.family, start_suggestion(space, {})) for space in screen]
+        self._texts = texts
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
@@ -72,8 +74,8 @@ class Ledger(Agenda[Search]):
         return [job for job in self.unfinished() if self.seconds_left > 0 or _must_finish(self.record.trial(job.name))]
 
     def _job(self, trial: Trial) -> Job:
-        left, races = range(len(trial.seeds), len(self.splits)), self._prune and not _must_finish(trial)
-        return Job(trial.name, trial.family, trial.params, [trial.views], left, races)
+        left = range(len(trial.seeds), len(self.splits))
+        return Job(trial.name, trial.family, trial.params, [trial.views], left, self._prune and not _must_finish(trial))
 
     def _new_job(self) -> Job | None:
         if waiting := self._unscreened():
@@ -92,17 +94,18 @@ class Ledger(Agenda[Search]):
             self.record.end(trial, TrialState.PRUNED, reason)
         else:
             return self.seconds_left > 0 or _must_finish(trial)  # or it waits for the search to be resumed
-        self._failures[job.family] = 0
+        self._failures[job.model] = 0
         return False
 
     def _failed(self, job: Job, reason: str) -> None:
         """Another trial takes its place, unless its family does nothing but fail."""
         self.record.end(self.record.trial(job.name), TrialState.FAIL, reason)
         self._take_stock()
-        self._failures[job.family] += 1
-        has_worked = any(trial.seeds for trial in self.record.trials(job.family))
-        if (count := self._failures[job.family]) >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
-            raise RunError(f"{count} {job.family} trials in a row failed. The last reason: {reason}")
+        self._failures[job.model] += 1
+        has_worked = any(trial.seeds for trial in self.record.trials(job.model))
+        count = self._failures[job.model]
+        if count >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
+            raise RunError(f"{count} {job.model} trials in a row failed. The last reason: {reason}")
 
     def _unscreened(self) -> list[tuple[str, Suggestion]]:
         tried = [(trial.family, trial.params) for trial in self.record.trials()] if self._screen else []
@@ -113,18 +116,17 @@ class Ledger(Agenda[Search]):
 
     def _next_family(self) -> str | None:
         """Defaults run whatever the clock says."""
-        started, spent = {trial.family for trial in self.record.trials()}, self._spent()
-        allowed = [
-            family
-            for family in self._spaces
-            if family not in self._exhausted and (self.seconds_left > 0 or family not in started)
-        ]
+        started = {trial.family for trial in self.record.trials()}
+        closed = self._exhausted | (set() if self.seconds_left > 0 else started)
+        allowed = [family for family in self._spaces if family not in closed]
+        spent = self._spent()
         if self.record.open_ended:
             return by_gain(allowed, spent, self._gains)
         return in_turn(allowed, spent) if len(spent) < self.record.budget else None
 
     def _create(self, family: str) -> Trial | None:
-        trials, space = self.record.trials(family), self._spaces[family]
+        trials = self.record.trials(family)
+        space = self._spaces[family]
         # The seed moves with the trial count, or a resumed search would replay its first configs.
         seed = int(digest(family, self.record.header.protocol.split_seed, len(trials))[:8], 16)
         tried = {make_settings(family, trial.params) for trial in trials}
@@ -135,25 +137,18 @@ class Ledger(Agenda[Search]):
             self._exhausted.add(family)
             say(f"The {family} space holds no config beyond the {len(trials)} already tried.")
             return None
-        if (count := len(self._spent())) >= self.record.budget:
-            self.record.note("budget", count + 1)
+        if len(self._spent()) >= self.record.budget:
+            self.record.note("budget", len(self._spent()) + 1)
         return self._start(family, suggestion)
 
     def _start(self, family: str, suggestion: Suggestion, **notes: Any) -> Trial:
         notes |= {"params": suggestion.settings.model_dump(), "views": self._view_keys(suggestion.settings)}
-        return self.record.start(
-            family,
-            create_trial(
-                state=TrialState.RUNNING,
-                params=suggestion.params,
-                distributions=suggestion.distributions,
-                user_attrs=notes,
-            ),
-        )
+        searched: dict[str, Any] = {"params": suggestion.params, "distributions": suggestion.distributions}
+        return self.record.start(family, create_trial(state=TrialState.RUNNING, user_attrs=notes, **searched))
 
     def _history(self, trials: Sequence[Trial]) -> list[tuple[FrozenTrial, float | None]]:
         """Each trial with the score that the sampler should learn from. A failure counts as the worst."""
-        leader = self._yardstick(trials)
+        leader = self._leader_baseline(trials)
         estimates = {
             trial.number: pruning.estimate(self._signed(trial), leader)
             for trial in trials
@@ -162,7 +157,7 @@ class Ledger(Agenda[Search]):
         worst = min(estimates.values(), default=0.0) - 1
         return [(trial.frozen, worst if trial.state == "failed" else estimates.get(trial.number)) for trial in trials]
 
-    def _yardstick(self, trials: Sequence[Trial]) -> list[float]:
+    def _leader_baseline(self, trials: Sequence[Trial]) -> list[float]:
         """What a trial has to beat. Before any is complete, that is the default, which will run every seed."""
         complete = [self._signed(trial) for trial in trials if trial.state == "complete"]
         return pruning.leader_baseline(complete) if complete else self._signed(trials[0])
@@ -170,11 +165,13 @@ class Ledger(Agenda[Search]):
     def _reason_to_prune(self, trial: Trial) -> str | None:
         if _must_finish(trial) or not self._prune:
             return None
-        trials, scores = self.record.trials(trial.family), self._signed(trial)
-        leader = self._yardstick(trials)
+        trials = self.record.trials(trial.family)
+        scores = self._signed(trial)
+        leader = self._leader_baseline(trials)
         complete = [self._signed(each) for each in trials if each.state == "complete"]
         others = [self._signed(each) for each in trials[1:] if each.state != "complete"]
-        noise, margin = pruning.paired_noise(complete, others, leader), pruning.MARGIN * self.record.open_ended
+        noise = pruning.paired_noise(complete, others, leader)
+        margin = pruning.MARGIN if self.record.open_ended else 0
         if not pruning.is_losing(scores, leader, noise, len(self.splits), margin=margin):
             return None
         lead = pruning.estimate(scores, leader) - statistics.fmean(leader)
@@ -185,10 +182,8 @@ class Ledger(Agenda[Search]):
 
     def _take_stock(self) -> None:
         """Bring the blend and the files of the best configs up to date. A screen is blended once, when it is whole."""
-        screening = self._unscreened() or any(
-            each.screened and each.state == "running" for each in self.record.trials()
-        )
-        if self.record.header.strategy.blend and not screening:
+        running = any(each.screened and each.state == "running" for each in self.record.trials())
+        if self.record.header.strategy.blend and not (running or self._unscreened()):
             update_blend(self.record, self.splits, self._texts)
         self._gains = gains(self.record)
         for best in self.record.bests():

@@ -20,18 +20,17 @@ def text_vectors(encoder: str, prompt: str, texts: Sequence[str]) -> Vectors:
     """Unit vectors. Those of new texts are added to the cache as one more file. [texts, dimensions]"""
     folder = cache_folder() / stage_key("vectors", model_identity(encoder), prompt)
     keys = {text: hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() for text in texts}
-    found, wanted = dict[str, Vectors](), set(keys.values())
+    wanted = set(keys.values())
+    vectors: dict[str, Vectors] = {}
     for path in sorted(folder.glob("[!.]*.npz")):
-        found = _read(path, wanted - found.keys()) | found
-    if new := [text for text, key in keys.items() if key not in found]:
-        vectors, names = (
-            encode(encoder, new, f"texts with {Path(encoder).name.partition('@')[0]}", prompt),
-            [*map(keys.get, new)],
-        )
+        vectors |= _read(path, wanted - vectors.keys())
+    if new := {key: text for text, key in keys.items() if key not in vectors}:
+        name = Path(encoder).name.partition("@")[0]
+        encoded = encode(encoder, list(new.values()), f"texts with {name}", prompt)
         with atomic_path(folder / f"{uuid.uuid4().hex}.npz") as scratch:
-            np.savez(scratch, keys=np.array(names, "S32"), vectors=vectors)
-        found.update(zip(map(str, names), vectors, strict=True))
-    return np.stack([found[keys[text]] for text in texts])
+            np.savez(scratch, keys=np.array(list(new), "S32"), vectors=encoded)
+        vectors.update(zip(new, encoded, strict=True))
+    return np.stack([vectors[keys[text]] for text in texts])
 
 
 def _read(path: Path, wanted: set[str]) -> dict[str, Vectors]:

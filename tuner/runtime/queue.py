@@ -7,14 +7,14 @@ exactly where a dead one stopped.
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from graphs.support import say
+from graphs.support import RunError, say
 from model.task import Split
 from tuner.store.record import Predictions, Record, Result
 
-__all__ = ["Agenda", "Job"]
+__all__ = ["Job", "JobQueue", "Outcome"]
 
 _MOST_CRASHES = 4  # of the workers of one job, with no seed in between
 
@@ -28,13 +28,13 @@ class Job:
     Attributes:
         name: The config's name in its record.
         views: For each of its members, the key of each view.
-        splits: Places in the agenda's `splits`.
+        splits: Places in the queue's `splits`.
         races: Whether it may be stopped early, so that a pack should not run far ahead.
         refits: Whether a seed is trained again, on its validation labels too, before it predicts its test texts.
     """
 
     name: str
-    family: str
+    model: str
     params: Mapping[str, Any]
     views: Sequence[Mapping[str, str]]
     splits: range
@@ -46,21 +46,47 @@ class Job:
         """The same for a job and for what is left of it."""
         return self.name, self.splits.stop
 
+    @property
+    def view_keys(self) -> set[str]:
+        """Those of all its members."""
+        return {key for views in self.views for key in views.values()}
+
     def packs(self) -> Iterator[range]:
         """Its places, as many at a time as are worth training together. In a race they grow: 2, 4, 12, …"""
         left = self.splits
         while left:
-            yield (pack := left[: max(2, 2 * left.start)] if self.races else left)
+            pack = left[: max(2, 2 * left.start)] if self.races else left
+            yield pack
             left = left[len(pack) :]
 
 
-class Agenda(ABC, Generic[R]):
+@dataclass(frozen=True)
+class Outcome:
+    """One seed's result, or why there is none.
+
+    Attributes:
+        result: Cross-fitted validation scores and the run's cost, as JSON values.
+        failure: Why this config could not be trained.
+        fatal: Why no config can be trained on this worker.
+    """
+
+    result: Result = field(default_factory=dict)
+    predictions: Predictions = field(default_factory=Predictions)
+    failure: str | None = None
+    fatal: str | None = None
+    notices: Sequence[str] = ()
+
+
+class JobQueue(ABC, Generic[R]):
     """Hands out jobs, and records what comes of them. `packed` says that workers train several seeds at once."""
 
     def __init__(self, record: R, splits: Sequence[Split]) -> None:
-        self.record, self.splits, self.packed = record, splits, False
+        self.record = record
+        self.splits = splits
+        self.packed = False
         self.active: set[tuple[str, int]] = set()
         self._crashes: Counter[tuple[str, int]] = Counter()
+        self._said: set[str] = set()
 
     @abstractmethod
     def unfinished(self) -> list[Job]:
@@ -76,15 +102,32 @@ class Agenda(ABC, Generic[R]):
 
     def next_job(self) -> Job | None:
         """An interrupted job, or else a new one. None if there is nothing to start at present."""
-        if job := next((job for job in self.startable() if job.key not in self.active), None) or self._new_job():
+        job = next((job for job in self.startable() if job.key not in self.active), None) or self._new_job()
+        if job:
             self.active.add(job.key)
         return job
+
+    def finish(self, job: Job, places: Sequence[int], outcomes: Sequence[Outcome]) -> bool:
+        """Record what came of the seeds at these places, which ran together. Returns whether the job goes on."""
+        going = False
+        for place, outcome in zip(places, outcomes, strict=False):
+            if outcome.fatal:
+                raise RunError(outcome.fatal)
+            if outcome.failure:
+                self.fail(replace(job, splits=range(place, job.splits.stop)), outcome.failure)
+                return False
+            for notice in set(outcome.notices) - self._said:
+                self._said.add(notice)
+                say(notice)
+            going = self.report(job, outcome.result, outcome.predictions, more=place != places[-1])
+        return going
 
     def report(self, job: Job, result: Result, predictions: Predictions, more: bool = False) -> bool:
         """Record one seed. Returns whether the job goes on, which it does while its pack has `more`."""
         self.record.add(job.name, result, predictions)
         self._crashes[job.key] = 0
-        if not (going := more or self._goes_on(job)):
+        going = more or self._goes_on(job)
+        if not going:
             self.active.discard(job.key)
         return going
 

@@ -1,0 +1,8 @@
+from .classifiers import evaluate, predict
+from .fitting import audit, fit, suggest
+from .records import compare, export, pull, report, status, ui
+from .scoring import ablate, final
+from .searching import prepare, search
+
+__all__ = ["ablate", "audit", "compare", "evaluate", "export", "final", "fit", "predict"]
+__all__ += ["prepare", "pull", "report", "search", "status", "suggest", "ui"]

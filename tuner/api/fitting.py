@@ -1,0 +1,113 @@
+"""The commands that take seconds, and need neither Ray nor MLflow."""
+
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from graphs.algebra.vectors import Vectors
+from graphs.data.class_names import with_named_classes
+from graphs.data.corpus import Corpus
+from graphs.data.writing import check_table_format
+from graphs.support import InputError, say, validated
+from model.members import Member
+from model.novelty import side_by_side
+from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
+from tuner.classifying.classifier import Classifier
+from tuner.classifying.manifest import check_classifier_folder
+from tuner.experiment.dataset import Dataset
+from tuner.experiment.protocol import Protocol
+from tuner.labelling.auditing import doubt_labels
+from tuner.labelling.sheets import write_rows
+from tuner.labelling.suggesting import choose_texts
+from tuner.options import Audit, Candidates, Fit, Suggest, file_or_stream
+from tuner.selection.candidates import SearchSpace
+from tuner.selection.fitting import fit_classifier
+from tuner.store.outputs import guard_outputs
+
+
+def fit(dataset: Any, **options: Any) -> dict[str, Any]:
+    """Train a classifier on every label in moments, estimate its scores, and `save` it."""
+    started = monotonic()
+    given = Fit(dataset=dataset, **options)
+    folder = file_or_stream(given.save)
+    if folder:
+        check_classifier_folder(folder, _inputs(given))
+    data = dataset_of(given, given.dataset)
+    has_names = given.class_names not in (None, True, False)  # a name can stand in for a class's texts
+    classifier, summary = fit_corpus(given, data, read(data, given, needs_classes=not has_names))
+    if folder:
+        save(classifier, folder)
+    return summary | {"classifier": folder and str(folder), "seconds": monotonic() - started}
+
+
+def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier, dict[str, Any]]:
+    """`fit` on data that has been read already."""
+    metric = validated(Protocol, {"metric": given.metric}).metric
+    corpus = with_named_classes(corpus, given.class_names)
+    candidates = _candidates(given, corpus)
+    dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
+    return fit_classifier(dataset, corpus, candidates, metric)
+
+
+def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
+    """Write the `n` unlabelled rows to label next."""
+    given = Suggest(dataset=dataset, **options)
+    if given.n < 1:
+        raise InputError(f"-n cannot be {given.n}: it should be at least 1.")
+    output = file_or_stream(given.output)
+    corpus = _for_labelling(given, output, needs_classes=False)
+    candidates = _candidates(given, corpus)
+    rows = choose_texts(corpus, lambda: _text_vectors(corpus, candidates), given.n).tolist()
+    write_rows(corpus, rows, output, header=given.header, added={})
+    if output:
+        say(f"Wrote {len(rows):,} rows to {output}. Fill in their labels, then give it to `fit` with --labels.")
+    return {"rows": len(rows), "output": str(output or "-")}
+
+
+def audit(dataset: Any, **options: Any) -> dict[str, Any]:
+    """Write the labelled rows, the likeliest mistake first."""
+    given = Audit(dataset=dataset, **options)
+    if given.multi_label:
+        raise InputError("`audit` takes one label to a text. Drop --multi-label to have each combination as a class.")
+    output = file_or_stream(given.output)
+    corpus = _for_labelling(given, output, needs_classes=True)
+    doubts = doubt_labels(corpus, _text_vectors(corpus, _candidates(given, corpus)))
+    added: dict[str, Any] = {"likelier_label": doubts.likelier, "doubt": doubts.doubt.tolist()}
+    write_rows(corpus, doubts.rows.tolist(), output, header=given.header, added=added)
+    doubtful = sum(label is not None for label in doubts.likelier)
+    conflicts = [{"text": text, "labels": labels} for text, labels in doubts.conflicts.items()]
+    repeats = f"{len(conflicts):,} repeated text(s) have conflicting ones"
+    say(f"{doubtful:,} of {len(doubts.rows):,} labels are doubtful; {repeats}.")
+    return {"rows": len(doubts.rows), "doubtful": doubtful, "conflicts": conflicts, "output": str(output or "-")}
+
+
+def _inputs(given: Candidates) -> list[Path]:
+    return existing_files(
+        given.dataset, given.class_names, given.space, given.encoder, *given.unlabelled, *given.labels
+    )
+
+
+def _candidates(given: Candidates, corpus: Corpus) -> list[Member]:
+    space = SearchSpace.load(given, first_stage=True).for_texts(corpus.texts)
+    for notice in (*corpus.notices, *space.strategy.notices()):
+        say(notice)
+    return space.on_this_machine(corpus, given.offline).first_stage(corpus)
+
+
+def _for_labelling(given: Candidates, output: Path | None, *, needs_classes: bool) -> Corpus:
+    guard_outputs([output], _inputs(given))
+    corpus = read(dataset_of(given, given.dataset), given, needs_classes=needs_classes, splits=False)
+    if not corpus.sheets:
+        raise InputError(f"{corpus.name} is built in, and has no rows of yours to work on. Give a file.")
+    if output:
+        check_table_format(output, corpus.sheets[0].columns)
+    return corpus
+
+
+def _text_vectors(corpus: Corpus, candidates: list[Member]) -> Vectors:
+    """Each text in all of the candidates' text views. [texts, d]"""
+    builder = Dataset(source="").builder(corpus)
+    views = [builder.build(each.settings).text for each in candidates if each.settings.text_view]
+    if not views:
+        raise InputError("None of these models has a text view to compare texts by. Drop --model.")
+    return side_by_side([view.vectors for view in dict.fromkeys(views)])

@@ -1,0 +1,89 @@
+"""The commands that plan and run a search."""
+
+from typing import Any
+
+from graphs.data.datasets import DEMO
+from graphs.support import InputError, say, validated
+from graphs.support.process import allowing_gpu
+from graphs.views.view import NONE
+from tuner.api.inputs import dataset_of, existing_files, read, with_class_names
+from tuner.api.placement import compute_of, on_cluster, workspace_of
+from tuner.experiment.protocol import Protocol
+from tuner.options import Search
+from tuner.reporting.search_progress import live_progress
+from tuner.runtime.executor import executing
+from tuner.searching.search_plan import SearchPlan
+from tuner.selection.candidates import SearchSpace
+from tuner.selection.space_files import SHIPPED, space_file
+from tuner.store.frames import keep_frame
+from tuner.store.workspace import check_name, name_for
+
+
+def prepare(dataset: Any, **options: Any) -> dict[str, Any]:
+    """Build or reuse every view that a search with the same options would need."""
+    given = Search(dataset=dataset, **options)
+    plan = plan_search(given)
+    plan.files()
+    try:
+        plan.checked()
+    except InputError as error:  # seeing what was read helps most with a file that a search would refuse
+        say(f"A search would stop here. {error}")
+    with allowing_gpu(given.gpus_per_trial != 0):
+        return plan.on_this_machine().statistics()
+
+
+def search(dataset: Any, **options: Any) -> dict[str, Any]:
+    """Search for the best configs. Called again, it resumes or extends. `time_budget` is in seconds."""
+    given = Search(dataset=dataset, **options)
+    workspace = workspace_of(given)
+    compute = compute_of(given)
+    plan = plan_search(given)
+    folder = workspace.workdir / check_name(plan.name)
+    stored = plan.as_stored(folder).checked()
+    if given.dry_run:
+        with allowing_gpu(compute.gpus_per_trial != 0):
+            return plan.resumed(folder).dry_run()
+    if summary := on_cluster(given, stored, [] if plan.asked else [space_file(given.space)]):
+        return summary
+    with executing(plan, workspace, compute, live_progress) as record:
+        pass
+    return record.summary()  # after its driver has let go, so that it no longer counts as running
+
+
+def plan_search(given: Search) -> SearchPlan:
+    """Read the space and the data."""
+    space = SearchSpace.load(given, may_use_gpu=_may_use_gpu(given))
+    protocol = validated(
+        Protocol, {name: value for name, value in given.given(given).items() if name in Protocol.model_fields}
+    )
+    if given.time_budget is not None and not given.time_budget > 0:
+        raise InputError(f"time_budget cannot be {given.time_budget!r}: it should be a positive number of seconds.")
+    dataset = dataset_of(given, given.dataset)
+    name = given.name
+    if not isinstance(given.dataset, str):
+        name = check_name(name or "dataframe")
+        dataset = keep_frame(given.dataset, workspace_of(given).workdir / name, dataset)
+    corpus = read(dataset, given)
+    path = space_file(given.space)
+    is_shipped = path.parent == SHIPPED
+    models = sorted({model.lower() for model in given.models})
+    return SearchPlan(
+        name=name_for(corpus.name) if name is None else name,
+        dataset=with_class_names(dataset, corpus, given, [each.default() for each in space.families]),
+        corpus=corpus,
+        offline=given.offline,
+        space=space.for_texts(corpus.texts),
+        protocol=protocol,
+        settings_files=list(map(str, existing_files(None if is_shipped else given.space, given.class_names))),
+        asked={"space": path.stem, "models": models, "fixed": given.fixed} if is_shipped else None,
+        trials=given.trials,
+        seconds=given.time_budget,
+        prune=given.prune,
+    )
+
+
+def _may_use_gpu(given: Search) -> bool:
+    """Whether families that need a GPU may join unasked. They load the encoder, which a cluster's workers may lack."""
+    may_lack_encoder = given.offline or given.fixed.get("encoder") == NONE or str(given.dataset).lower() == DEMO
+    is_elsewhere = compute_of(given).address or given.cluster
+    return not (may_lack_encoder or is_elsewhere or given.trials or given.gpus_per_trial == 0)

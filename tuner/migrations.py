@@ -1,0 +1,136 @@
+"""The only module that knows an earlier format. It turns what was stored into today's as it is opened.
+
+Nothing is rewritten on disk. docs/stored-formats.md says what each format changed.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from graphs.support import InputError, digest
+from graphs.views.cache import load_table
+from graphs.views.choice import SWITCHES
+from model.members import BLEND
+from model.registry import loaded_families
+from tuner.version import FORMAT
+
+__all__ = [
+    "EARLIER_PARTS",
+    "earlier_record_key",
+    "must_be_sealed",
+    "upgrade_config",
+    "upgrade_header",
+    "upgrade_manifest",
+    "upgrade_params",
+]
+
+Json = dict[str, Any]
+EARLIER_PARTS = re.compile(r"weights\.safetensors|(word|tag|entity|text)\.(npz|parquet)|encoder|member-\d+")
+_FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")
+# What these families' revision "1" was called before format 4.
+_REVISIONS = {(family, "1"): "b8e964d6970c2fd0" for family in ("mi-delight", "shine", "propagate")}
+
+
+def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
+    """Before format 4, every family had the parameters of every view, and left some out while they were empty."""
+    family = loaded_families().get(model)
+    if stored_format == FORMAT or (family is None and model != BLEND):
+        return params
+    if family is None:
+        members = [
+            each | {"params": upgrade_params(each["model"], each.get("params", {}), stored_format)}
+            for each in params["members"]
+        ]
+        return params | {"members": members}
+    defaults = {
+        name: field.default for name, field in family.settings_class().model_fields.items() if not field.exclude
+    }
+    dropped = {name for name in params if name not in defaults and (name in SWITCHES.values() or family.ignores(name))}
+    return defaults | {name: value for name, value in params.items() if name not in dropped}
+
+
+def upgrade_config(stored: Json) -> Json:
+    """Before format 3, a file was cut by its rows. Format 3 wrote `cut` only where it was by texts."""
+    by_rows = stored["format"] < 3 or (stored["format"] == 3 and stored.get("origin"))
+    if by_rows and isinstance(stored.get("protocol", {}), dict):
+        stored = stored | {"protocol": {"cut": "rows"} | stored.get("protocol", {})}
+    return stored | {"format": FORMAT}
+
+
+def upgrade_header(stored: Json) -> Json:
+    """That of a search, a final or an ablation. Its `format` stays, as the lines after it are in that format."""
+    if stored["format"] == FORMAT:
+        return stored
+    if "arms" in stored:
+        config = upgrade_config(stored["config"])
+        config["protocol"] = {"cut": "rows"} | config["protocol"]
+        arms = [
+            arm | {"params": upgrade_params(arm["model"], arm["params"], stored["format"])} for arm in stored["arms"]
+        ]
+        return stored | {"config": config, "arms": arms}
+    families = loaded_families()
+    space = {
+        family: {
+            name: each for name, each in block.items() if family not in families or not families[family].ignores(name)
+        }
+        for family, block in stored["space"].items()
+    }
+    asked = stored.get("asked", {"space": "default"})  # format 1 did not note its command
+    return stored | {"protocol": {"cut": "rows"} | stored["protocol"], "space": space, "asked": asked}
+
+
+def earlier_record_key(
+    stored: Json, fingerprint: str, keys: Sequence[Sequence[Mapping[str, str]]], revisions: Sequence[tuple[str, str]]
+) -> str:
+    """The name that a final or ablation with this header had, for this data and its members' views and revisions."""
+    arms = []
+    for arm, its_keys in zip(stored["arms"], keys, strict=True):
+        is_blend = arm["model"] == BLEND
+        for member, views in zip(arm["params"]["members"] if is_blend else [arm], its_keys, strict=True):
+            params = {name: value for name, value in member["params"].items() if name not in _FILE_PARAMETERS}
+            weighting = [member["weight"], arm["params"]["sharpness"]] if is_blend else []
+            refits = ["refits"] if arm.get("refits") else []
+            arms.append([arm["name"], arm.get("labels_per_class"), views, params, *weighting, *refits])
+    search = (stored["config"].get("origin") or {}).get("search_id")
+    revision = "".join(_REVISIONS.get(each, each[1]) for each in revisions)
+    return digest(fingerprint, stored["config"]["protocol"], arms, stored["seeds"], search, revision)[:10]
+
+
+def must_be_sealed(stored_format: int) -> bool:
+    """Whether a classifier.json of this format has a digest of itself."""
+    return stored_format >= 3
+
+
+def upgrade_manifest(stored: Json, folder: Path, read: Callable[[Path], Json]) -> Json:
+    """Before format 4, each member of a blend was a whole classifier in a folder of its own, which `read` opens."""
+    if stored["format"] == FORMAT:
+        return stored
+    parts = {"": stored}
+    if stored["model"] == BLEND:
+        places = [f"member-{number}/" for number in range(1, len(stored["params"]["members"]) + 1)]
+        parts = {place: read(folder / place) for place in places}
+    files = {name: checksum for name, checksum in stored["files"].items() if f"{name}/" not in parts}
+    members, views = [], dict[str, Json]()
+    for place, part in parts.items():
+        files |= {place + name: checksum for name, checksum in part["files"].items()}
+        keys = {name: _view_key(folder / place / name) for name in part["views"]}
+        for name, key in keys.items():
+            entry = {"path": place + name, "revision": "", "encoder": f"{place}encoder", "probe": part["encoder_probe"]}
+            views.setdefault(key, entry)
+        revision = part["origin"].get("revision")
+        revision = "1" if revision == _REVISIONS.get((part["model"], "1"), "1") else revision
+        members.append({"weights": f"{place}weights.safetensors", "views": keys, "revision": revision})
+    params = stored["params"]
+    if stored["model"] == BLEND:
+        listed = zip(params["members"], parts.values(), strict=True)
+        params = params | {"members": [member | {"params": part["params"]} for member, part in listed]}
+    upgraded = {"params": upgrade_params(stored["model"], params, stored["format"]), "members": members, "views": views}
+    return stored | upgraded | {"files": files, "exact_neighbours": stored["format"] < 3}
+
+
+def _view_key(stem: Path) -> str:
+    try:
+        return str(load_table(stem).schema.metadata[b"key"].decode())
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{stem}.parquet is missing or damaged. Copy the folder again.") from error

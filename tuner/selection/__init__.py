@@ -1,0 +1,1 @@
+"""The pipeline that `fit` and `search` share: candidates, held-out probabilities, a blend and a classifier."""

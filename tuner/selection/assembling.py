@@ -1,0 +1,93 @@
+"""Make a classifier of a trained model: calibrate it, keep what predicting needs, and score it on test texts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphs.data.corpus import Corpus, text_digests
+from graphs.support import find_user_file
+from graphs.views.artifacts import TEXT
+from model.calibration import fit_temperature
+from model.intervals import Answers, estimate
+from model.members import Member, TrainedModel, encoder_of
+from model.metrics import TEST_METRICS, Labels, Probabilities, decide
+from model.novelty import fit_novelty, side_by_side
+from model.task import Rows
+from tuner.classifying.classifier import Classifier
+from tuner.classifying.manifest import Manifest, SavedMember, file_marks
+from tuner.experiment.dataset import Dataset
+from tuner.experiment.provenance import versions
+
+__all__ = ["assemble", "score_on_test", "scores"]
+
+_FEWEST_FOR_NOVELTY = 4
+
+
+def assemble(
+    trained: TrainedModel,
+    dataset: Dataset,
+    corpus: Corpus,
+    rows: Rows,
+    held_out: Sequence[tuple[Probabilities, Labels]],
+    **origin: Any,
+) -> Classifier:
+    """The classifier that has learnt from these rows. It is calibrated on each seed's `held_out` probabilities."""
+    model = trained.model
+    views: dict[str, Any] = {}
+    members = []
+    for number, (member, task) in enumerate(zip(model.members, trained.tasks, strict=True), 1):
+        kept = {name: view for name, view in task.artifacts.views.items() if not view.training_only}
+        views |= {view.key: view.for_classifier(len(corpus.texts)) for view in kept.values()}
+        keys = {name: view.key for name, view in kept.items()}
+        members.append(SavedMember(weights=f"member-{number}.safetensors", views=keys, revision=member.family.revision))
+
+    labelled: dict[str, Any] = {"digests": np.unique(text_digests(corpus.texts[row] for row in rows))}
+    distinct = corpus.distinct(rows)
+    # Whole-text vectors tell novel texts best. Failing those, any view with vectors will do.
+    telling = [member.views[TEXT] for member in members if TEXT in member.views] or views
+    vectors = {key: views[key].row_vectors(distinct) for key in telling if len(distinct) >= _FEWEST_FOR_NOVELTY}
+    vectors = {key: each for key, each in vectors.items() if each.size}
+    if vectors:
+        labelled |= fit_novelty(side_by_side(list(vectors.values())), corpus.marks(distinct))
+
+    described = [_describe(member) for member in model.members]
+    files = [mark for path in dataset.files() if path.is_file() for mark in file_marks(path)]
+    origin |= {"steps": sum(task.steps for task in trained.tasks), "files": files, "versions": versions()}
+    manifest = Manifest(
+        model=model.name,
+        params=model.params | {"members": described} if model.sharpness else described[0]["params"],
+        members=members,
+        classes=dict(zip(corpus.classes, corpus.marks(rows).sum(axis=0).tolist(), strict=True)),
+        temperature=fit_temperature(*zip(*held_out, strict=True)) if held_out else 1.0,
+        texts=len(corpus.texts),
+        text_column=dataset.text_column or next((each.columns[each.text_index] for each in corpus.sheets), None),
+        label_column=dataset.label_column,
+        separator=dataset.multi_label,
+        novelty_views=list(vectors),
+        origin={"dataset": corpus.name, "fingerprint": corpus.fingerprint} | origin,
+    )
+    return Classifier(manifest, views, trained.weights, labelled)
+
+
+def scores(probabilities: Probabilities, labels: Labels, texts: Labels, worth: float = 1) -> dict[str, Any]:
+    """Each metric's mean and interval, where a text is `worth` this share of an independent one."""
+    multi_label = labels.ndim == 2
+    answers = Answers(texts, labels, decide(probabilities, multi_label))
+    estimates = estimate([answers], int(texts.max()) + 1, probabilities.shape[1])
+    return {
+        metric: estimates[metric].discounted(worth).alone() for metric in (estimates if multi_label else TEST_METRICS)
+    }
+
+
+def score_on_test(trained: TrainedModel, corpus: Corpus, rows: Rows) -> dict[str, Any]:
+    """`scores` on rows whose labels the model has not seen."""
+    return scores(trained.predict(rows), corpus.targets(rows), corpus.first_copies[rows])
+
+
+def _describe(member: Member) -> dict[str, Any]:
+    """It names the user's files, but does not tell where they were."""
+    files = {name: Path(typed).name for name, typed in member.settings.files().items() if find_user_file(typed)}
+    params = member.settings.model_dump() | files
+    return {"model": member.family.name, "encoder": encoder_of(params), "weight": member.weight, "params": params}

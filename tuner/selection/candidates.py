@@ -1,0 +1,97 @@
+"""What `fit` and a search choose among: the families' spaces, and the representations that are screened first."""
+
+import shutil
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from graphs.data.corpus import Corpus
+from graphs.support import InputError, say
+from graphs.support.process import best_device
+from graphs.views.requirements import ENGLISH_RESOURCES
+from model.members import Member
+from model.registry import all_families, find_family, plugins_of
+from model.settings import Settings
+from tuner.experiment.dataset import lacking_resources
+from tuner.experiment.strategy import Strategy
+from tuner.options import Candidates
+from tuner.selection.space import FamilySpace
+from tuner.selection.space_files import load_space, load_strategy
+
+__all__ = ["SearchSpace"]
+
+
+@dataclass(frozen=True)
+class SearchSpace:
+    """A space's file, with the options that narrow it."""
+
+    families: Sequence[FamilySpace]
+    strategy: Strategy
+
+    @classmethod
+    def load(cls, given: Candidates, *, first_stage: bool = False, may_use_gpu: bool = False) -> Self:
+        """Without --model, the `first_stage` has only the families that screen, and those of --plugin files."""
+        named = sorted({model.lower() for model in given.models})
+        on_gpu = may_use_gpu and bool(shutil.which("nvidia-smi")) and best_device() == "cuda"  # spares importing torch
+        usable = []
+        for name, family in all_families().items():
+            is_plugin = any(plugin.typed for plugin in plugins_of([name]))
+            is_unasked = (family.screens or is_plugin or not first_stage) and (on_gpu or not family.needs_gpu)
+            if family.multi_label or not given.multi_label:
+                usable += [name] if is_unasked else []
+            elif name in named:
+                raise InputError(f"{name} gives each text one label. Drop --model {name}, or --multi-label.")
+            elif is_plugin:
+                say(f"Left out {name}, which gives each text one label.")
+        families = load_space(
+            given.space, named, given.fixed, usable, only_usable=first_stage or bool(given.multi_label)
+        )
+        space = cls(families, load_strategy(given.space, families))
+        return space if given.english_resources else space.without(ENGLISH_RESOURCES)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of its families."""
+        return [space.family for space in self.families]
+
+    def record(self) -> dict[str, dict[str, Any]]:
+        """The families' spaces as JSON values."""
+        return {
+            space.family: {name: asdict(each) for name, each in space.parameters.items()} for space in self.families
+        }
+
+    def for_texts(self, texts: Sequence[str]) -> Self:
+        """With the encoders that suit their language."""
+        return replace(self, strategy=self.strategy.for_texts(texts))
+
+    def without(self, resources: Collection[str]) -> Self:
+        """With every config changed so as to need none of these resources."""
+        return replace(self, families=[replace(each, left_out=[*each.left_out, *resources]) for each in self.families])
+
+    def on_this_machine(self, corpus: Corpus, offline: bool) -> Self:
+        """Without the resources that do not suit the texts, or that --offline or the demo has to do without here."""
+        space = self.without(ENGLISH_RESOURCES if self.strategy.foreign else ())
+        return space.without(lacking_resources(space.configs(), corpus, offline))
+
+    def configs(self) -> list[Settings]:
+        """One config for each set of views that it can meet."""
+        spaces = [each.starting_from(values) for values in self.strategy.representations() for each in self.families]
+        return [config for space in spaces for config in space.view_variants()]
+
+    def screen(self, corpus: Corpus, representation: dict[str, Any]) -> list[FamilySpace]:
+        """The spaces whose default configs are tried with one representation."""
+        return [
+            space.starting_from(representation).starting_from(space.inside(values))
+            for space in self.families
+            for values in find_family(space.family).screen(len(corpus.texts), max(len(corpus.classes), 1))
+        ]
+
+    def first_stage(self, corpus: Corpus) -> list[Member]:
+        """The candidates of `fit`: every screen, and the default config of each family that has none."""
+        others = [space for space in self.families if not find_family(space.family).screens]
+        spaces = [
+            space
+            for values in self.strategy.representations()
+            for space in [*self.screen(corpus, values), *(each.starting_from(values) for each in others)]
+        ]
+        return list(dict.fromkeys(Member(find_family(space.family), space.default()) for space in spaces))
