@@ -4,21 +4,16 @@ A model on the hub is named NAME or NAME@REVISION.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from graphs.support import MissingResourceError, find_user_file, first_line, path_digest, stage
+from graphs.support import MissingResourceError, find_user_file, first_line, path_digest
 from graphs.support.process import best_device
 
-__all__ = ["encode", "is_on_this_machine", "load_encoder", "load_masked_model", "model_identity", "reduced_precision"]
+__all__ = ["is_on_this_machine", "load_encoder", "load_masked_model", "model_identity"]
 
-_BATCH = 128
-_CHUNK = 4096
 _HUB_TIMEOUT_SECONDS = 10
 _TRUST = "TUNER_TRUST_REMOTE_CODE"
 
@@ -66,28 +61,6 @@ def load_masked_model(name: str) -> tuple[Any, Any]:
         tokenizer = _load(AutoTokenizer.from_pretrained, name)
         model = _load(AutoModelForMaskedLM.from_pretrained, name)
     return tokenizer, model.to(best_device()).float().eval()
-
-
-def reduced_precision() -> AbstractContextManager[Any]:
-    """Run in bfloat16 on a CPU that has instructions for it, where that is about three times as fast."""
-    import torch
-
-    native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
-    return torch.autocast("cpu", torch.bfloat16) if native else nullcontext()
-
-
-def encode(name: str, texts: Sequence[str], what: str, prompt: str = "") -> NDArray[np.float32]:
-    """Unit vectors for many texts, with progress. Shape [texts, dimensions]."""
-    encoder = load_encoder(name)
-    distinct = sorted(set(texts), key=lambda text: (len(text), text))  # like lengths need little padding
-    chunks = []
-    with stage(f"Encoding {what}", len(distinct)) as advance, reduced_precision():
-        for start in range(0, len(distinct), _CHUNK):
-            chunk = [prompt + text for text in distinct[start : start + _CHUNK]]
-            chunks.append(encoder.encode(chunk, batch_size=_BATCH, normalize_embeddings=True))
-            advance(len(chunk))
-    row = {text: index for index, text in enumerate(distinct)}
-    return np.concatenate(chunks, dtype=np.float32)[[row[text] for text in texts]]
 
 
 def _hub_name(name: str) -> str:

@@ -43,7 +43,8 @@ def replace_from_context(texts: Texts, model_name: str) -> list[list[str]]:
     """Mask words, and fill in the likeliest other content word of a masked language model."""
     import torch
 
-    from graphs.resources.pretrained import load_masked_model, reduced_precision
+    from graphs.resources.encoding import reduced_precision
+    from graphs.resources.pretrained import load_masked_model
 
     tokenizer, model = load_masked_model(model_name)
     mask = [tokenizer.mask_token]

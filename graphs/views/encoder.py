@@ -1,6 +1,5 @@
 """The usual text view: a sentence encoder's vectors or, under `encoder: none`, latent semantic analysis."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow as pa
 from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
+from graphs.resources.encoding import encode_exactly
 from graphs.resources.pretrained import load_encoder, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
 from graphs.text.tokens import tokenise
@@ -28,7 +28,6 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _PROBE = "Is this still the same encoder?"
 _PROBE_SIZE = 16
 _PROBE_TOLERANCE = 0.005
-_encoding = threading.Lock()  # a tokenizer cannot serve two threads at once
 
 
 class EncoderParameters(VocabularyParameters):
@@ -86,7 +85,7 @@ class EncoderView(VectorView[EncoderParameters]):
     def transform(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return np.asarray(tf_idf(self._vocabulary.counts(map(tokenise, texts)), self.idf) @ self.directions)
-        return _encode_exactly(self.params.pinned_encoder, [self.params.encoder_prompt + text for text in texts])
+        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt)
 
     def training_vectors(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
@@ -135,11 +134,5 @@ class EncoderView(VectorView[EncoderParameters]):
         return Vocabulary(self.terms)
 
 
-def _encode_exactly(encoder: str, texts: list[str]) -> Vectors:
-    """Unit vectors in full precision: in bfloat16, a vector would depend on the padding of its batch."""
-    with _encoding:
-        return np.asarray(load_encoder(encoder).encode(texts, normalize_embeddings=True), np.float32)
-
-
 def _probe(encoder: str) -> list[float]:
-    return [round(float(value), 4) for value in _encode_exactly(encoder, [_PROBE])[0, :_PROBE_SIZE]]
+    return [round(float(value), 4) for value in encode_exactly(encoder, [_PROBE])[0, :_PROBE_SIZE]]

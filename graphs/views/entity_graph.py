@@ -11,8 +11,8 @@ from graphs.algebra.adjacency import cosine_graph
 from graphs.algebra.pooling import incidence, inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import Sequences
 from graphs.algebra.vectors import Vectors, reduce_features
+from graphs.resources.encoding import encode
 from graphs.resources.english import WORDNET_NAME
-from graphs.resources.pretrained import encode
 from graphs.resources.vector_files import check_entities, read_entities
 from graphs.support import InputError, stage, user_file
 from graphs.support.parallel import map_texts

@@ -9,7 +9,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from graphs.algebra.vectors import Vectors
-from graphs.resources.pretrained import encode, model_identity
+from graphs.resources.encoding import encode
+from graphs.resources.pretrained import model_identity
 from graphs.support import atomic_path, cache_folder, say
 from graphs.views.cache import stage_key
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from graphs.algebra.vectors import reduce_features
-from graphs.resources.pretrained import encode
+from graphs.resources.encoding import encode
 from graphs.resources.vector_files import check_word_vectors, read_word_vectors
 from graphs.support import stage, user_file
 from graphs.views.cache import stage_key
