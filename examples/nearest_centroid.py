@@ -4,7 +4,6 @@ shorttune search --dataset demo --plugin examples/nearest_centroid.py --model ne
 """
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -17,12 +16,8 @@ from model.task import Rows, Task, Weights
 
 
 class CentroidSettings(Settings):
-    """It needs the whole-text view, and none of the graphs."""
+    """Its own parameters. A config also has those of the text view, such as `encoder`."""
 
-    word_graph: Literal[False] = False
-    pos_graph: Literal[False] = False
-    entity_graph: Literal[False] = False
-    text_view: Literal[True] = True
     shrinkage: float = Field(default=0.1, ge=0, lt=1)  # the share of a centroid's smallest coordinates to drop
     sharpness: float = Field(default=10.0, gt=0)  # turns cosines into logits
 
@@ -32,18 +27,17 @@ class NearestCentroid(Family[CentroidSettings]):
 
     name = "nearest-centroid"
     settings = CentroidSettings
+    views = ("text",)
     space = {"shrinkage": {"low": 0.0, "high": 0.9}, "sharpness": {"low": 2.0, "high": 50.0, "log": True}}
     starts = ({"shrinkage": 0.5},)
 
     def fit(self, task: Task, settings: CentroidSettings) -> Weights:
-        assert task.artifacts.text is not None
         vectors = task.artifacts.text.vectors[task.train.rows]
         sums = np.stack([vectors[task.train.labels == label].sum(axis=0) for label in range(task.classes)])
         sums[np.abs(sums) < np.quantile(np.abs(sums), settings.shrinkage, axis=1, keepdims=True)] = 0
         return {"centroids": sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)}
 
     def predict(self, task: Task, settings: CentroidSettings, weights: Weights, rows: Rows) -> Probabilities:
-        assert task.artifacts.text is not None
         cosines = task.artifacts.text.vectors[rows] @ weights["centroids"].T
         return np.asarray(softmax(settings.sharpness * cosines, axis=1), np.float64)
 

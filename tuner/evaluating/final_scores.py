@@ -39,7 +39,7 @@ def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) 
     """Run what is missing of a final, and return the JSON of `final`."""
     plan = plan.on_this_machine()
     if plan.config.origin and plan.config.origin.artifacts != plan.fingerprint():
-        say("The texts, class names, resources or graph options differ from those that this config was tuned with.")
+        say("The texts, class names, resources or views differ from those that this config was tuned with.")
     with evaluating(plan, workspace, compute) as evaluation:
         rivals = [arm.name for arm in plan.arms[1:] if not evaluation.failure(arm.name)]
         rivals += _run_baselines(plan, evaluation)
