@@ -19,8 +19,18 @@ from graphs.views.view import Parameters, View
 from model.family import Family
 from model.settings import Settings
 
-__all__ = ["Plugin", "all_families", "find_family", "load_plugin", "loaded_families", "make_settings", "plugins_of"]
+__all__ = [
+    "PLUGIN_MODULE",
+    "Plugin",
+    "all_families",
+    "find_family",
+    "load_plugin",
+    "loaded_families",
+    "make_settings",
+    "plugins_of",
+]
 
+PLUGIN_MODULE = "shorttune_plugin_"  # and the digest of the file
 _ENTRY_POINTS = "shorttune.families"
 # A name becomes a part of file names, a key of spaces, and the name of a study beside `search`.
 _NAME = re.compile(r"(?!(search|format|all|blend|encoders|multilingual)$)[a-z][a-z0-9_-]*")
@@ -50,7 +60,7 @@ class Plugin:
         """Run the source and register what it defines, unless that is done already."""
         if any(plugin.source == self.source for plugin in _plugins.values()):
             return
-        module = ModuleType(f"shorttune_plugin_{self.digest}")
+        module = ModuleType(PLUGIN_MODULE + self.digest)
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module  # pydantic and dataclasses look a class's module up
         try:
@@ -89,8 +99,26 @@ class Plugin:
         declared: Any = getattr(kind, attribute, None)
         if not (inspect.isclass(declared) and issubclass(declared, base)):
             return f"needs `{attribute}`, a subclass of {base.__module__}.{base.__name__}"
+        if isinstance(getattr(kind, "views", ()), str):
+            return f"needs its `views` in a list, such as [{kind.views!r}]"
+        if issubclass(kind, View) and (clashing := self._clashes(declared)):
+            return f"has the parameter {clashing[0]}, as a family or another view does. Rename it"
         required = [name for name, field in declared.model_fields.items() if field.is_required()]
         return f"has no default for {required[0]}. Give it one" if required else None
+
+    def _clashes(self, parameters: type[Parameters]) -> list[str]:
+        """A config has one namespace. Two of its parts may share a parameter only by inheriting it from one class."""
+        others = {name: view.parameters for name, view in VIEWS.items()}
+        others |= {name: family.settings for name, family in loaded_families().items()}
+        clashing = set()
+        for name, other in others.items():
+            if name not in _plugins or _plugins[name].path != self.path:
+                shared = [
+                    base for base in other.__mro__ if issubclass(base, Parameters) and issubclass(parameters, base)
+                ]
+                inherited = {field for base in shared for field in base.model_fields}
+                clashing |= (parameters.model_fields.keys() & other.model_fields) - inherited
+        return sorted(clashing)
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:

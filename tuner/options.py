@@ -186,14 +186,18 @@ class Audit(Candidates, RowsOutput):
     """List the labelled rows, the likeliest mistake first."""
 
 
-class Evaluate(Tables):
-    """Score a saved classifier on labelled texts."""
+class Applying(Tables):
+    """input"""
 
     classifier: StrPath = flag("--classifier DIR", "what `fit` or `final --save` wrote", MISSING)
     input: Any = flag("--input FILE", "a table of texts, and for `evaluate` labels (`predict`: standard input)", "-")
 
 
-class Predict(Evaluate, Answers, RowsOutput):
+class Evaluate(Applying):
+    """Score a saved classifier on labelled texts."""
+
+
+class Predict(Applying, Answers, RowsOutput):
     """Label new texts with a saved classifier."""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from graphs.support import InputError
 from graphs.views.artifacts import Artifacts
 from graphs.views.cache import cached
 from graphs.views.choice import ViewChoice
@@ -38,6 +39,9 @@ class ArtifactBuilder:
         def build() -> View[Any]:
             fresh = view.replaced(source=view.source and self._load(view.source))
             fresh.build(self._corpus)
+            for name in vars(fresh):
+                if name.startswith("_") and not hasattr(type(fresh), name):
+                    raise InputError(f"The view {view.name!r} would lose its {name}. Only public arrays are saved.")
             return fresh
 
         if view.key not in self._built:

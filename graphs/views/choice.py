@@ -38,7 +38,7 @@ def vector_views() -> list[str]:
 
 def _is_vector_view(name: str) -> str:
     if name not in vector_views():
-        raise ValueError(f"it should be {' or '.join(vector_views())}. For a view of your own, add --plugin FILE")
+        raise ValueError(f"the views at hand are {', '.join(vector_views())}. For one of your own, add --plugin FILE")
     return name
 
 

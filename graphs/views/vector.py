@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from graphs.algebra.adjacency import nearest_others
 from graphs.algebra.vectors import Vectors, unit_rows
@@ -79,6 +80,8 @@ class VectorView(View[P]):
 
     def _unit_vectors(self, texts: Sequence[str]) -> Vectors:
         vectors = self.transform(texts)
-        if np.ndim(vectors) != 2 or len(np.atleast_2d(vectors)) != len(texts) or not np.isfinite(vectors).all():
-            raise InputError(f"The view {self.name!r} must give a dense array with a row of finite numbers per text.")
+        if np.ndim(vectors) != 2 or np.shape(vectors)[0] != len(texts) or issparse(vectors):
+            raise InputError(f"The view {self.name!r} must give a dense array with a row for each text.")
+        if not np.isfinite(vectors).all():
+            raise InputError(f"The view {self.name!r} must give finite numbers. Look for a division by zero.")
         return unit_rows(np.asarray(vectors, np.float32))

@@ -48,6 +48,8 @@ def existing_files(*typed: Any) -> list[Path]:
 
 def save(classifier: Classifier, folder: Path) -> None:
     """Write a classifier, and say how to use it."""
+    if classifier.model.plugins():
+        classifier.predict_proba(["A plugin that cannot read a new text fails here, and replaces no classifier."])
     save_classifier(classifier, folder)
     plugins = flags_for(Path("runs"), [plugin.typed for plugin in classifier.model.plugins() if plugin.typed])
     use = command_line("predict", "--classifier", folder, *plugins, "--input", "FILE")

@@ -67,7 +67,7 @@ def _show_fit(summary: Summary) -> None:
     show(f"Learnt {len(summary['classes'])} classes from {data}{names}, in {summary['seconds']:.1f} s.")
     show("", table(("member", "encoder", "smoothing", "weight"), members), "")
     if summary["estimate"]:
-        show(f"With each label left out in turn: {_scores(summary['estimate'])}.")
+        show(f"With each label held out: {_scores(summary['estimate'])}.")
         show("That holds for texts like the labelled ones.")
     else:
         show("No class has two examples, so there is no estimate. `shorttune suggest` says what to label.")

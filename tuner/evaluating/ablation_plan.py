@@ -128,7 +128,9 @@ def plan_ablation(
         except InputError as reason:
             notices.append(f"Left out {variant.name!r}: {str(reason).removeprefix(f'{config.model}: ')}")
     if len(arms) == 1:
-        raise InputError(" ".join([*notices, "Nothing is left to compare. Give --sweep further values."]))
+        raise InputError(
+            " ".join([*notices, "Nothing is left to compare. Give --sweep NAME=V1,V2 with further values."])
+        )
     plan = plan_evaluation(reference, corpus, kind="ablation", arms=arms, **how)
     if sweep and sweep.parameter == LABELS:
         notices += _check_test_sets(plan, config)

@@ -45,9 +45,10 @@ class Baseline:
         return best.predict(features[final.test])
 
 
-def text_only(config: Settings) -> Any:
-    """What the baselines need: the whole-text view of that config's encoder, or of the default one."""
-    encoder = config.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"})
+def text_only(configs: Sequence[Settings]) -> Any:
+    """What the baselines need: the whole-text view of the first encoder in these configs, if they have any."""
+    encoders = (config.model_dump(include={"encoder", "encoder_prompt", "encoder_revision"}) for config in configs)
+    encoder = next(filter(None, encoders), {"encoder": NONE})
     return taking(Settings, [TEXT], [], EncoderView.name)(**encoder)
 
 

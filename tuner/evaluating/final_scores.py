@@ -48,7 +48,7 @@ def execute_final(plan: EvaluationPlan, workspace: Workspace, compute: Compute) 
 
 def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
-    needed = text_only(plan.configs()[0])
+    needed = text_only(plan.configs())
     needed = needed.model_copy(update=without(needed, lacking_resources([needed], plan.corpus, plan.offline)))
     rivals = baselines(plan.corpus.texts, plan.builder, needed)
     for baseline in rivals:

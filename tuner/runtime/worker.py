@@ -3,6 +3,7 @@
 import gc
 import os
 import time
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from graphs.support import first_line
 from graphs.views.artifacts import Artifacts
 from model.members import Model, TrainedModel
 from model.metrics import decide, measure
-from model.registry import Plugin
+from model.registry import PLUGIN_MODULE, Plugin
 from model.task import Fit, Split, Task
 from tuner.runtime.memory import peak_bytes
 from tuner.runtime.queue import Job, Outcome
@@ -74,7 +75,12 @@ def _reason(error: Exception, device: str) -> str:
     # On a CPU, torch raises a plain RuntimeError.
     if isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error):
         return f"out of memory ({first_line(error)})"
-    return f"{type(error).__name__}: {first_line(error)}"
+    lines = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(PLUGIN_MODULE)
+    ]
+    return f"{type(error).__name__}: {first_line(error)}{''.join(lines[-1:])}"
 
 
 def _train(shared: Shared, job: Job, splits: Sequence[Split]) -> Iterator[Outcome]:

@@ -57,7 +57,10 @@ def differences(stored: "SearchHeader", present: "SearchHeader") -> Iterator[str
         "it left out {}, and this run would leave out {}".format(*left_out): left_out,
         "its space differs in its encoders, its views or its blend": (stored.strategy, present.strategy),
         "it began with other class names": (stored.dataset.class_names, present.dataset.class_names),
-        "its encoder, word vectors, entities or views have changed": (stored.artifacts, present.artifacts),
+        "the contents of its encoder, word vectors, entities or view's plugin have changed": (
+            stored.artifacts,
+            present.artifacts,
+        ),
     }
     yield from (reason for reason, (then, now) in comparisons.items() if then != now)
 

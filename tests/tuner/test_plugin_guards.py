@@ -1,0 +1,80 @@
+"""The manual's own view and torch family work, and the mistakes that a newcomer makes with them are named."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import EXAMPLE_PLUGIN, made_up_rows, write_csv
+
+PAGE = (EXAMPLE_PLUGIN.parents[1] / "docs" / "adding-a-view.md").read_text()
+VIEW = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
+NETWORK = EXAMPLE_PLUGIN.with_name("perceptron.py").read_text()
+DATA = ("--dataset", "tickets.csv", "--plugin", "mine.py", "--encoder", "none")
+QUICK = ("--model", "perceptron", "--set", "max_steps=30")
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_csv(Path("tickets.csv"), made_up_rows(20))
+    write_csv(Path("new.csv"), [("stadium referee goal", "sport")])
+
+
+def test_the_examples_of_adding_a_view(cli):
+    shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
+    Path("space.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
+    fit, predict, search = (line.split() for line in re.findall(r"^shorttune (\w+ --.*)", PAGE, re.MULTILINE))
+    assert {member["encoder"] for member in cli(*fit, "--json").json["members"]} == {"character-ngrams"}
+    assert "stadium referee goal,sport,sport" in cli(*predict).out
+    best = cli(*search, "--space", "space.yaml", "--trials", 2, "--seeds", 2, "--local", "--json").json["best"]["ridge"]
+    assert (best["encoder"], "encoder" in best["params"]) == ("character-ngrams", False)
+    final = ("--config", best["config"], "--plugin", "examples/character_ngrams.py", "--seeds", 2, "--local", "--json")
+    assert list(cli("final", *final).json["baselines"]) == ["TF-IDF + SVM", "LSA + logistic regression"]
+
+
+@pytest.mark.parametrize(("source", "flags"), [(VIEW, ("--set", "text_vectors=first-words")), (NETWORK, QUICK)])
+def test_the_least_view_and_the_torch_family_give_a_classifier(cli, source, flags):
+    Path("mine.py").write_text(source)
+    assert cli("fit", *DATA, *flags, "--save", "saved").code == 0
+    assert (
+        "goal,sport,sport"
+        in cli("predict", "--classifier", "saved", "--plugin", "mine.py", "--input", "new.csv").out
+    )
+
+
+@pytest.mark.parametrize("name", ["min_count", "dropout", "locality"])
+def test_a_views_parameter_cannot_take_a_name_that_is_in_use(cli, name):
+    parameters = f"from graphs.views.view import Parameters\nclass Mine(Parameters):\n    {name}: int = 2\n"
+    Path("mine.py").write_text(f"{parameters}{VIEW}    parameters = Mine\n")
+    result = cli("fit", *DATA)
+    assert (result.code, f"has the parameter {name}" in result.err) == (2, True)
+
+
+def test_a_view_may_inherit_the_encoders_parameters(cli):
+    Path("mine.py").write_text(f"from graphs.views.encoder import EncoderParameters as P\n{VIEW}    parameters = P\n")
+    assert cli("fit", *DATA, "--set", "text_vectors=first-words", "--json").json["members"][0]["params"]["min_count"]
+
+
+def test_an_attribute_that_would_be_lost_is_refused(cli):
+    Path("mine.py").write_text(VIEW.replace("self.words", "self._words"))
+    result = cli("fit", *DATA)
+    assert (result.code, "would lose its _words" in result.err) == (2, True)
+
+
+def test_a_network_that_cannot_read_new_texts_is_not_saved(cli):
+    Path("mine.py").write_text(
+        NETWORK.replace(
+            "= smoothed_texts(artifacts, settings, device)", "= nn.Buffer(smoothed_texts(artifacts, settings, device))"
+        )
+    )
+    with pytest.raises(RuntimeError, match="size mismatch"):
+        cli("fit", *DATA, *QUICK, "--save", "saved")
+    assert not Path("saved").exists()
+
+
+def test_a_failed_trial_names_the_line_of_the_plugin(cli):
+    Path("mine.py").write_text(NETWORK.replace("vectors, labels = batch", "vectors, labels = 1 / 0"))
+    line = NETWORK[: NETWORK.index("vectors, labels = batch")].count("\n") + 1
+    assert f"mine.py, line {line})" in cli("search", *DATA, *QUICK, "--trials", 1, "--seeds", 1, "--local").err
