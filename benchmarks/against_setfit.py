@@ -14,9 +14,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from graphs.views.options import DEFAULT_ENCODER
 
 from benchmarks.blends import WORKDIR, scored_splits
+from graphs.views.encoder import DEFAULT_ENCODER
 from tuner.store.searches import Search
 
 _SETFIT = """

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tuner.experiment.members import BLEND, Member
 
 from benchmarks.fitted import corpus_classes, fit_on
 from benchmarks.measuring import unused_rows
@@ -25,11 +24,12 @@ from graphs.data.corpus import Corpus
 from graphs.support import write_text
 from graphs.views.builder import ArtifactBuilder
 from model.blending import mix
+from model.members import BLEND, Member, encoder_of
 from model.metrics import Probabilities
 from model.task import Split, Task
 from tuner import api
-from tuner.evaluating.baselines import baselines
-from tuner.experiment.protocol import Protocol, Splitter, first_rows
+from tuner.evaluating.baselines import baselines, text_only
+from tuner.experiment.protocol import Protocol, Splitter
 from tuner.experiment.provenance import training_code
 from tuner.store.searches import Search
 
@@ -41,7 +41,7 @@ def scored_splits(corpus: Corpus, protocol: Protocol) -> list[Split]:
     splits = (splitter := Splitter(corpus, protocol)).search_splits()
     rows = unused_rows(splitter, splits[0])
     if not corpus.draw:
-        texts, pool = first_rows(corpus), splits[0].pool.rows
+        texts, pool = corpus.first_copies, splits[0].pool.rows
         rows = np.flatnonzero((texts >= 0) & ~np.isin(texts, texts[pool]))
     return [replace(split, test=rows) for split in splits]
 
@@ -49,7 +49,7 @@ def scored_splits(corpus: Corpus, protocol: Protocol) -> list[Split]:
 def unused_scores(search: Search) -> dict[str, Any]:
     """Accuracy in percent, as means over the search's seeds. The baselines get the heaviest member's encoder."""
     config = search.config(search.leaders(BLEND)[0])
-    corpus, members = config.dataset.load(), config.members()
+    corpus, members = config.dataset.load(), config.to_model().members
     builder, splits = ArtifactBuilder(corpus.texts), scored_splits(corpus, config.protocol)
     rows = splits[0].test
 
@@ -66,12 +66,17 @@ def unused_scores(search: Search) -> dict[str, Any]:
         BLEND: accuracy(by_seed := list(map(blended, zip(*(seeds for seeds, _ in runs), strict=True)))),
         "seeds": [accuracy([found]) for found in by_seed],
         "members": [
-            [member.family.name, member.settings.encoder, member.weight, accuracy(p.argmax(axis=1) for p in seeds)]
+            [
+                member.family.name,
+                encoder_of(dict(member.settings)),
+                member.weight,
+                accuracy(p.argmax(axis=1) for p in seeds),
+            ]
             for member, (seeds, _) in zip(members, runs, strict=True)
         ],
         "baselines": {
             baseline.name: accuracy(baseline.predict(features, split) for split in splits)
-            for baseline in baselines(corpus.texts, builder, members[0].settings)
+            for baseline in baselines(corpus.texts, builder, text_only(members[0].settings))
             for features in [baseline.features()]
         },
         "saved": accuracy([blended(refitted for _, refitted in runs)]),

@@ -12,15 +12,17 @@ import optuna
 from ray.tune.search import Repeater
 from ray.tune.search.optuna import OptunaSearch
 from scipy.stats import wilcoxon
-from tuner.searching.space import load_space
 
 from benchmarks.measuring import Row
 from benchmarks.surrogate import SEEDS, Surrogate, stored_families
-from tuner.experiment.config import Dataset
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
+from tuner.experiment.strategy import Strategy
 from tuner.searching import pruning
 from tuner.searching.sampling import sample, suggest
 from tuner.searching.search_plan import TRIALS_PER_FAMILY, SearchPlan
+from tuner.selection.candidates import SearchSpace
+from tuner.selection.space_files import load_space
 from tuner.store.record import Predictions
 
 _REPEATS, _STOCK_RUNS = 21, 600
@@ -74,19 +76,19 @@ def _ours(surrogate: Surrogate, repeat: int, runs: int, *, goal: float = 2, prun
         name="replay",
         dataset=data,
         corpus=data.load(),
-        spaces=[surrogate.space],
+        space=SearchSpace([surrogate.space], Strategy()),
         protocol=protocol,
         trials=runs,
         prune=prune,
     )
     done: Trials = []
     with tempfile.TemporaryDirectory() as folder:
-        ledger = plan.agenda(Path(folder))
-        while sum(map(len, done)) < runs and _best(done) < goal and (job := ledger.next_job()):
+        queue = plan.queue(Path(folder))
+        while sum(map(len, done)) < runs and _best(done) < goal and (job := queue.next_job()):
             done.append([])
             for seed, score in enumerate(surrogate.scores(job.params, repeat)):
                 done[-1].append(score)
-                if not ledger.report(job, {"seed": seed, "accuracy": score}, Predictions()):
+                if not queue.report(job, {"seed": seed, "accuracy": score}, Predictions()):
                     break
     return done
 

@@ -15,27 +15,26 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
-from tuner.searching.space import load_space, load_strategy
 
-from benchmarks.fitted import corpus_classes, fit_on, per_class, with_labels
+from benchmarks.fitted import corpus_classes, fit_on, per_class, text_vectors, with_labels
 from benchmarks.measuring import Row, command
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import load_dataset
-from graphs.data.reading.corpora import corpus_from_frame
-from graphs.data.reading.hints import Hints
+from graphs.data.reading.corpora import read_corpus
 from graphs.data.writing import write_table
 from graphs.resources.pretrained import load_encoder
 from model.task import Rows
 from tuner import ShortTextClassifier
-from tuner.classifying.classifier import Classifier
 from tuner.labelling.auditing import doubt_labels
 from tuner.labelling.suggesting import choose_texts
+from tuner.selection.space_files import load_space, load_strategy
 
 _DRAWS = 3
 _BARE = """
@@ -56,7 +55,7 @@ def train_rows(folder: Path, name: str) -> pd.DataFrame:
 
 
 def _corpus(folder: Path, name: str) -> Corpus:
-    return corpus_from_frame(train_rows(folder, name), name, Hints())
+    return replace(read_corpus(train_rows(folder, name)), name=name)
 
 
 def _accuracy(corpus: Corpus, labelled: Rows) -> tuple[float, list[float]]:
@@ -103,7 +102,9 @@ def suggestions(folder: Path) -> Iterator[Row]:
         order, labelled = np.random.default_rng(draw).permutation(len(corpus.texts)), np.empty(0, np.int64)
         own = replace(corpus, texts=[corpus.texts[row] for row in order], labels=corpus.labels[order])
         for _ in range(5):
-            labelled = np.concatenate([labelled, choose_texts(with_labels(own, labelled), 77)])
+            labelled = np.concatenate(
+                [labelled, choose_texts(with_labels(own, labelled), partial(text_vectors, own), 77)]
+            )
         found.append([_accuracy(own, rows)[0] for rows in (labelled, np.arange(len(labelled)))])
     suggested, random = np.mean(found, axis=0)
     yield Row("`suggest`, five rounds of 77 on banking77", f"{suggested:.1%}, against {random:.1%} at random")
@@ -119,7 +120,7 @@ def audits(folder: Path) -> Iterator[Row]:
             labels[changed] = (labels[changed] + rng.integers(1, len(corpus.classes), len(changed))) % len(
                 corpus.classes
             )
-            ranked = doubt_labels(with_labels(replace(corpus, labels=labels), rows)).rows
+            ranked = doubt_labels(with_labels(replace(corpus, labels=labels), rows), text_vectors(corpus)).rows
             shares.append(np.isin(changed, ranked[: len(rows) // 5]).mean())
         yield Row(f"`audit`: changed labels in the top fifth, {name}, {count} per class", f"{np.mean(shares):.1%}")
 
@@ -132,7 +133,7 @@ def abstaining(folder: Path) -> Iterator[Row]:
     new, kept = np.split(np.random.default_rng(0).permutation(len(whole.texts)), [1500])
     corpus, found = replace(whole, texts=[whole.texts[row] for row in kept], labels=whole.labels[kept]), []
     for rng in map(np.random.default_rng, range(_DRAWS)):
-        classifier = Classifier(fit_on(corpus, per_class(corpus, 10, rng))[0])
+        classifier = fit_on(corpus, per_class(corpus, 10, rng))[0]
         answers = (classifier.predict(texts, abstain=0.05) for texts in (strangers, [whole.texts[row] for row in new]))
         found.append([np.mean([label is None for label in labels]) for labels in answers])
     caught, refused = np.mean(found, axis=0)
@@ -157,11 +158,8 @@ def answering(folder: Path) -> Iterator[Row]:
     others = [_corpus(folder, "clinc150"), _corpus(folder, "banking77"), *map(load_dataset, ("tagmynews", "snippets"))]
     texts, rows = [*corpus.texts, *(text for each in others for text in each.texts)], np.arange(120)
     for size in (1000, 10_000, len(texts)):
-        trained, _ = fit_on(replace(corpus, texts=texts[:size]), rows)
-        classifier, encoders = (
-            Classifier(trained),
-            [load_encoder(name) for name in {m.encoder for m in trained.members}],
-        )
+        classifier = fit_on(replace(corpus, texts=texts[:size]), rows)[0].prepared()
+        encoders = [load_encoder(view.params.pinned_encoder) for view in classifier.views.values()]
         ours, bare = [], []
         for text in corpus.texts[-200:]:
             times = [time.perf_counter()]

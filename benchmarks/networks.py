@@ -31,7 +31,7 @@ def network_families() -> dict[str, NetworkFamily[Any]]:
 
 def family_of(settings: Settings) -> NetworkFamily[Any]:
     """The family that has settings of this class."""
-    return next(each for each in network_families().values() if each.settings is type(settings))
+    return next(each for each in network_families().values() if isinstance(settings, each.settings))
 
 
 def build_network(artifacts: Artifacts, settings: Any, classes: int, weights: Weights | None = None) -> Network[Any]:

@@ -22,7 +22,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, normalize
 
 from benchmarks.networks import build_network
-from graphs.views.artifacts import WORD, Artifacts, GraphView
+from graphs.views.artifacts import WORD, Artifacts
+from graphs.views.graph import GraphView
 from model.families.mi_delight.parameters import MiDelightSettings
 from model.families.shine.parameters import ShineSettings
 from model.settings import GraphModelSettings, Settings
@@ -36,7 +37,7 @@ _ALPHA = 0.5  # the share that label propagation takes from neighbours
 class Gcn(nn.Module):
     """One graph's text vectors, Z = unit(P H) with H = Ã ReLU(Ã X W₁) W₂ (both papers, Eqs. 1 and 2)."""
 
-    def __init__(self, view: GraphView, settings: GraphModelSettings, features: str, fast: Any) -> None:
+    def __init__(self, view: GraphView[Any], settings: GraphModelSettings, features: str, fast: Any) -> None:
         super().__init__()
         self.settings, self.features = settings, features
         looped = torch.tensor(view.adjacency.toarray(), dtype=torch.float32) + torch.eye(view.nodes)

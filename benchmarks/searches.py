@@ -24,7 +24,7 @@ _KEPT = Path("runs") / "benchmarks"
 # Trials of equal cost: only weight decay varies, and no run stops early.
 _EQUAL_TRIALS = "mi-delight: {max_steps: %d, patience: 1000, weight_decay: {low: 1.0e-6, high: 1.0e-3, log: true}}"
 _THRESHOLDS = "shine: {max_steps: 20, text_view: true, edge_threshold: [0.0, 2.0, 2.95]}"
-_ONE_ENCODER = "search_spaces/format-1/default.yaml"  # a space of three families, with no screen and no blend
+_ONE_ENCODER = Path(__file__).with_name("one_encoder.yaml")
 
 
 def search_rows() -> Iterator[Row]:
@@ -68,7 +68,7 @@ def memory_rows() -> Iterator[Row]:
     what = "Peak memory of SHINE with the text view, at δ_s from 0 to 2.95, less the shared artifacts"
     yield Row(what, f"{peak:,.0f} MB")
     short = ("--set", "max_steps=30", "--seeds", 1, "--max-concurrent", 1)
-    seeds = _search(Path(_ONE_ENCODER).read_text(), "--trials", 100, *short)
+    seeds = _search(_ONE_ENCODER.read_text(), "--trials", 100, *short)
     peaks = [seed["peak_memory_mb"] for seed in seeds]
     early, late, actors = max(peaks[:25]), max(peaks[-25:]), len({seed["pid"] for seed in seeds})
     what = "Peak memory over 100 trials of three families, at 30 steps each"

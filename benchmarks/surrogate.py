@@ -19,9 +19,9 @@ from typing import Any
 import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-from tuner.searching.space import FamilySpace
 
 from graphs.support import digest
+from tuner.selection.space import FamilySpace
 from tuner.store.searches import Search
 
 __all__ = ["SEEDS", "Surrogate", "stored_families"]

@@ -19,22 +19,20 @@ from typing import Any
 
 import numpy as np
 import torch
-from graphs.views.unseen import without_copies
-from tuner.classifying.calibration import fit_temperature
 
 from benchmarks.networks import family_of, network_families, refit, train
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import load_dataset
 from graphs.views.artifacts import Artifacts
 from graphs.views.builder import ArtifactBuilder
+from model.calibration import fit_temperature
 from model.metrics import Labels, Probabilities
 from model.nn.network import Network
 from model.registry import make_settings
 from model.settings import Settings
 from model.task import Labelled, Rows, Split
 from tuner.classifying.classifier import Classifier
-from tuner.classifying.folder import Trained
-from tuner.classifying.manifest import Manifest
+from tuner.classifying.manifest import Manifest, SavedMember
 from tuner.experiment.protocol import Protocol, Splitter
 
 _BINS = 10
@@ -58,19 +56,21 @@ def renumbered(split: Split, kept_out: Rows) -> Split:
 
 
 def as_classifier(
-    network: Network[Any], artifacts: Artifacts, settings: Settings, corpus: Corpus, temperature: float = 1
+    network: Network[Any], artifacts: Artifacts, settings: Settings, classes: dict[str, int], temperature: float = 1
 ) -> Classifier:
-    """What `load_classifier` would return for this network."""
+    """What `load_classifier` would return for this network. `classes` has the number of labels of each."""
+    keys = {name: view.key for name, view in artifacts.views.items()}
+    views = {view.key: view.for_classifier(artifacts.texts) for view in artifacts.views.values()}
     manifest = Manifest(
         model=family_of(settings).name,
         params=settings.model_dump(),
-        classes=dict.fromkeys(corpus.classes, 1),
+        members=[SavedMember(weights="member-1.safetensors", views=keys, revision=None)],
+        classes=classes,
         temperature=temperature,
         texts=artifacts.texts,
-        views=list(artifacts.views),
     )
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    return Classifier(Trained(manifest, without_copies(artifacts), weights, settings.encoder))
+    return Classifier(manifest, views, [weights], {})
 
 
 def accuracy(probabilities: Probabilities, labels: Labels) -> float:
@@ -88,6 +88,7 @@ def calibration_error(probabilities: Probabilities, labels: Labels) -> float:
 def measure(settings: Settings, corpus: Corpus, finals: Sequence[Split], kept_out: Rows) -> list[str]:
     """One family's row of the table."""
     texts, labels, classes = [corpus.texts[row] for row in kept_out], corpus.labels[kept_out], len(corpus.classes)
+    counts = dict.fromkeys(corpus.classes, 1)
     whole = ArtifactBuilder(corpus.texts).build(settings)
     rest = np.setdiff1d(np.arange(len(corpus.texts)), kept_out)
     reduced = ArtifactBuilder([corpus.texts[row] for row in rest]).build(settings)
@@ -97,7 +98,7 @@ def measure(settings: Settings, corpus: Corpus, finals: Sequence[Split], kept_ou
     for final, run in zip(finals, runs, strict=True):
         transductive = train(whole, settings, classes, final).network
         inside.append(accuracy(transductive.probabilities(kept_out), labels))
-        outside.append(accuracy(as_classifier(run.network, reduced, settings, corpus).predict_proba(texts), labels))
+        outside.append(accuracy(as_classifier(run.network, reduced, settings, counts).predict_proba(texts), labels))
         others = np.setdiff1d(final.test, kept_out)
         control.append(
             accuracy(run.network.probabilities(np.searchsorted(rest, others)), corpus.labels[others])
@@ -113,7 +114,7 @@ def measure(settings: Settings, corpus: Corpus, finals: Sequence[Split], kept_ou
         [run.fit.cross_fitted.astype(np.float32) for run in runs], [split.validation.labels for split in splits]
     )
     started = time.process_time()
-    saved = as_classifier(network, reduced, settings, corpus, temperature).predict_proba(texts)
+    saved = as_classifier(network, reduced, settings, counts, temperature).predict_proba(texts)
     speed = len(texts) / (time.process_time() - started)
     return [
         family_of(settings).name,

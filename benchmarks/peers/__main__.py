@@ -12,8 +12,9 @@ from benchmarks.peers.contests import CAP_SECONDS, CONTENDERS, LABELS_PER_CLASS,
 from benchmarks.results import page, records
 from graphs.support import say
 from graphs.views.requirements import fetch_resources
+from tuner.api.searching import plan_search
 from tuner.experiment.provenance import versions
-from tuner.options import SearchOptions
+from tuner.options import Search
 
 
 def main() -> None:
@@ -23,7 +24,7 @@ def main() -> None:
     parser.add_argument("python", type=Path, help="that of an environment made from requirements.txt")
     parser.add_argument("--dataset", action="append", choices=LABELS_PER_CLASS, help="only these")
     given = parser.parse_args()
-    fetch_resources(SearchOptions(dataset="demo").plan().configs())  # so that no download is timed
+    fetch_resources(plan_search(Search(dataset="demo")).configs())  # so that no download is timed
     for dataset in given.dataset or LABELS_PER_CLASS:
         file, per_class = given.folder / f"{dataset}.csv", LABELS_PER_CLASS[dataset]
         setting = {"processor": processor(), "versions": versions(), "cap_seconds": CAP_SECONDS, "results": {}}

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
-from graphs.views.options import DEFAULT_ENCODER
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from benchmarks.peers import contenders
 from benchmarks.results.records import Record
 from graphs.support import cache_folder
 from graphs.support.process import environment
+from graphs.views.encoder import DEFAULT_ENCODER
 
 __all__ = ["CAP_SECONDS", "CONTENDERS", "LABELS_PER_CLASS", "Contender", "run"]
 

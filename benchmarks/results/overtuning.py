@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from tuner.searching.space import load_space
 
 from benchmarks.measuring import unused_rows
 from benchmarks.networks import train
@@ -19,6 +18,7 @@ from model.metrics import METRICS, measure, sign
 from model.settings import Settings
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.searching.sampling import suggest
+from tuner.selection.space_files import load_space
 
 __all__ = ["DATASETS", "NAME", "study", "table"]
 

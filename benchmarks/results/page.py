@@ -6,13 +6,12 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from tuner.experiment.members import BLEND
-
 from benchmarks.peers import tables as peers
 from benchmarks.results import gaps, overtuning, records
 from benchmarks.results.records import Record
 from benchmarks.results.studies import DATASETS, PAPERS_DATASETS
 from graphs.support import write_text
+from model.members import BLEND
 from tuner.reporting.comparison_table import render_comparison
 from tuner.reporting.final_table import signed_interval
 from tuner.reporting.wording import score, spread

@@ -4,14 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tuner.searching.space import SHIPPED
-
 from benchmarks.measuring import PAPERS, command, processor
 from benchmarks.results.records import Record
 from graphs.support import write_text
 from graphs.support.yaml_files import read_yaml
 from tuner.experiment.config import Config
 from tuner.experiment.provenance import versions
+from tuner.selection.space_files import SHIPPED
 from tuner.store.searches import Search
 
 __all__ = ["DATASETS", "PAPERS_DATASETS", "TUNED", "default_study", "papers_study"]
@@ -32,7 +31,7 @@ def default_study(dataset: str) -> Record:
     # A name of their own keeps these out of the table of the papers' setting.
     aided, names = f"{dataset}-aided", _WORKDIR / f"{dataset}-class-names.json"
     write_text(names, json.dumps(read_yaml(_CLASS_NAMES)[dataset]))
-    if any(member.settings.name_view for member in Config.read(blend).members()):
+    if any(member.settings.name_view for member in Config.read(blend).to_model().members):
         _final(blend, "--name", aided, "--class-names", names)
     _final(blend, "--name", aided, "--train-on-validation")
 

@@ -1,10 +1,9 @@
 import sys
 from pathlib import Path
 
-from graphs.views.options import DEFAULT_ENCODER
-
 from benchmarks.peers.contests import Contender, run
 from graphs.support import cache_folder
+from graphs.views.encoder import DEFAULT_ENCODER
 from tests.support import made_up_rows, write_csv
 
 

@@ -5,7 +5,9 @@ import torch
 from scipy.sparse import csr_array, random_array, triu
 
 from benchmarks.networks import build_network, network_families, train
-from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts, GraphView, TextView
+from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD, Artifacts
+from graphs.views.choice import VIEWS
+from graphs.views.encoder import EncoderView
 from model.registry import find_family, make_settings
 from model.task import Labelled, Split
 
@@ -42,7 +44,7 @@ def every_variant():
 
 def random_artifacts(settings, seed=0, texts=36, words=30):
     """The views that `settings` ask for. Text i leans to class i % 3, and node 0 of each graph is isolated."""
-    augmented = settings.augmentation != "none"
+    augmented = settings.augmented
     shapes = {WORD: (words, 6, [EMPTY, NO_WORD]), TAG: (9, 0, [EMPTY]), ENTITY: (15, 5, [EMPTY, NO_ENTITY])}
     wanted = {WORD: settings.word_graph, TAG: settings.pos_graph, ENTITY: settings.entity_graph}
     views = {
@@ -85,6 +87,10 @@ def trained_probabilities(artifacts, settings, split=None):
     return run.network.probabilities(np.arange(artifacts.texts))
 
 
+def _unbuilt(kind):
+    return kind(kind.parameters())
+
+
 def _graph(rng, name, texts, augmented, nodes, width, empty_rows):
     upper = triu(random_array((nodes, nodes), density=min(0.2, 8 / nodes), rng=rng), 1).tolil()
     upper[0] = 0
@@ -95,9 +101,8 @@ def _graph(rng, name, texts, augmented, nodes, width, empty_rows):
     kept = ~np.isin(rows % texts, empty_rows)
     weights = rng.uniform(0.1, 0.4, len(rows))
     pooling = csr_array((weights[kept], (rows[kept], columns[kept])), (len(leanings), nodes), dtype=np.float32)
-    return GraphView(
+    return _unbuilt(VIEWS[name]).replaced(
         key=name,
-        terms=[],
         adjacency=csr_array(upper + upper.T, dtype=np.float32),
         pooling=pooling,
         features=_leaning_vectors(rng, nodes, width) if width else None,
@@ -108,7 +113,9 @@ def _text(rng, texts):
     vectors = _leaning_vectors(rng, texts, 7)
     similarities = vectors @ vectors.T - 9 * np.eye(texts, dtype=np.float32)
     neighbours = np.argsort(-similarities, axis=1)[:, : min(20, texts // 4)].astype(np.int32)
-    return TextView(key=TEXT, terms=[], vectors=vectors, centre=np.zeros(7, np.float32), neighbours=neighbours)
+    return _unbuilt(EncoderView).replaced(
+        key=TEXT, vectors=vectors, centre=np.zeros(7, np.float32), neighbours=neighbours
+    )
 
 
 def _leaning_vectors(rng, count, width):

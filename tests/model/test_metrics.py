@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from model.metrics import METRICS, as_probabilities, confusion_matrix, measure, sign
+from model.metrics import METRICS, as_probabilities, class_counts, decide, measure, sign
 
 cases = given(seed=st.integers(0, 10_000), texts=st.integers(1, 40), classes=st.integers(2, 7))
 
@@ -24,10 +24,27 @@ def test_scores_are_scikit_learns(seed, texts, classes):
 
 
 @cases
-def test_confusion_matrix_is_scikit_learns(seed, texts, classes):
+def test_class_counts_are_the_margins_of_scikit_learns_confusion_matrix(seed, texts, classes):
     labels, predicted = np.random.default_rng(seed).integers(classes, size=(2, texts))
     expected = metrics.confusion_matrix(labels, predicted, labels=range(classes))
-    np.testing.assert_array_equal(confusion_matrix(labels, predicted, classes), expected)
+    margins = [expected.diagonal(), expected.sum(axis=1), expected.sum(axis=0)]
+    np.testing.assert_array_equal(class_counts(labels, predicted, classes), margins)
+
+
+@cases
+def test_scores_with_several_labels_are_scikit_learns(seed, texts, classes):
+    rng = np.random.default_rng(seed)
+    probabilities, labels = rng.random((texts, classes)), rng.random((texts, classes)) < 0.4
+    predicted = (probabilities > 0.5) | (probabilities == probabilities.max(axis=1, keepdims=True))
+    np.testing.assert_array_equal(decide(probabilities, multi_label=True), predicted)
+    met = np.flatnonzero((labels | predicted).any(axis=0))
+    assert measure(probabilities, labels) == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(labels, predicted),
+            "macro_f1": metrics.f1_score(labels, predicted, labels=met, average="macro"),
+            "log_loss": metrics.log_loss(labels.ravel(), probabilities.ravel(), labels=[False, True]),
+        }
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -57,7 +57,8 @@ def test_an_installed_family_is_found_and_can_be_sent_to_a_node_that_lacks_it(in
     installed(SOURCE)
     revision = find_family("nearest-centroid").revision
     (sent,) = plugins_of([*OURS, "nearest-centroid"])
-    monkeypatch.setattr(registry, "_added", {})
+    monkeypatch.setattr(registry, "_families", {})
+    monkeypatch.setattr(registry, "_plugins", {})
     sent.load()
     assert find_family("nearest-centroid").revision == revision
 
@@ -86,7 +87,7 @@ def test_an_edited_plugin_replaces_itself_and_has_another_revision(plugin):
     [
         ("x = 1\ny = 1 / 0", "line 2: ZeroDivisionError"),
         ("def f(:", "SyntaxError"),
-        ("x = 1", "no subclass of model.family.Family"),
+        ("x = 1", "no subclass of Family or View"),
         (SOURCE.replace('"nearest-centroid"', '"shine"'), "name of another family"),
         (SOURCE.replace('"nearest-centroid"', '"My Model/2"'), "lower-case letters"),
         (SOURCE.replace('"nearest-centroid"', '"search"'), "not search"),
@@ -106,6 +107,7 @@ def test_no_source_outside_the_families_names_one():
     named = re.compile(r"(?i)(?<!/)\bmi.?delight|\bshine\b|[\"'`]propagate")
     sources = [path for package in ("graphs", "model", "tuner") for path in (ROOT / package).rglob("*.py")]
     found = {path.relative_to(ROOT) for path in sources if named.search(path.read_text(encoding="utf-8"))}
+    found -= {Path("tuner/migrations.py")}  # it tells what earlier releases shipped
     assert {path.parts[:2] for path in found} == {Path("model/families").parts}
 
 

@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from graphs.views.options import DEFAULT_ENCODER
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score, top_k_accuracy_score
@@ -12,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
 import tuner
+from graphs.views.encoder import DEFAULT_ENCODER
 from tests.support import made_up_rows
 
 TEXTS, LABELS = map(list, zip(*made_up_rows(30), strict=True))

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from graphs.data.reading.corpora import corpus_from_frame, read_corpus
+from graphs.data.reading.corpora import read_corpus
 from graphs.data.reading.hints import Hints
 from graphs.data.writing import write_table
 from graphs.support import InputError
@@ -75,12 +75,12 @@ def test_parquet_and_frames_give_the_same_corpus(tmp_path):
     FRAME.to_parquet(tmp_path / "a.parquet")
     assert rows_of(read_corpus(tmp_path / "a.parquet")) == ROWS
     for frame in (FRAME, FRAME.convert_dtypes(), FRAME.astype("category")):
-        assert rows_of(corpus_from_frame(frame, name="a")) == ROWS
+        assert rows_of(read_corpus(frame)) == ROWS
 
 
 def test_a_frames_missing_label_does_not_turn_the_others_into_floats():
-    corpus = corpus_from_frame(pd.DataFrame({0: list("abc"), "y": [1, None, 2]}), "n", Hints(text_column="0"))
-    assert (corpus.name, rows_of(corpus)) == ("n", [("a", "1"), ("b", None), ("c", "2")])
+    corpus = read_corpus(pd.DataFrame({0: list("abc"), "y": [1, None, 2]}), Hints(text_column="0"))
+    assert (corpus.name, rows_of(corpus)) == ("dataframe", [("a", "1"), ("b", None), ("c", "2")])
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):

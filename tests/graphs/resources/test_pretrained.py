@@ -5,12 +5,14 @@ import socket
 
 import numpy as np
 import pytest
-from graphs.views.options import DEFAULT_ENCODER, GraphOptions
 
-from graphs.resources.pretrained import encode, is_on_this_machine, load_encoder, model_identity
+from graphs.resources.encoding import encode
+from graphs.resources.pretrained import is_on_this_machine, load_encoder, model_identity
 from graphs.support import MissingResourceError
 from graphs.text.augmentation import replace_from_context
 from graphs.views.builder import ArtifactBuilder
+from graphs.views.encoder import DEFAULT_ENCODER
+from tests.graphs.support import choose_views
 from tests.support import TOPICS, made_up_rows, run_module, write_csv
 
 WORDS = " ".join(TOPICS.values()).split()
@@ -44,7 +46,7 @@ def no_hub(tmp_path):
 
 def test_an_encoder_can_be_a_folder(folder, cache):
     texts = ["bank loan market", "goal", "", "goal", "doctor " * 600]
-    options = GraphOptions(encoder=str(folder), pos_graph=False, entity_graph=False, text_view=True)
+    options = choose_views(encoder=str(folder), pos_graph=False, entity_graph=False, text_view=True)
     built = ArtifactBuilder(texts).build(options)
     assert built.graphs["word"].features.shape == built.text.vectors.shape == (5, 8)
     assert built.text.neighbours[[1, 3], 0].tolist() == [3, 1]

@@ -7,11 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from graphs.views.options import GraphOptions
 
-from graphs.resources import pretrained
 from graphs.support import InputError
 from graphs.views.builder import ArtifactBuilder
+from tests.graphs.support import choose_views
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]
@@ -21,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("cache")
 
 
 def build(texts=TEXTS, **options):
-    return ArtifactBuilder(texts).build(GraphOptions(**PLAIN | options))
+    return ArtifactBuilder(texts).build(choose_views(**PLAIN | options))
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def encoded(monkeypatch):
         asked.extend(texts)
         return np.stack([np.random.default_rng(zlib.crc32(text.encode())).normal(size=6) for text in texts])
 
-    monkeypatch.setattr(pretrained, "load_encoder", lambda _: SimpleNamespace(encode=encode))
+    monkeypatch.setattr("graphs.resources.encoding.load_encoder", lambda _: SimpleNamespace(encode=encode))
     return asked
 
 
@@ -58,12 +57,12 @@ def entity_folder(folder, vectors):
     ],
 )
 def test_an_option_changes_the_keys_of_the_views_that_it_shapes(change, views):
-    before, after = (ArtifactBuilder(TEXTS).keys(GraphOptions(text_view=True, **each)) for each in ({}, change))
+    before, after = (ArtifactBuilder(TEXTS).keys(choose_views(text_view=True, **each)) for each in ({}, change))
     assert [name for name in before if before[name] != after[name]] == views.split()
 
 
 def test_other_texts_share_no_key():
-    first, second = (ArtifactBuilder(texts).keys(GraphOptions(text_view=True)) for texts in (TEXTS, TEXTS[::-1]))
+    first, second = (ArtifactBuilder(texts).keys(choose_views(text_view=True)) for texts in (TEXTS, TEXTS[::-1]))
     assert not set(first.values()) & set(second.values())
 
 
@@ -81,7 +80,7 @@ def test_a_new_augmentation_encodes_no_text_or_entity_again(english, encoded):
 
 def test_configs_share_one_copy_of_a_view():
     builder = ArtifactBuilder(TEXTS)
-    first, second = (builder.build(GraphOptions(**PLAIN, text_view=True, pmi_window=width)) for width in (2, 5))
+    first, second = (builder.build(choose_views(**PLAIN, text_view=True, pmi_window=width)) for width in (2, 5))
     assert first.text is second.text
     assert (first.graphs["word"].adjacency != second.graphs["word"].adjacency).nnz
     assert first.views["word"].key != second.views["word"].key
@@ -125,10 +124,10 @@ def test_listed_entities_are_linked_and_joined_by_their_own_vectors(tmp_path):
 
 DIGEST_OF_ALL_VIEWS = """
 from graphs.views.builder import ArtifactBuilder
-from graphs.views.options import GraphOptions
+from tests.graphs.support import choose_views
 from graphs.support import digest
 import sys
-built = ArtifactBuilder(sys.argv[1:]).build(GraphOptions(encoder="none", text_view=True, augmentation="wordnet"))
+built = ArtifactBuilder(sys.argv[1:]).build(choose_views(encoder="none", text_view=True, augmentation="wordnet"))
 for view in built.views.values():
     print(view.key, digest(view.terms, {name: array.tolist() for name, array in view.arrays().items()}))
 """

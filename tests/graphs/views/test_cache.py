@@ -6,17 +6,20 @@ import pyarrow as pa
 import pytest
 from scipy.sparse import csr_array
 
-from graphs.views.artifacts import GraphView, View
 from graphs.views.cache import cached, cached_table
+from graphs.views.word_graph import WordGraph
 
 FLIPS = 25
 EYE = csr_array(np.eye(3, dtype=np.float32))
-VIEW = GraphView(key="k", terms=["a", "b", "c"], adjacency=EYE, pooling=EYE, features=np.ones((3, 4), np.float32))
+UNBUILT = WordGraph(WordGraph.parameters())
+VIEW = UNBUILT.replaced(
+    key="k", terms=["a", "b", "c"], adjacency=EYE, pooling=EYE, features=np.ones((3, 4), np.float32)
+)
 TABLE = pa.table({"items": [["a", "b"], [], ["c"]]})
 
 
 def load_view():
-    view = cached("k", lambda: VIEW, View.save, GraphView.load)
+    view = cached("k", lambda: VIEW, WordGraph.save, UNBUILT.load)
     return view.key, view.terms, {name: array.tolist() for name, array in view.arrays().items()}
 
 

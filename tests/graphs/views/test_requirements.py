@@ -1,14 +1,8 @@
 import pytest
-from graphs.views.options import GraphOptions
 
 from graphs.support import InputError, MissingResourceError
-from graphs.views.requirements import (
-    ENGLISH_RESOURCES,
-    check_user_resources,
-    language_notice,
-    missing_resources,
-    without,
-)
+from graphs.views.requirements import ENGLISH_RESOURCES, language_notice, missing_resources, without
+from tests.graphs.support import choose_views
 
 ABSENT = "nobody/no-such-model"
 
@@ -35,7 +29,7 @@ def bare_machine(cache, monkeypatch):
     ],
 )
 def test_doing_without_what_is_missing_leaves_nothing_missing(bare_machine, options, changes):
-    options = GraphOptions(**{"encoder": ABSENT, "context_model": f"{ABSENT}-either"} | options)
+    options = choose_views(**{"encoder": ABSENT, "context_model": f"{ABSENT}-either"} | options)
     assert without(options, missing_resources([options], download=False)) == changes
     assert without(options, []) == {}
     assert missing_resources([options.model_copy(update=changes)], download=False) == []
@@ -48,10 +42,10 @@ def test_missing_nltk_data_names_the_remedies(bare_machine):
         find_nltk_data(WORDNET_DATA, offline=True)
 
 
-@pytest.mark.parametrize("option", ["word_vectors", "entities"])
-def test_a_users_missing_file_is_refused(option, tmp_path):
+@pytest.mark.parametrize(("view", "option"), [("word", "word_vectors"), ("entity", "entities")])
+def test_a_users_missing_file_is_refused(view, option, tmp_path):
     with pytest.raises(InputError, match="does not exist"):
-        check_user_resources(GraphOptions(**{option: str(tmp_path / "absent")}))
+        choose_views(**{option: str(tmp_path / "absent")}).views()[view].check_files()
 
 
 @pytest.mark.parametrize(
@@ -59,6 +53,6 @@ def test_a_users_missing_file_is_refused(option, tmp_path):
     [("the price of oil", False), ("oil price falls", False), ("el precio del pan", True), ("цена нефти", True)],
 )
 def test_foreign_texts_get_advice_only_while_english_resources_are_used(text, foreign):
-    options = GraphOptions()
+    options = choose_views()
     assert bool(language_notice([text] * 10, [options])) == foreign
-    assert not language_notice([text] * 10, [GraphOptions(encoder="none", **without(options, ENGLISH_RESOURCES))])
+    assert not language_notice([text] * 10, [choose_views(encoder="none", **without(options, ENGLISH_RESOURCES))])

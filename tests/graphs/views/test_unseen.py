@@ -1,21 +1,22 @@
 import numpy as np
 import pytest
-from graphs.views.options import GraphOptions
-from graphs.views.unseen import ViewReader, appended, without_copies
 
+from graphs.views.artifacts import Artifacts
 from graphs.views.builder import ArtifactBuilder
+from tests.graphs.support import choose_views
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(30)] + ["the stock market and the banks", "a stock of markets"]
 
 
 def corpus(**options):
-    return without_copies(ArtifactBuilder(TEXTS).build(GraphOptions(encoder="none", **options)))
+    built = ArtifactBuilder(TEXTS).build(choose_views(encoder="none", **options))
+    return Artifacts(len(TEXTS), False, {name: view.for_classifier(len(TEXTS)) for name, view in built.views.items()})
 
 
 def with_unseen(artifacts, texts):
-    seen = {name: ViewReader(name, view, pytest.fail)(texts) for name, view in artifacts.views.items()}
-    return appended(artifacts, seen), np.array([each.known for each in seen.values()])
+    seen = {name: view.reader()(texts) for name, view in artifacts.views.items()}
+    return artifacts.with_rows(seen), np.array([each.known for each in seen.values()])
 
 
 @pytest.mark.parametrize("augmentation", ["none", "deletion"])

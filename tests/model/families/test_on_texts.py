@@ -5,18 +5,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-from model.families.ridge.parameters import RidgeSettings
-from tuner.searching.space import SHIPPED, load_space
 
 from benchmarks.networks import network_families, train
 from graphs.data.datasets import load_dataset
 from graphs.views.artifacts import ENTITY, TAG, TEXT, WORD
 from graphs.views.builder import ArtifactBuilder
+from model.families.ridge import RidgeSettings
 from model.registry import find_family
 from model.task import Labelled, Task
 from tests.model.support import CLASSES, small, split_of, trained_probabilities
 from tests.support import FILLER, TOPICS, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
+from tuner.selection.space_files import SHIPPED, load_space
 
 ROWS = made_up_rows()
 SPLIT = replace(

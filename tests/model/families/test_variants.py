@@ -25,7 +25,7 @@ def variant(family, key, **params):
 def reads(settings, name, part):
     """Whether training gives other predictions when one array of one view is replaced."""
     artifacts, other = random_artifacts(settings), random_artifacts(settings, seed=1).views[name]
-    views = {**artifacts.views, name: replace(artifacts.views[name], **{part: getattr(other, part)})}
+    views = {**artifacts.views, name: artifacts.views[name].replaced(**{part: getattr(other, part)})}
     changed = trained_probabilities(replace(artifacts, views=views), settings)
     return not np.array_equal(changed, trained_probabilities(artifacts, settings))
 

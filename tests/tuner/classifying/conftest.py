@@ -6,7 +6,7 @@ from tests.support import ONE_WORKER, QUICK, made_up_rows, write_csv
 
 
 @pytest.fixture(scope="session")
-def quick_final(cli, ray_cluster):
+def quick_final(cli):
     """`quick_final(dataset, *flags)` runs two short seeds of a family, with its workdir beside the dataset."""
 
     def run(dataset, *flags, model="propagate", **params):

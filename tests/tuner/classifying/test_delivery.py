@@ -6,10 +6,10 @@ import statistics
 
 import pandas as pd
 import pytest
-from tuner.classifying.calibration import fit_temperature
 
 import tuner
 from graphs.support import InputError
+from model.calibration import fit_temperature
 from tests.support import made_up_rows, write_csv
 from tuner.reporting.final_table import final_notes
 from tuner.store.evaluations import Evaluation
@@ -32,7 +32,7 @@ def test_the_refit_takes_every_label_the_median_steps_and_the_validation_tempera
     assert str(saved.folder) not in json.dumps(record)
 
 
-def test_a_benchmark_gives_one_draw(cli, ray_cluster, tmp_path):
+def test_a_benchmark_gives_one_draw(cli, tmp_path):
     flags = ("--model", "propagate", "--encoder", "none", "--labels-per-class", 3, "--seeds", 1, "--local")
     result = cli("final", "--dataset", "demo", *flags, "--workdir", tmp_path / "runs", "--save", tmp_path / "saved")
     assert result.code == 0, result.err
@@ -96,8 +96,8 @@ def test_after_a_final_on_a_cluster_the_classifier_is_made_here(
             raise InputError("The head refused it.")
         return saved.result.json
 
-    monkeypatch.setattr("tuner.options.find_cluster", lambda path: "a cluster")
-    monkeypatch.setattr("tuner.options.run_remotely", run_remotely)
+    monkeypatch.setattr("tuner.api.placement.find_cluster", lambda path: "a cluster")
+    monkeypatch.setattr("tuner.api.placement.run_remotely", run_remotely)
     dataset = tmp_path / "news.csv"
     shutil.copy(saved.dataset, dataset)
     outputs = ("--save", tmp_path / "here", f"--predictions={tmp_path / 'here.csv'}")

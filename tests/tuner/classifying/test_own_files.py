@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from graphs.views.options import GraphOptions
 from sklearn.metrics import roc_auc_score
 
 import tuner
 from benchmarks.networks import network_families
 from graphs.data.reading.corpora import read_corpus
 from graphs.views.requirements import language_notice
+from tests.graphs.support import choose_views
 from tests.support import made_up_rows, write_csv
 
 DATA = Path(__file__).parents[2] / "data"
@@ -57,9 +57,9 @@ def test_other_languages_are_told_of_the_flags_until_they_use_them(cli, english,
 
 
 def test_the_default_encoder_alone_earns_the_notice_and_english_never_does():
-    encoder_only = GraphOptions(pos_graph=False, entity_graph=False)
+    encoder_only = choose_views(pos_graph=False, entity_graph=False)
     assert language_notice(read_corpus(DATA / "chinese.csv").texts, [encoder_only])
-    assert not language_notice([text for text, _ in made_up_rows()], [GraphOptions()])
+    assert not language_notice([text for text, _ in made_up_rows()], [choose_views()])
 
 
 @pytest.mark.parametrize("language", ["spanish", "chinese"])

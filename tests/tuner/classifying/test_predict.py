@@ -12,10 +12,14 @@ import tuner
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import write_table
 from tests.support import write_csv
-from tuner.classifying.predicting import TextRows
+from tuner.classifying.predicting import write_labelled
+from tuner.options import Answers
 
 HEADER = ["id", "text", "label"]
 ROWS = [["007", "goal referee stadium", "NA"], ["2", "", "x"], ["3", "zzz 😀", ""], ["4", "bank loan\nprofit", ""]]
+SEARCH = ["ray", "mlflow", "optuna", "tuner.searching", "tuner.selection", "tuner.runtime", "tuner.evaluating"]
+RECORDS = ["tuner.store.journal", "tuner.store.searches", "tuner.store.evaluations", "tuner.store.tracking"]
+WITHOUT_THE_SEARCH = f"import sys; sys.modules.update(dict.fromkeys({SEARCH + RECORDS}))"  # importing these then fails
 
 
 def parsed(text):
@@ -38,10 +42,7 @@ def test_every_row_and_column_comes_back_in_order(cli, saved, tmp_path, suffix):
 
 def test_it_needs_only_its_folder_and_reads_standard_input(saved, tmp_path):
     shutil.copytree(saved.classifier, tmp_path / "copy")
-    script = (
-        "import sys; sys.modules.update(ray=None, mlflow=None, optuna=None);"
-        "from tuner.cli import main; sys.exit(main())"
-    )
+    script = f"{WITHOUT_THE_SEARCH}; from tuner.cli import main; sys.exit(main())"
     done = subprocess.run(
         [sys.executable, "-c", script, "predict", "--classifier", "copy"],
         input="goal, referee, stadium\n\ndoctor nurse\n",
@@ -54,6 +55,12 @@ def test_it_needs_only_its_folder_and_reads_standard_input(saved, tmp_path):
     _, first, blank, last = parsed(done.stdout)
     assert (first[:2], blank[0], last[:2]) == (["goal, referee, stadium", "sport"], "", ["doctor nurse", "health"])
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
+
+
+def test_loading_and_answering_in_python_import_nothing_of_the_search(saved):
+    answer = "tuner.load_classifier(sys.argv[1]).predict(['goal referee'], abstain=0.01)"
+    script = f"{WITHOUT_THE_SEARCH}; import tuner; print(*{answer})"
+    assert subprocess.check_output([sys.executable, "-c", script, saved.classifier], text=True) == "sport\n"
 
 
 def test_the_text_column_of_training_is_remembered_and_can_be_overruled(cli, saved, tmp_path):
@@ -71,7 +78,7 @@ def test_formulas_stay_text_and_earlier_predictions_are_kept(cli, saved, tmp_pat
 
 
 def test_rows_are_written_while_others_are_still_unread(saved, capsys, monkeypatch):
-    monkeypatch.setattr("tuner.classifying.classifier.BATCH", 3)
+    monkeypatch.setattr("tuner.classifying.predicting.BATCH", 3)
     written = []
 
     def rows():
@@ -79,7 +86,7 @@ def test_rows_are_written_while_others_are_still_unread(saved, capsys, monkeypat
             written.append(capsys.readouterr().out.count("sport"))
             yield ["goal"], "goal"
 
-    counts, *_ = TextRows(["text"], rows()).write(tuner.load_classifier(saved.classifier), None)
+    counts = write_labelled(tuner.load_classifier(saved.classifier), ["text"], rows(), Answers(), None)["labels"]
     assert written == [0, 0, 0, 3, 0, 0, 3]
     assert counts == {"health": 0, "money": 0, "sport": 7}
 
@@ -98,7 +105,7 @@ def test_rows_are_written_while_others_are_still_unread(saved, capsys, monkeypat
 )
 def test_bad_input_is_refused_before_the_classifier_is_loaded(cli, saved, tmp_path, monkeypatch, flags, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tuner.classifying.classifier.load_classifier", pytest.fail)
+    monkeypatch.setattr("tuner.api.classifiers.load_classifier", pytest.fail)
     write_csv(tmp_path / "new.csv", ROWS, HEADER)
     usual = {"--classifier": saved.classifier, "--input": "new.csv"}
     result = cli("predict", *(word for pair in usual.items() if pair[0] not in flags for word in pair), *flags)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from tuner.classifying.calibration import calibrated, fit_temperature
+
+from model.calibration import calibrated, fit_temperature
 
 
 @pytest.mark.parametrize("sharpening", [0.02, 1.0, 4.0])

@@ -1,19 +1,16 @@
-"""`fit`, `evaluate` and what `predict` can be asked, from the command line and through MLflow."""
+"""`evaluate`, and what `predict` can be asked, from the command line and through MLflow."""
 
 import csv
 import io
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs.views.options import DEFAULT_ENCODER
 
 import tuner
-from graphs.resources import pretrained as models
 from tests.support import TOPICS, made_up_rows, write_csv
 from tuner.classifying.pyfunc import save_model
 
@@ -51,49 +48,11 @@ def test_the_estimate_holds_the_accuracy_on_new_texts(cli, fitted):
     assert scored["coverage"][-1]["accuracy"] > scored["coverage"][0]["accuracy"]
 
 
-def test_labels_that_mean_nothing_get_an_estimate_near_chance_however_often_they_repeat(cli, tmp_path):
-    rng = np.random.default_rng(0)
-    dataset = write_csv(tmp_path / "a.csv", [(text, rng.choice(list("xyz"))) for text, _ in ROWS] * 3)
-    low, high = cli("fit", "--dataset", dataset, *PLAIN, "--json").json["estimate"]["accuracy"]["ci95"]
-    assert low < 1 / 3 and high < 0.55 and high - low > 0.14
-
-
 def test_evaluate_warns_of_training_texts_and_of_unknown_labels(cli, fitted, tmp_path):
     source = write_csv(tmp_path / "a.csv", [(ROWS[0][0].upper(), ROWS[0][1].upper()), ("rain", "weather"), ("x", "")])
     result = cli("evaluate", "--classifier", fitted / "saved", "--input", source)
     assert "1 of these 2 texts were in training" in result.err and "'weather', so they count as mistakes" in result.err
     assert "accuracy 50.0%" in result.out
-
-
-def test_it_needs_neither_ray_nor_mlflow_and_leaves_only_its_folder(fitted, tmp_path):
-    script = (
-        "import sys; sys.modules.update(ray=None, mlflow=None, optuna=None); import tuner.cli as c; sys.exit(c.main())"
-    )
-    command = [sys.executable, "-c", script, "fit", "--dataset", fitted / "news.csv", *PLAIN, "--save", "saved"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, [path.name for path in tmp_path.iterdir()]) == (0, ["saved"]), done.stderr
-    assert "Learnt 3 classes from 90 labels" in done.stdout and "header in row 1, texts in 'text'" in done.stderr
-
-
-def test_one_label_or_a_name_makes_a_class_and_no_text_is_encoded_twice(cli, tmp_path, pretrained, monkeypatch):
-    rows = [*made_up_rows(4), ("heavy rain and wind tonight", "weather"), ("a text without a label", "")]
-    (names := tmp_path / "names.yaml").write_text("food: cooking, recipes and meals")
-    flags = ("--encoder", pretrained(DEFAULT_ENCODER), "--class-names", names, "--save", tmp_path / "saved", "--json")
-    assert cli("fit", "--dataset", write_csv(tmp_path / "a.csv", rows), *flags).json["classes"]["food"] == 0
-    labels = tuner.load_classifier(tmp_path / "saved").predict(["a recipe for baking bread", "storms and snow ahead"])
-    assert labels.tolist() == ["food", "weather"]
-    monkeypatch.setattr(models, "_encoder_on", pytest.fail)
-    more = write_csv(tmp_path / "a.csv", [("a text without a label", "money"), *rows[::-1]])
-    assert cli("fit", "--dataset", more, *flags).json["labelled"] == 14
-
-
-def test_names_alone_make_a_classifier(cli, tmp_path, pretrained):
-    (names := tmp_path / "names.json").write_text(json.dumps({label: label for label in TOPICS}))
-    dataset = write_csv(tmp_path / "a.csv", [(text,) for text, _ in made_up_rows(4)], ["text"])
-    flags = ("--encoder", pretrained(DEFAULT_ENCODER), "--class-names", names, "--save", tmp_path / "saved", "--json")
-    assert cli("fit", "--dataset", dataset, *flags).json["estimate"] is None
-    texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
-    assert (tuner.load_classifier(tmp_path / "saved").predict(texts) == labels).mean() > 0.75
 
 
 def test_top_and_min_confidence(cli, fitted):
@@ -134,8 +93,8 @@ def test_several_labels(cli, tmp_path):
     source = write_csv(tmp_path / "c.csv", [("goal referee stadium bank loan profit",), ("doctor nurse",)], ["text"])
     found = records(cli("predict", "--classifier", folder, "--input", source))
     assert [row["predicted_label"] for row in found] == ["money;sport", "health"]
-    refusal = cli("search", "--dataset", dataset, "--multi-label", ";")
-    assert refusal.code == 2 and "`fit`" in refusal.err
+    refusal = cli("fit", "--dataset", dataset, "--multi-label", ";", "--model", "shine")
+    assert refusal.code == 2 and "shine gives each text one label" in refusal.err
 
 
 def test_mlflow_takes_the_folder_and_a_model_with_its_own_code(fitted, tmp_path):
