@@ -26,8 +26,8 @@ def check_answers(asked: Answers, manifest: Manifest) -> None:
         raise InputError(f"--min-confidence cannot be {asked.min_confidence}: it should lie between 0 and 1.")
     if asked.abstain and not manifest.novelty_views:
         raise InputError(
-            "This classifier cannot abstain, as it holds too few labelled texts' vectors to compare with. Save a new "
-            "one with `shorttune fit` or `final --save`, or use --min-confidence."
+            "This classifier cannot abstain, as it has too few labels or no text vectors, or was saved by an earlier "
+            "release. Save a new one with `shorttune fit` or `final --save`, or use --min-confidence."
         )
 
 
