@@ -7,7 +7,9 @@ import pytest
 from benchmarks.measuring import PAPERS
 from benchmarks.results import page, records
 from benchmarks.results.studies import DATASETS, TUNED
+from graphs.support.yaml_files import dump_yaml, read_yaml
 from tuner.experiment.config import Config
+from tuner.migrations import upgrade_params
 
 
 @pytest.mark.parametrize("path", page.PATHS, ids=lambda path: path.name)
@@ -22,8 +24,10 @@ def test_the_tables_are_those_of_the_records(path):
 def test_a_shipped_config_is_its_searchs_blend_as_export_wrote_it(dataset):
     path, blend = TUNED / f"{dataset}.yaml", records.read(dataset)["best"]["blend"]
     config = Config.read(path)
-    assert config.to_yaml() == path.read_text()
-    assert (config.model, config.params, config.dataset.class_names) == ("blend", blend["params"], {})
+    stored = read_yaml(path)
+    assert dump_yaml(stored) == path.read_text()
+    assert (config.model, stored["params"], config.dataset.class_names) == ("blend", blend["params"], {})
+    assert config.params == upgrade_params("blend", blend["params"], stored["format"])
     assert config.origin.validation["mean"] == blend["validation"]["mean"]
 
 
@@ -35,5 +39,5 @@ def test_the_main_table_holds_ten_seeds_of_the_papers_setting_and_no_aided_final
         assert len(record["seeds"][method]) == 10
         assert means[method] == pytest.approx(fmean(record["seeds"][method]))
     aided = {row["method"] for row in record["aided"]["rows"]} - set(means)
-    reads_names = any(member.settings.name_view for member in Config.read(TUNED / f"{dataset}.yaml").members())
+    reads_names = any(member.settings.name_view for member in Config.read(TUNED / f"{dataset}.yaml").to_model().members)
     assert aided == {"blend + validation labels", *["blend + class names"] * reads_names}

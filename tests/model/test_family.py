@@ -61,13 +61,13 @@ def test_a_users_view_brings_its_parameters_in_place_of_the_encoders():
 @pytest.mark.parametrize("name", OF_THE_VIEWS)
 def test_the_manuals_names_work_in_spaces_in_configs_and_when_fixed(tmp_path, name):
     value = OF_THE_VIEWS[name]
-    assert find_family("shine").default(name) != value
-    (space := tmp_path / "space.yaml").write_text(json.dumps({"shine": {name: value}}))
-    stored = {"format": 3, "dataset": {"source": "demo"}, "model": "shine", "params": {name: value}}
+    assert find_family("mi-delight").default(name) != value
+    (space := tmp_path / "space.yaml").write_text(json.dumps({"mi-delight": {name: value}}))
+    stored = {"format": 3, "dataset": {"source": "demo"}, "model": "mi-delight", "params": {name: value}}
     (config := tmp_path / "config.yaml").write_text(json.dumps(stored))
     for settings in (
         load_space(str(space))[0].default(),
-        load_space("default", ["shine"], {name: value})[0].default(),
+        load_space("default", ["mi-delight"], {name: value})[0].default(),
         Config.read(config).to_model().configs[0],
     ):
         assert settings.model_dump()[name] == value

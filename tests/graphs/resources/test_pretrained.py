@@ -111,7 +111,7 @@ def test_an_encoder_in_half_precision_gives_the_same_vectors(folder, tmp_path, p
     np.testing.assert_allclose(encode(str(copy), WORDS, "texts"), encode(str(folder), WORDS, "texts"), atol=0.05)
 
 
-def test_the_remedy_for_an_encoder_with_code_of_its_own_works(folder, tmp_path):
+def test_the_remedy_for_an_encoder_with_code_of_its_own_works(cli, folder, tmp_path, monkeypatch):
     copy = shutil.copytree(folder, tmp_path / "custom")
     (copy / "own.py").write_text(
         "from transformers import BertConfig, BertModel\n"
@@ -123,8 +123,11 @@ def test_the_remedy_for_an_encoder_with_code_of_its_own_works(folder, tmp_path):
     with pytest.raises(MissingResourceError, match="TUNER_TRUST_REMOTE_CODE=1"):
         load_encoder(str(copy))
     flags = ("--dataset", write_csv(tmp_path / "news.csv", made_up_rows(4)), "--encoder", copy, "--json")
-    trusting = os.environ | {"TUNER_TRUST_REMOTE_CODE": "1", "HF_MODULES_CACHE": str(tmp_path / "modules")}
-    assert run_module("fit", *flags, env=trusting).json["labelled"] == 12
+    monkeypatch.setenv("TUNER_TRUST_REMOTE_CODE", "1")
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    (tmp_path / "modules").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "modules")
+    assert cli("fit", *flags).json["labelled"] == 12
 
 
 def test_no_gpu_per_trial_keeps_encoding_off_the_gpu(folder, tmp_path, monkeypatch):

@@ -3,12 +3,13 @@ import os
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from graphs.support import InputError
+from graphs.support import InputError, digest
 from graphs.views.builder import ArtifactBuilder
 from tests.graphs.support import choose_views
 from tests.support import made_up_rows
@@ -122,26 +123,18 @@ def test_listed_entities_are_linked_and_joined_by_their_own_vectors(tmp_path):
         build(["parisian food"], **options)
 
 
-DIGEST_OF_ALL_VIEWS = """
-from graphs.views.builder import ArtifactBuilder
-from tests.graphs.support import choose_views
-from graphs.support import digest
-import sys
-built = ArtifactBuilder(sys.argv[1:]).build(choose_views(encoder="none", text_view=True, augmentation="wordnet"))
-for view in built.views.values():
-    print(view.key, digest(view.terms, {name: array.tolist() for name, array in view.arrays().items()}))
-"""
+def digests_of_all_views():
+    built = build(pos_graph=True, entity_graph=True, text_view=True, augmentation="wordnet")
+    return [
+        digest(view.key, view.terms, {name: array.tolist() for name, array in view.arrays().items()})
+        for view in built.views.values()
+    ]
 
 
 def test_processes_with_different_hash_seeds_build_the_same_arrays(english, tmp_path):
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-c", DIGEST_OF_ALL_VIEWS, *TEXTS],
-            env=os.environ | {"PYTHONHASHSEED": seed, "TUNER_CACHE": str(tmp_path / seed)},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        for seed in "12"
-    ]
-    first, second = (process.communicate()[0].splitlines() for process in processes)
-    assert len(first) == 4 and first == second
+    script = f"from runpy import run_path; print(*run_path({__file__!r})['digests_of_all_views']())"
+    seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    variables = os.environ | {"PYTHONHASHSEED": seed, "TUNER_CACHE": str(tmp_path / "other")}
+    root = Path(__file__).parents[3]
+    theirs = subprocess.check_output([sys.executable, "-c", script], env=variables, cwd=root, text=True).split()
+    assert len(theirs) == 4 and theirs == digests_of_all_views()

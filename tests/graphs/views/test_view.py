@@ -16,7 +16,7 @@ from tests.graphs.support import EXAMPLE_VIEW, choose_views
 from tests.support import TOPICS, made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]
-NEW = ["the goal of the banks", "", "qqq", "doctor nurse doctor", "東京 🙂"]
+NEW = [f"{TEXTS[0]} of the banks", "", "qqq", "doctor nurse doctor", "東京 🙂"]
 READING = ["word", "tag", "entity", "encoder", "character-ngrams"]
 TRAINING_ONLY = ["names", "raw"]
 reading = pytest.mark.parametrize("view", READING, indirect=True)

@@ -7,16 +7,16 @@ from tests.support import ONE_WORKER, QUICK, made_up_rows, write_csv
 
 @pytest.fixture(scope="session")
 def quick_final(cli):
-    """`quick_final(dataset, *flags)` runs two short seeds of a family, with its workdir beside the dataset."""
+    """`quick_final(dataset, *flags)` runs two short seeds of a family, by default beside the dataset."""
 
-    def run(dataset, *flags, model="propagate", **params):
+    def run(dataset, *flags, model="propagate", workdir=None, **params):
         chosen = QUICK | ({"augmentation": "deletion"} if model == "mi-delight" else {}) | params
         fixed = [
             f"--set={name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in chosen.items()
         ]
         where = () if "--cluster" in flags else ONE_WORKER
-        workdir = ("--workdir", dataset.parent / "runs")
-        return cli("final", "--dataset", dataset, "--model", model, "--seeds", 2, *where, *workdir, *fixed, *flags)
+        records = ("--workdir", workdir or dataset.parent / "runs")
+        return cli("final", "--dataset", dataset, "--model", model, "--seeds", 2, *where, *records, *fixed, *flags)
 
     return run
 
@@ -35,3 +35,9 @@ def saved(tmp_path_factory, quick_final):
     return SimpleNamespace(
         folder=folder, classifier=folder / "classifier", dataset=dataset, flags=flags, rows=rows, result=result
     )
+
+
+@pytest.fixture(scope="session")
+def workdir(saved):
+    """One that has MLflow's database already, which takes longer to make than a quick final takes to run."""
+    return saved.folder / "runs"

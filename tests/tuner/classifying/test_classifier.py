@@ -125,7 +125,8 @@ def test_a_damaged_file_is_named(tmp_path, original, name):
 
 def test_a_later_format_is_refused(tmp_path, original):
     save_classifier(original, tmp_path / "classifier")
-    edit_record(tmp_path / "classifier", format=99)
+    path = tmp_path / "classifier" / "classifier.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         tuner.load_classifier(tmp_path / "classifier")
 

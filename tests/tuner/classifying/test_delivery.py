@@ -32,9 +32,9 @@ def test_the_refit_takes_every_label_the_median_steps_and_the_validation_tempera
     assert str(saved.folder) not in json.dumps(record)
 
 
-def test_a_benchmark_gives_one_draw(cli, tmp_path):
+def test_a_benchmark_gives_one_draw(cli, workdir, tmp_path):
     flags = ("--model", "propagate", "--encoder", "none", "--labels-per-class", 3, "--seeds", 1, "--local")
-    result = cli("final", "--dataset", "demo", *flags, "--workdir", tmp_path / "runs", "--save", tmp_path / "saved")
+    result = cli("final", "--dataset", "demo", *flags, "--workdir", workdir, "--save", tmp_path / "saved")
     assert result.code == 0, result.err
     assert set(record_of(tmp_path / "saved")["classes"].values()) == {6}
 

@@ -1,6 +1,5 @@
 """From a user's file to labels, through the commands. The files in tests/data are model-written and model-labelled."""
 
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -25,9 +24,12 @@ def rows_with(**sizes):
 
 @pytest.mark.parametrize("model", network_families())
 @pytest.mark.parametrize("sizes", [(20, 20, 20), (200, 30, 5)], ids=["60 rows", "imbalanced"])
-def test_small_and_imbalanced_files_give_a_classifier_that_knows_every_class(quick_final, tmp_path, model, sizes):
+def test_small_and_imbalanced_files_give_a_classifier_that_knows_every_class(
+    quick_final, workdir, tmp_path, model, sizes
+):
     rows = rows_with(sport=sizes[0], money=sizes[1], health=sizes[2])
-    result = quick_final(write_csv(tmp_path / "few.csv", rows), "--save", tmp_path / "out", model=model, max_steps=100)
+    dataset = write_csv(tmp_path / "few.csv", rows)
+    result = quick_final(dataset, "--save", tmp_path / "out", workdir=workdir, model=model, max_steps=100)
     assert result.code == 0, result.err
     classifier = tuner.load_classifier(tmp_path / "out")
     texts, labels = zip(*rows, strict=True)
@@ -63,9 +65,10 @@ def test_the_default_encoder_alone_earns_the_notice_and_english_never_does():
 
 
 @pytest.mark.parametrize("language", ["spanish", "chinese"])
-def test_a_multilingual_encoder_learns_other_languages(quick_final, pretrained, tmp_path, language):
-    dataset = Path(shutil.copy(DATA / f"{language}.csv", tmp_path))
+def test_a_multilingual_encoder_learns_other_languages(quick_final, workdir, pretrained, tmp_path, language):
+    dataset = DATA / f"{language}.csv"
     flags = ("--no-english-resources", "--test-size", 0.5, "--save", tmp_path / "out", "--json")
-    assert quick_final(dataset, *flags, encoder=pretrained(MULTILINGUAL)).json["accuracy"]["mean"] > 0.5  # of 4 classes
+    summary = quick_final(dataset, *flags, workdir=workdir, encoder=pretrained(MULTILINGUAL)).json
+    assert summary["accuracy"]["mean"] > 0.5  # of 4 classes
     texts, labels = pd.read_csv(dataset).to_numpy().T
     assert (tuner.load_classifier(tmp_path / "out").predict(texts) == labels).mean() > 0.7

@@ -17,37 +17,7 @@ from tuner.selection import blending
 ROWS = made_up_rows(40)
 NEW_TEXTS, NEW_LABELS = zip(*made_up_rows(20, seed=1), strict=True)
 PLAIN = ("--encoder", "none")
-TORCH_FAMILY = """
-import torch
-from model.family import NetworkFamily
-from model.nn.network import Network
-from model.settings import NetworkSettings
-
-
-class Linear(Network):
-    def __init__(self, artifacts, settings, classes, device):
-        super().__init__()
-        self.vectors = torch.tensor(artifacts.text.vectors, device=device)
-        self.layer = torch.nn.Linear(self.vectors.shape[1], classes)
-
-    def batches(self, labelled, rng):
-        return labelled
-
-    def loss(self, batch):
-        return torch.nn.functional.cross_entropy(self.scores(batch.rows), torch.tensor(batch.labels))
-
-    def scores(self, rows):
-        return self.layer(self.vectors[rows])
-
-
-class LinearFamily(NetworkFamily):
-    name = "linear"
-    settings = NetworkSettings
-    views = ("text",)
-
-    def network(self, settings):
-        return Linear
-"""
+TORCH_FAMILY = EXAMPLE_PLUGIN.with_name("perceptron.py")
 
 
 @pytest.fixture
@@ -138,10 +108,19 @@ def test_a_users_family_without_a_screen_joins_and_is_needed_to_predict(cli, dat
     assert refused.code == 2 and "--plugin FILE" in refused.err
 
 
-@pytest.mark.parametrize("model", ["linear", "propagate"])
+@pytest.mark.parametrize("model", ["perceptron", "propagate"])
 def test_a_torch_family_of_the_users_or_of_ours_is_fitted_when_named(cli, dataset, tmp_path, model):
-    (plugin := tmp_path / "linear.py").write_text(TORCH_FAMILY)
-    flags = ("--plugin", plugin, "--model", model, "--set", "max_steps=30", "--set", "learning_rate=0.05", "--json")
+    flags = (
+        "--plugin",
+        TORCH_FAMILY,
+        "--model",
+        model,
+        "--set",
+        "max_steps=30",
+        "--set",
+        "learning_rate=0.05",
+        "--json",
+    )
     summary = cli("fit", "--dataset", dataset, *PLAIN, *flags, "--save", tmp_path / "saved").json
     assert [(member["model"], member["params"]["max_steps"]) for member in summary["members"]] == [(model, 30)]
     assert summary["estimate"]["accuracy"]["mean"] > 0.7
@@ -161,10 +140,11 @@ def test_rows_marked_test_are_scored_and_neither_they_nor_their_copies_are_learn
     assert (summary["labelled"], sum(summary["classes"].values()), summary["test"]["rows"]) == (60, 60, 60)
     # Read as new, a text is among its own neighbours, which may tip a close call.
     assert summary["test"]["accuracy"]["mean"] == pytest.approx((classifier.predict(texts) == labels).mean(), abs=0.04)
-    scrambled, same = fit("scrambled", list(zip(texts, np.random.default_rng(0).permutation(labels), strict=True)))
+    other = {"sport": "money", "money": "health", "health": "sport"}
+    scrambled, same = fit("scrambled", [(text, other[label]) for text, label in ROWS[60:]])
     np.testing.assert_array_equal(same.predict_proba(NEW_TEXTS), classifier.predict_proba(NEW_TEXTS))
     assert scrambled["estimate"] == summary["estimate"]
-    assert scrambled["test"]["accuracy"]["mean"] < 0.5 < 0.75 < summary["test"]["accuracy"]["mean"]
+    assert scrambled["test"]["accuracy"]["mean"] < 0.25 < 0.75 < summary["test"]["accuracy"]["mean"]
 
 
 def test_members_that_share_a_view_store_it_once(cli, tmp_path):
