@@ -76,7 +76,7 @@ def unused_scores(search: Search) -> dict[str, Any]:
         ],
         "baselines": {
             baseline.name: accuracy(baseline.predict(features, split) for split in splits)
-            for baseline in baselines(corpus.texts, builder, text_only(members[0].settings))
+            for baseline in baselines(corpus.texts, builder, text_only(config.to_model().configs))
             for features in [baseline.features()]
         },
         "saved": accuracy([blended(refitted for _, refitted in runs)]),
