@@ -120,20 +120,20 @@ def test_what_cannot_be_saved_is_named(tmp_path, value, kind):
 
 
 @pytest.mark.parametrize(
-    "spoil",
+    ("spoil", "message"),
     [
-        lambda vectors: vectors[1:],
-        lambda vectors: vectors[:, 0],
-        lambda vectors: vectors * np.nan,
-        lambda vectors: None,
-        csr_array,
+        (lambda vectors: vectors[1:], "a row for each text"),
+        (lambda vectors: vectors[:, 0], "a row for each text"),
+        (lambda vectors: vectors * np.nan, "finite numbers"),
+        (lambda vectors: None, "a dense array"),
+        (csr_array, "a dense array"),
     ],
     ids=["a row short", "flat", "not finite", "nothing", "sparse"],
 )
-def test_a_bad_transform_is_named(spoil):
+def test_a_bad_transform_is_named(spoil, message):
     class Spoilt(Lengths):
         def transform(self, texts):
             return spoil(super().transform(texts))
 
-    with pytest.raises(InputError, match="'lengths' must give a dense array with a row of finite numbers per text"):
+    with pytest.raises(InputError, match=f"'lengths' must give .*{message}"):
         Spoilt(Parameters()).build(Texts(TEXTS))
