@@ -117,7 +117,8 @@ class Family(ABC, Generic[S]):
             fit = self.validate(part, settings, train.take(held), np.arange(len(held)) % 2 == 1)
             held_out[held] = fit.cross_fitted
             steps.append(fit.steps)
-        return Fit(self.fit(replace(task, steps=round(np.median(steps))), settings), held_out)
+        task = replace(task, steps=round(np.median(steps)))
+        return Fit(self.fit(task, settings), held_out, task.steps)
 
     def screen(self, texts: int, classes: int) -> Sequence[Mapping[str, Any]]:
         """A family that fits in moments can give values to try with every encoder before any other family starts."""

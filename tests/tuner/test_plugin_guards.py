@@ -18,7 +18,7 @@ QUICK = ("--model", "perceptron", "--set", "max_steps=30")
 @pytest.fixture(autouse=True)
 def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_csv(Path("tickets.csv"), made_up_rows(20))
+    write_csv(Path("tickets.csv"), [*made_up_rows(20), *((f"stadium {word}", "sport") for word in ("team", "coach"))])
     write_csv(Path("new.csv"), [("stadium referee goal", "sport")])
 
 

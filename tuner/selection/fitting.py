@@ -1,6 +1,7 @@
 """`fit`: a search's first stage, in this process. It learns from every label, and leaves each out in turn."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,8 @@ def fit_classifier(
     tasks = [Task(builder.build(each.settings), len(corpus.classes), train) for each in candidates]
     fits = [next(each.held_out(task, [split])) for each, task in zip(candidates, tasks, strict=True)]
     blend = choose_blend(candidates, [fit.cross_fitted for fit in fits], train.labels, texts, metric, judged)
-    trained = TrainedModel(blend.model, [tasks[at] for at in blend.places], [fits[at].weights for at in blend.places])
+    chosen = [replace(tasks[at], steps=fits[at].steps) for at in blend.places]
+    trained = TrainedModel(blend.model, chosen, [fits[at].weights for at in blend.places])
     held_out = [(blend.held_out[judged], train.labels[judged])] if can_judge else []
     classifier = assemble(trained, dataset, corpus, labelled, held_out)
     return classifier, {
