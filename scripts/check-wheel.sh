@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Build the wheel, and run the demo and a plugin from it in a folder that has its own `model.py` and `graphs/`.
+# Build the wheel, and run the demo and the plugins from it in a folder that has its own `model.py` and `graphs/`.
 # Then see that pip installs the same files from a git URL.
 # Usage: check-wheel.sh PYTHON, whose environment lends the dependencies.
 set -euo pipefail
+unset TUNER_EXECUTOR # real Ray workers must find the wheel too
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -16,7 +17,7 @@ packages='import sysconfig; print(sysconfig.get_path("purelib"))'
 "$python" -c "$packages" >"$("$scratch/venv/bin/python" -c "$packages")/dependencies.pth"
 
 mkdir -p "$scratch/user/graphs"
-cp "$checkout/examples/nearest_centroid.py" "$scratch/user"
+cp "$checkout"/examples/{nearest_centroid,character_ngrams}.py "$scratch/user"
 cd "$scratch/user"
 echo 'raise SystemExit("a file of the user was imported")' | tee model.py >graphs/__init__.py
 "$scratch/venv/bin/python" -c 'import sys, tuner; assert tuner.__file__.startswith(sys.prefix), tuner.__file__'
@@ -28,6 +29,10 @@ plugin=(--plugin nearest_centroid.py)
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier saved "${plugin[@]}" | grep "linear algebra"
 "$scratch/venv/bin/shorttune" fit --dataset demo --encoder none --save fitted
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier fitted | grep "linear algebra"
+"$scratch/venv/bin/shorttune" fit --dataset demo --encoder none --plugin character_ngrams.py \
+    --set text_vectors=character-ngrams --save ngrams
+echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier ngrams --plugin character_ngrams.py |
+    grep "linear algebra"
 "$scratch/venv/bin/shorttune" report --name demo -o report.html
 test -s report.html
 

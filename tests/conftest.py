@@ -1,13 +1,14 @@
 import io
 import os
-from contextlib import redirect_stderr, redirect_stdout
+import shutil
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
-from tests.support import QUICK_SPACE, Result, made_up_rows, write_csv
+from tests.support import QUICK_SPACE, Result, forget_plugins, made_up_rows, write_csv
 
 # Before any test module imports torch: on tiny tensors, threads only wait for each other.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -30,17 +31,36 @@ def _isolated(tmp_path_factory):
         yield
 
 
-@pytest.fixture(autouse=True)
-def _no_plugins(monkeypatch):
-    """A plugin stays loaded for the rest of its process, which here is more than one test."""
-    from graphs.views.choice import VIEWS
+@pytest.fixture(scope="session", autouse=True)
+def _one_mlflow_schema(tmp_path_factory):
+    """MLflow takes over a second to create a database, so all but the first are copies."""
+    from tuner.store.tracking import client
 
-    monkeypatch.setattr("model.registry._families", {})
-    monkeypatch.setattr("model.registry._plugins", {})
-    ours = dict(VIEWS)
+    create = client._create_database
+    template = tmp_path_factory.mktemp("mlflow") / "mlflow.db"
+
+    def copy(path):
+        if not path.exists():
+            create(template)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(template, path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(client, "_create_database", copy)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_plugins():
+    """A plugin stays loaded for the rest of its process, which here is more than one test."""
     yield
-    VIEWS.clear()
-    VIEWS.update(ours)
+    forget_plugins()
+
+
+@pytest.fixture
+def without_mlflow(monkeypatch):
+    """This test's commands write their journals, and copy nothing into MLflow."""
+    monkeypatch.setattr("tuner.runtime.executor.recording", lambda *_: nullcontext())
 
 
 def pytest_runtest_setup(item):
@@ -110,7 +130,7 @@ def cli():
 
 @pytest.fixture(scope="session")
 def ray_cluster():
-    """One private Ray, which `cli` commands then use instead of each starting their own."""
+    """One private Ray for all tests."""
     from tuner.runtime.session import ray_session
 
     with ray_session(None):

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 EXAMPLE_PLUGIN = Path(__file__).parents[1] / "examples" / "nearest_centroid.py"
+EXAMPLE_VIEW = EXAMPLE_PLUGIN.with_name("character_ngrams.py")
 TOPICS = {
     "sport": "match goal team coach league player score season stadium referee",
     "money": "bank loan market stock profit price trade tax budget investor",
@@ -19,7 +20,7 @@ FILLER = "the new big today report says after over local week plan year"
 
 # Needs no download, and trains a seed in a fraction of a second.
 QUICK = {"encoder": "none", "pos_graph": False, "entity_graph": False, "max_steps": 20, "learning_rate": 0.01}
-# A worker takes far longer to import torch than to train such seeds, so a second one only costs time.
+# A Ray worker takes far longer to import torch than to train such seeds, so a second one only costs time.
 ONE_WORKER = ("--local", "--max-concurrent", "1")
 QUICK_SPACE = """
 mi-delight:
@@ -49,6 +50,27 @@ def made_up_rows(per_class=60, seed=0):
             chosen = [rng.choice(everything if rng.random() < 0.25 else words.split()) for _ in range(3)]
             rows.append((" ".join(rng.permutation([*chosen, *rng.choice(FILLER.split(), 3)])), label))
     return [rows[index] for index in rng.permutation(len(rows))]
+
+
+def misspelt_rows(per_class):
+    """Rows in which no topic word is written the same way twice, so that only its letters tell the class."""
+    rng = np.random.default_rng(0)
+
+    def misspelt(word):
+        return word if word in FILLER.split() else word + "".join(rng.choice(list("qxzjkvw"), 4))
+
+    return [(" ".join(map(misspelt, text.split())), label) for text, label in made_up_rows(per_class)]
+
+
+def forget_plugins():
+    """As in a new process."""
+    from graphs.views.choice import VIEWS
+    from model import registry
+
+    for name in registry._plugins:
+        VIEWS.pop(name, None)
+    registry._families.clear()
+    registry._plugins.clear()
 
 
 def write_csv(path, rows, header=("text", "label")):

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from tuner.searching.space import load_space, load_strategy
 
-from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, QUICK, QUICK_SPACE, made_up_rows, write_csv
+from tests.support import EXAMPLE_PLUGIN, QUICK, QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
-from tuner.options import SearchOptions
+from tuner.api.searching import plan_search
+from tuner.options import Search
+from tuner.selection.space_files import load_space, load_strategy
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
@@ -33,7 +34,7 @@ def all_commands(page):
 
 
 @pytest.fixture
-def run(cli, ray_cluster, tmp_path, monkeypatch):
+def run(cli, without_mlflow, tmp_path, monkeypatch):
     """Runs a command in a folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     write_csv(Path("tickets.csv"), made_up_rows(40))
@@ -41,7 +42,7 @@ def run(cli, ray_cluster, tmp_path, monkeypatch):
     Path("quick.yaml").write_text(QUICK_SPACE)
 
     def run_one(command, *flags, more=None):
-        where = ONE_WORKER if command in QUICKER else ()
+        where = ["--local"] if command in QUICKER else ()
         result = cli(command, *flags, *where, *(QUICKER.get(command, "") if more is None else more).split())
         assert result.code == 0, result.err
         return result
@@ -75,7 +76,7 @@ def test_the_readme_leads_from_a_workbook_to_a_labelled_file(run):
 
 
 def test_fitting_leads_from_no_labels_to_a_labelled_file(run, pretrained):
-    for encoder in SearchOptions(dataset="demo").plan().configs():
+    for encoder in plan_search(Search(dataset="demo")).configs():
         pretrained(encoder.pinned_encoder)
     truth = dict(made_up_rows(20))
     write_csv(Path("tickets.csv"), [(text, "") for text in truth])
@@ -93,7 +94,7 @@ def test_fitting_leads_from_no_labels_to_a_labelled_file(run, pretrained):
 @pytest.mark.parametrize("place", [0, 1])
 def test_the_python_api(run, place):
     program = blocks("docs/predicting.md", "python")[place]
-    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml', max_concurrent=1"), names := {})
+    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml', params={'max_steps': 10}"), names := {})
     if place == 0:
         assert names["classifier"].predict(["goal referee stadium"]).tolist() == ["sport"]
     else:
@@ -139,7 +140,7 @@ def test_ablations(run):
 
 def test_adding_a_family(run):
     shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
-    more = {"search": "--trials 2 --seeds 2", "final": QUICKER["final"], "predict": ""}
+    more = {"search": "--trials 2 --seeds 2 --set max_steps=10", "final": QUICKER["final"], "predict": ""}
     results = [run(*words, more=more[words[0]]) for words in all_commands("docs/adding-a-family.md")]
     assert len(results[-1].out.splitlines()) == 61
 

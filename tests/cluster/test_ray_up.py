@@ -125,7 +125,7 @@ def test_a_search_from_ray_up_to_ray_down(hosts, tmp_path):
     mine = ("--plugin", "mine.py", "--model", "nearest-centroid", "--dataset", "my data/news.csv", "--encoder", "none")
     final = laptop.run("shorttune", "final", *mine, "--seeds", 1, "--save", "saved", "--json")
     assert head.path(f"{HOME}/runs/{json.loads(final.stdout)['record']}/{JOURNAL}").exists()
-    assert laptop.path("saved/weights.safetensors").exists()
+    assert laptop.path("saved/member-1.safetensors").exists()
 
     laptop.run("ray", "down", "--yes", CLUSTER_FILE)
     assert "no cluster to pull from" in laptop.run("shorttune", "pull", expect=2).stderr

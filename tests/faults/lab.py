@@ -116,6 +116,7 @@ class Lab:
             "RAY_TMPDIR": scratch,
             "RAY_worker_niceness": "0",  # or other work on a busy machine starves the trials
         }
+        del self.env["TUNER_EXECUTOR"]  # faults strike the real Ray
         self._commands = []
 
     def write_space(self, **changes):

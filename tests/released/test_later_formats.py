@@ -1,4 +1,4 @@
-"""The searches, configs, finals and classifiers of formats 2 and 3 still open and answer. See write_format_*.py."""
+"""The searches, configs, finals and classifiers from format 2 on still open and answer. See write_format_*.py."""
 
 import csv
 import json
@@ -8,27 +8,61 @@ from pathlib import Path
 import pytest
 
 import tuner
-from tests.released.test_format_1 import shaped_like, without_intervals
+from tests.released.comparing import as_today, shaped_like, trained_seeds, without_intervals
 from tests.released.write_format_2 import FINAL, SEARCH
 from tests.released.write_format_3 import ASKED
+from tuner.store.searches import Search
+
+FORMATS = sorted(int(folder.name.removeprefix("format-")) for folder in Path(__file__).parent.glob("format-*"))
+
+
+def since(first):
+    return pytest.mark.parametrize("stored", [number for number in FORMATS if number >= first], indirect=True)
 
 
 @pytest.fixture
-def stored(request, tmp_path, monkeypatch):
+def stored(request, without_mlflow, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).with_name(f"format-{request.param}"), tmp_path / "copy"))
     return request.param
 
 
-@pytest.mark.parametrize("stored", [2, 3], indirect=True)
-def test_each_command_gives_its_stored_answer(cli, stored):
+@since(2)
+def test_each_command_gives_its_stored_answer_and_trains_nothing_again(cli, stored):
+    before = trained_seeds()
     words = {"search": (*SEARCH, "--local"), "export": ("--name", "news"), "final": (*FINAL, "--local")}
     words["final"] += ("--save", "again")
     for command, answer in json.loads(Path("answers.json").read_text()).items():
-        answer = answer if stored > 2 else without_intervals(answer)
+        answer = as_today(answer if stored > 2 else without_intervals(answer))
         assert shaped_like(answer, cli(command, *words[command], "--json").json) == answer, command
+    assert trained_seeds() == before
 
 
-@pytest.mark.parametrize("stored", [2, 3], indirect=True)
+@since(2)
+def test_a_search_extends_by_one_trial_and_keeps_the_others(cli, stored):
+    folder = Path("runs", "news")
+    journal, earlier = (folder / "journal.jsonl").read_bytes(), Search(folder).trials()
+    assert cli("search", *SEARCH, "--trials", 2, "--local", "--json").json["budget"] == 2
+    now = {trial.name: trial.seeds for trial in Search(folder).trials()}
+    assert [now.pop(trial.name) for trial in earlier] == [trial.seeds for trial in earlier]
+    assert list(now) == ["propagate-001"]
+    assert (folder / "journal.jsonl").read_bytes().startswith(journal)
+
+
+@since(2)
+def test_an_interrupted_final_runs_only_its_missing_seed(cli, stored):
+    answer = json.loads(Path("answers.json").read_text())["final"]
+    path = Path("runs", answer["record"], "journal.jsonl")
+    header, lost, *kept, _summary = path.read_text().splitlines(keepends=True)
+    path.write_text("".join([header, *kept]))
+    assert cli("final", *FINAL, "--local", "--json").json["record"] == answer["record"]
+    *same, again, _summary = path.read_text().splitlines(keepends=True)
+    assert same == [header, *kept]
+    lost, again = json.loads(lost), json.loads(again)
+    assert (again["arm"], again["seed"]) == (lost["arm"], lost["seed"])
+    assert again["validation"]["log_loss"] == pytest.approx(lost["validation"]["log_loss"], abs=0.02)
+
+
+@since(2)
 def test_the_classifier_gives_its_stored_answers(stored):
     with Path("labelled.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
@@ -38,7 +72,7 @@ def test_the_classifier_gives_its_stored_answers(stored):
     assert classifier.predict_proba(texts).max(axis=1) == pytest.approx(confidences, abs=1e-3)
 
 
-@pytest.mark.parametrize("stored", [3], indirect=True)
+@since(3)
 @pytest.mark.parametrize("name", ["fitted", "several"])
 def test_a_classifier_of_fit_ranks_and_abstains_as_it_did(cli, stored, name):
     assert cli("predict", "--classifier", name, *ASKED, "-o", "now.jsonl").code == 0

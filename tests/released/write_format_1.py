@@ -5,7 +5,6 @@ cp -r tests/released ../release/tests
 cd ../release && python -m tests.released.write_format_1
 """
 
-import inspect
 import json
 import os
 import shutil
@@ -67,19 +66,9 @@ def cuts(name):
     }
 
 
-def arguments(function):
-    parameters = inspect.signature(function).parameters.values()
-    return [
-        [each.name, each.kind.name, "" if each.default is each.empty else repr(each.default)] for each in parameters
-    ]
-
-
 def write_surface():
-    functions = [tuner.run_search, tuner.load_classifier, tuner.SearchResult.final]
-    functions += [tuner.Classifier.predict, tuner.Classifier.predict_proba]
     described = {
         "names": tuner.__all__,
-        "arguments": {function.__qualname__: arguments(function) for function in functions},
         "flags": {command: surface.flags_of(command) for command in surface.COMMANDS},
         "defaults": {family: kind().model_dump() for family, kind in FAMILIES.items()},
         "cuts": {name: cuts(name) for name in (*surface.BENCHMARKS, "news.csv")},

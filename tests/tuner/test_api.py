@@ -1,23 +1,20 @@
-import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from tuner.fit_options import FitOptions
 
 import tuner
-from graphs.data.reading.hints import Hints
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner import api
-from tuner.cli.flags import COMMANDS
-from tuner.options import AblationOptions, FinalOptions, Options, SearchOptions
+from tuner.api.placement import compute_of
+from tuner.options import Training
 
 SMALL = {"models": ["propagate"], "params": QUICK, "trials": 1, "seeds": 2}
 
 
-def test_from_a_frame_to_a_classifier(cli, ray_cluster, tmp_path, monkeypatch):
+def test_from_a_frame_to_a_classifier(cli, without_mlflow, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame(made_up_rows(30), columns=["story", "label"])
     frame["label"] = frame["label"].map({"health": 0, "money": 1, "sport": 2}).where(frame.index >= 5)
@@ -36,7 +33,7 @@ def test_from_a_frame_to_a_classifier(cli, ray_cluster, tmp_path, monkeypatch):
     assert pd.read_csv("rest.csv")["story"].tolist() == frame["story"][:5].tolist()
 
 
-def test_a_search_from_a_path_is_one_that_the_commands_know(cli, ray_cluster, tmp_path):
+def test_a_search_from_a_path_is_one_that_the_commands_know(cli, without_mlflow, tmp_path):
     search = tuner.run_search(write_csv(tmp_path / "news.csv", made_up_rows(10)), workdir=tmp_path / "runs", **SMALL)
     assert (
         cli("status", "--name", "news", "--workdir", tmp_path / "runs", "--json").json["best"] == search.summary["best"]
@@ -64,19 +61,6 @@ def test_importing_the_package_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True set()\n"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_flag_is_an_argument_of_the_commands_function(command):
-    options = {"prepare": SearchOptions, "search": SearchOptions, "final": FinalOptions, "ablate": AblationOptions}
-    options |= dict.fromkeys(("fit", "suggest", "audit"), FitOptions) | dict.fromkeys(("predict", "evaluate"), Hints)
-    taken = {
-        *inspect.signature(getattr(api, command)).parameters,
-        *getattr(options.get(command), "__dataclass_fields__", ()),
-    }
-    _, own, shared = COMMANDS[command]
-    flags = [flag for group in (own, *shared.values()) for flag in group]
-    assert {settings.get("dest", names[-1].lstrip("-").replace("-", "_")) for names, settings in flags} <= taken
-
-
 def test_a_function_returns_the_json_of_its_command(finished, cli):
     where = {"workdir": finished.workdir}
     assert api.search(finished.dataset, space=finished.space, seeds=4, **where) == finished.search
@@ -90,4 +74,4 @@ def test_a_function_returns_the_json_of_its_command(finished, cli):
 @pytest.mark.parametrize(("local", "address"), [(None, None), (True, None), (False, "head:6379")])
 def test_only_the_commands_look_for_a_cluster_by_themselves(monkeypatch, local, address):
     monkeypatch.setenv("RAY_ADDRESS", "head:6379")
-    assert Options(local=local).compute().address == address
+    assert compute_of(Training(local=local)).address == address

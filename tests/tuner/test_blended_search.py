@@ -7,18 +7,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from graphs.views.options import DEFAULT_ENCODER
-from graphs.views.unseen import ViewReader, appended, encode_exactly
-from tuner.experiment.members import configured
 
 import tuner
 from graphs.resources.pretrained import load_encoder
 from graphs.views.builder import ArtifactBuilder
+from graphs.views.encoder import DEFAULT_ENCODER
 from model.registry import make_settings
-from tests.support import ONE_WORKER, made_up_rows, run_module, write_csv
-from tuner import api
+from tests.support import made_up_rows, run_module, write_csv
+from tuner import api, options
+from tuner.api.searching import plan_search
 from tuner.experiment.config import Config
-from tuner.options import SearchOptions
 from tuner.store.searches import Search
 
 SPACE = f"""
@@ -29,9 +27,15 @@ propagate: {{max_steps: 20, dropout: {{low: 0.0, high: 0.5}}}}
 """
 SPANISH = Path(__file__).parents[1] / "data" / "spanish.csv"
 
+pytestmark = pytest.mark.usefixtures("without_mlflow")
+
+
+def plan_of(**given):
+    return plan_search(options.Search(**given))
+
 
 @pytest.fixture(scope="module")
-def blended(tmp_path_factory, cli, ray_cluster, pretrained):
+def blended(tmp_path_factory, cli, pretrained):
     pretrained(DEFAULT_ENCODER)
     folder = tmp_path_factory.mktemp("blended")
     dataset, space, workdir = write_csv(folder / "news.csv", made_up_rows(30)), folder / "space.yaml", folder / "runs"
@@ -106,10 +110,18 @@ def test_an_encoder_that_cannot_be_had_stops_a_search_before_it_begins(blended, 
     assert not Search(tmp_path / "news").begun
 
 
+def alone(blend, place):
+    """One member of a saved blend, as a classifier."""
+    member = blend.model.members[place]
+    own = {"model": member.family.name, "params": member.settings.model_dump(), "temperature": 1.0}
+    manifest = blend.manifest.model_copy(update=own | {"members": [blend.manifest.members[place]]})
+    return tuner.Classifier(manifest, blend.views, [blend.weights[place]], blend.labelled)
+
+
 def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
     import mlflow.pyfunc
 
-    flags = ("--config", pair, "--seeds", 2, "--workdir", tmp_path / "runs", *ONE_WORKER)
+    flags = ("--config", pair, "--seeds", 2, "--workdir", tmp_path / "runs", "--local")
     final = cli("final", *flags, "--save", tmp_path / "saved", "--json").json
     assert (final["model"], final["encoders"], final["default"]) == ("blend", ["none", DEFAULT_ENCODER], None)
     assert final["accuracy"]["mean"] > 0.7 and "classes' names" in final["notices"][0]
@@ -117,17 +129,17 @@ def test_a_blend_is_scored_saved_and_logged(blended, pair, cli, tmp_path):
     folder = (tmp_path / "saved").rename(tmp_path / "moved")
     found = (classifier := tuner.load_classifier(folder)).predict_proba(texts)
     assert (classifier.predict(texts) == labels).mean() > 0.75
-    first, second = (tuner.load_classifier(folder / f"member-{place}").predict_proba(texts) for place in (1, 2))
+    first, second = (alone(classifier, place).predict_proba(texts) for place in (0, 1))
     assert (found.argmax(axis=1) == (first**0.6 * second**0.4).argmax(axis=1)).all()
     (logged,) = (tmp_path / "runs").rglob("artifacts/MLmodel")
     answers = mlflow.pyfunc.load_model(str(logged.parent)).predict(list(texts))
     assert answers["predicted_label"].tolist() == classifier.predict(texts).tolist()
-    (folder / "member-2" / "weights.safetensors").write_bytes(b"")
+    (folder / "member-2.safetensors").write_bytes(b"")
     with pytest.raises(ValueError, match=r"member-2.*damaged"):
         tuner.load_classifier(folder)
 
 
-def test_an_ablation_leaves_out_each_member(pair, ray_cluster, tmp_path):
+def test_an_ablation_leaves_out_each_member(pair, tmp_path):
     table = api.ablate(
         pair, seeds=1, skip=["no-encoder", "words", "self-training"], workdir=tmp_path, output=tmp_path / "t.md"
     )
@@ -136,29 +148,26 @@ def test_an_ablation_leaves_out_each_member(pair, ray_cluster, tmp_path):
 
 
 def test_a_change_goes_to_the_members_that_can_take_it(pair):
-    params = Config.read(pair).params
-    network, ridge = (
-        part["params"] for part in configured("blend", params, {"dropout": 0.1, "encoder": "x"})["members"]
-    )
+    model = Config.read(pair).to_model()
+    network, ridge = (part["params"] for part in model.changed({"dropout": 0.1, "encoder": "x"}).params["members"])
     assert (network["dropout"], network["encoder"], ridge["encoder"]) == (0.1, "x", "x")
-    assert not {"dropout", "encoder_prompt"} & ridge.keys()
+    assert ("dropout" in ridge, ridge["encoder_prompt"]) == (False, "")
     with pytest.raises(ValueError, match="Did you mean 'dropout'"):
-        configured("blend", params, {"dropuot": 0.1})
+        model.changed({"dropuot": 0.1})
 
 
 def test_old_and_new_texts_get_the_same_prompt(pretrained):
     texts = [text for text, _ in made_up_rows(3)]
     settings = make_settings("ridge", {"encoder": pretrained(DEFAULT_ENCODER), "encoder_prompt": "topic: "})
     built = ArtifactBuilder(texts).build(settings)
-    read = ViewReader("text", built.text, lambda new: encode_exactly(settings.encoder, settings.encoder_prompt, new))
-    both = appended(built, {"text": read(texts)})
+    both = built.text.with_rows(built.text.reader()(texts))
     prompted = load_encoder(DEFAULT_ENCODER).encode([f"topic: {text}" for text in texts], normalize_embeddings=True)
-    assert both.text.centre == pytest.approx(prompted.mean(axis=0), abs=0.01)
-    assert np.einsum("td,td->t", *np.split(both.text.vectors, 2)).min() > 0.99
+    assert both.centre == pytest.approx(prompted.mean(axis=0), abs=0.01)
+    assert np.einsum("td,td->t", *np.split(both.vectors, 2)).min() > 0.99
 
 
 @pytest.mark.parametrize(
-    ("options", "encoders", "blend", "budget"),
+    ("given", "encoders", "blend", "budget"),
     [
         ({}, {"all-MiniLM-L6-v2", "e5-small-v2"}, True, 24),
         ({"space": "large"}, {"all-MiniLM-L6-v2", "e5-small-v2", "all-mpnet-base-v2", "e5-base-v2"}, True, 24),
@@ -168,40 +177,38 @@ def test_old_and_new_texts_get_the_same_prompt(pretrained):
         ({"dataset": SPANISH}, {"paraphrase-multilingual-MiniLM-L12-v2"}, True, 24),
     ],
 )
-def test_what_the_flags_leave_of_the_strategy(options, encoders, blend, budget):
-    plan = SearchOptions(**{"dataset": "demo"} | options).plan()
+def test_what_the_flags_leave_of_the_strategy(given, encoders, blend, budget):
+    plan = plan_of(**{"dataset": "demo"} | given)
     assert {Path(config.encoder).name for config in plan.configs()} == encoders
-    assert (plan.strategy.blend, plan._usual_budget()) == (blend, budget)
+    assert (plan.space.strategy.blend, plan._usual_budget()) == (blend, budget)
     assert len(plan.view_keys()) <= 40
 
 
 def test_a_foreign_corpus_does_without_english_resources_and_says_so():
-    plan = SearchOptions(dataset=SPANISH).plan().on_this_machine()
-    assert not any(config.pos_graph or config.entity_graph for config in plan.configs())
+    plan = plan_of(dataset=SPANISH).on_this_machine()
+    assert not any({"tag", "entity"} & config.views().keys() for config in plan.configs())
     assert sum("do not look English" in notice for notice in plan.notices()) == 1
 
 
 @pytest.mark.parametrize(
-    ("options", "joins"),
+    ("given", "joins"),
     [({}, True), ({"gpus_per_trial": 0}, False), ({"encoder": "none"}, False), ({"trials": 9}, False)],
 )
-def test_fine_tuning_joins_unasked_only_where_a_gpu_is(monkeypatch, options, joins):
+def test_fine_tuning_joins_unasked_only_where_a_gpu_is(monkeypatch, given, joins):
     monkeypatch.setattr("shutil.which", lambda name: name)
     for device in ("cpu", "cuda"):
-        monkeypatch.setattr("tuner.options.best_device", lambda device=device: device)
-        families = SearchOptions(dataset=SPANISH, **options).plan().families()
+        monkeypatch.setattr("tuner.selection.candidates.best_device", lambda device=device: device)
+        families = plan_of(dataset=SPANISH, **given).space.names
         assert ("finetune" in families) == (joins and device == "cuda")
 
 
 def test_a_fine_tuned_encoder_is_scored_and_saved_without_the_texts(blended, cli, tmp_path):
     flags = ("--dataset", blended.dataset, "--model", "finetune", "--set", "encoder_steps=8", "--seeds", 1)
     before = load_encoder(DEFAULT_ENCODER).encode("goal")
-    final = cli(
-        "final", *flags, "--workdir", tmp_path / "runs", *ONE_WORKER, "--save", tmp_path / "saved", "--json"
-    ).json
+    final = cli("final", *flags, "--workdir", tmp_path / "runs", "--local", "--save", tmp_path / "saved", "--json").json
     assert final["accuracy"]["mean"] > 0.7
     texts, labels = zip(*made_up_rows(20, seed=1), strict=True)
     assert ((classifier := tuner.load_classifier(tmp_path / "saved")).predict(texts) == labels).mean() > 0.75
     assert classifier.predict_proba(texts[:1]) == pytest.approx(classifier.predict_proba(texts)[:1], abs=1e-3)
     assert (load_encoder(DEFAULT_ENCODER).encode("goal") == before).all()
-    assert not list((tmp_path / "saved").glob("raw.*"))
+    assert not list((tmp_path / "saved").rglob("raw*"))

@@ -1,4 +1,4 @@
-"""One real search and final through Ray, Optuna and MLflow."""
+"""One search and final through Optuna and MLflow. runtime/test_executor.py has those through Ray."""
 
 import shutil
 from dataclasses import replace
@@ -9,19 +9,21 @@ import optuna
 import pytest
 import torch
 from optuna.storages.journal import JournalFileBackend
-from tuner.searching.space import load_space
 
 from benchmarks.networks import train
 from graphs.views.artifacts import views_digest
 from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
 from tests.support import QUICK_SPACE, made_up_rows, run_module, write_csv
-from tuner.experiment.config import Config, Dataset
+from tuner.experiment.config import Config
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol, Splitter
+from tuner.options import Candidates
 from tuner.reporting.search_progress import live_progress
 from tuner.runtime.executor import executing
 from tuner.runtime.slots import Compute
 from tuner.searching.search_plan import SearchPlan
+from tuner.selection.candidates import SearchSpace
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search
 from tuner.store.tracking.tracker import Tracker
@@ -61,6 +63,7 @@ def test_the_final_reports_seeds_intervals_and_baselines(finished):
         assert baseline["difference"]["accuracy"]["mean"] == pytest.approx(lead)
 
 
+@pytest.mark.usefixtures("without_mlflow")
 def test_a_default_config_is_judged_against_the_baselines_and_not_against_itself(finished, cli, tmp_path):
     search = Search(finished.workdir / "news")
     (path := tmp_path / "default.yaml").write_text(search.config(search.trials("propagate")[0]).to_yaml())
@@ -74,7 +77,7 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     assert cli("export", "--name", "news", "--model", family, "--workdir", finished.workdir, "-o", path).code == 0
     assert path.read_text() == Path(finished.search["best"][family]["config"]).read_text()
     config = Config.read(path)
-    corpus, settings = config.dataset.load(), config.members()[0].settings
+    corpus, settings = config.dataset.load(), config.to_model().configs[0]
     artifacts = ArtifactBuilder(corpus.texts).build(settings)
     assert views_digest(view.key for view in artifacts.views.values()) == config.origin.artifacts
     torch.set_num_threads(1)
@@ -87,23 +90,20 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     assert [score["log_loss"] for score in scores] == pytest.approx([seed["log_loss"] for seed in recorded], abs=1e-5)
 
 
-def test_scrambling_every_label_outside_the_pool_changes_no_score(ray_cluster, tmp_path, monkeypatch):
+def test_scrambling_every_label_outside_the_pool_changes_no_score(without_mlflow, tmp_path, monkeypatch):
     dataset = Dataset(source=str(write_csv(tmp_path / "news.csv", made_up_rows())))
     (space := tmp_path / "space.yaml").write_text(QUICK_SPACE)
     corpus = dataset.load()
     protocol = Protocol(seeds=2, labels_per_class=5)
-    plan = SearchPlan(
-        name="", dataset=dataset, corpus=corpus, spaces=load_space(str(space)), protocol=protocol, trials=3
-    )
+    candidates = SearchSpace.load(Candidates(space=space))
+    plan = SearchPlan(name="", dataset=dataset, corpus=corpus, space=candidates, protocol=protocol, trials=3)
     splitter = Splitter(corpus, protocol)
     monkeypatch.setattr("tuner.searching.search_plan.Splitter", lambda *_: splitter)
     splits = splitter.search_splits()
     outside = np.setdiff1d(np.arange(len(corpus.texts)), [*splits[0].train.rows, *splits[0].validation.rows])
 
     def losses(name):
-        with executing(
-            replace(plan, name=name), Workspace(tmp_path), Compute(max_concurrent=1), live_progress
-        ) as search:
+        with executing(replace(plan, name=name), Workspace(tmp_path), Compute(), live_progress) as search:
             return [seed["log_loss"] for trial in search.trials() for seed in trial.seeds]
 
     before = losses("before")

@@ -6,11 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from model.intervals import holm
-from tests.support import ONE_WORKER, QUICK, made_up_rows, write_csv
+from tests.support import QUICK, made_up_rows, write_csv
 from tuner.reporting.ablation_table import render
 from tuner.store.journal import JOURNAL
 from tuner.store.tracking.tracker import Tracker
 from tuner.store.workspace import Workspace
+
+pytestmark = pytest.mark.usefixtures("without_mlflow")  # but for the module's own ablation
 
 SETTINGS = [word for name, value in QUICK.items() for word in ("--set", f"{name}={str(value).lower()}")]
 
@@ -22,9 +24,9 @@ def flags(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ablation(tmp_path_factory, cli, ray_cluster, flags):
+def ablation(tmp_path_factory, cli, flags):
     workdir = tmp_path_factory.mktemp("ablate") / "runs"
-    argv = (*flags, "--workdir", workdir, *ONE_WORKER)
+    argv = (*flags, "--workdir", workdir, "--local")
     return SimpleNamespace(workdir=workdir, argv=argv, summary=cli("ablate", *argv, "--json").json)
 
 
@@ -114,8 +116,8 @@ def test_files_are_written_here_when_the_job_runs_on_a_cluster(ablation, flags, 
         shutil.copytree(ablation.workdir / record, workspace.workdir / record)
         return ablation.summary
 
-    monkeypatch.setattr("tuner.options.find_cluster", lambda _: "a cluster")
-    monkeypatch.setattr("tuner.options.run_remotely", run_remotely)
+    monkeypatch.setattr("tuner.api.placement.find_cluster", lambda _: "a cluster")
+    monkeypatch.setattr("tuner.api.placement.run_remotely", run_remotely)
     argv = (*flags, "--workdir", tmp_path / "runs")
     assert cli("ablate", "-o", tmp_path / "table.txt", *argv, "--format=markdown").code == 0
     assert (sent["model"], sent["params"], sent["seeds"]) == ("propagate", QUICK, 2)

@@ -13,7 +13,7 @@ def workdir(finished, tmp_path_factory):
     """Beside the search's final: a useless one with the same tests, one with others, and one on other data."""
     folder = tmp_path_factory.mktemp("compare")
     workdir = shutil.copytree(finished.workdir, folder / "runs")
-    common = {"model": "propagate", "workdir": workdir, "local": True, "seeds": 3, "max_concurrent": 1}
+    common = {"model": "propagate", "workdir": workdir, "local": True, "seeds": 3}
     api.final(dataset=finished.dataset, name="useless", params=QUICK | {"learning_rate": 1e-30}, **common)
     api.final(dataset=finished.dataset, name="other-tests", params=QUICK, test_size=0.4, **common)
     api.final(dataset=write_csv(folder / "=a_b&c.csv", made_up_rows(20, 1)), name="odd", params=QUICK, **common)
@@ -32,9 +32,8 @@ def test_rows_repeat_the_finals_and_are_paired_with_the_best(cli, finished, work
     assert useless["standing"] == "worse"
 
 
-def test_training_on_the_validation_labels_is_a_row_of_its_own_that_scores_as_the_saved_refit(ray_cluster, tmp_path):
+def test_training_on_the_validation_labels_is_a_row_of_its_own_that_scores_as_the_saved_refit(without_mlflow, tmp_path):
     common = {"dataset": write_csv(tmp_path / "news.csv", made_up_rows(100)), "model": "ridge", "encoder": "none"}
-    common |= {"max_concurrent": 1}
     common |= {"labels_per_class": 2, "seeds": 3, "workdir": tmp_path / "runs", "local": True, "class_names": False}
     plain, refitted = api.final(**common, save=tmp_path / "saved"), api.final(**common, train_on_validation=True)
     first = refitted["seeds"][0]["accuracy"]

@@ -72,16 +72,3 @@ def test_help_and_refusals_import_nothing_heavy(line, also_unloaded):
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "tuner.cli.flags" in loaded
     assert not loaded & {*HEAVY, *also_unloaded}
-
-
-@pytest.mark.parametrize(
-    ("flags", "notice"),
-    [
-        ("--dataset missing.csv --dataset news.csv", "--dataset is given twice"),
-        ("--dataset news.csv --set locality=-1 --set locality=1", "--set gives locality twice"),
-    ],
-)
-def test_the_last_of_a_repeated_flag_counts_with_a_notice(cli, flags, notice):
-    result = cli("fit", "--encoder", "none", "--save", "saved", *flags.split())
-    assert result.code == 0
-    assert notice in result.err

@@ -7,9 +7,10 @@ import pytest
 from graphs.data.corpus import Corpus
 from graphs.views.requirements import ENGLISH_RESOURCES
 from model.registry import find_family
-from tuner.evaluating import arms
+from tuner.evaluating import scores
 from tuner.evaluating.ablation_plan import Sweep, plan_ablation
-from tuner.experiment.config import Config, Dataset, Origin
+from tuner.experiment.config import Config, Origin
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
 
 CORPUS = Corpus("made-up", [f"text {row}" for row in range(600)], np.arange(600) % 2, ["even", "odd"])
@@ -28,7 +29,7 @@ def plan_of(config, sweep=None, corpus=CORPUS, **options):
 
 
 def published_ablation(corpus, config):
-    return arms.published(corpus, config, find_family(config.model).published_variants)
+    return scores.published(corpus, config, find_family(config.model).published_variants)
 
 
 def keys(plan):

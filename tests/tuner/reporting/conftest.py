@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
-from tuner.searching.space import Parameter
 
 from model.registry import make_settings
-from tuner.experiment.config import Dataset
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
+from tuner.selection.space import Parameter
 from tuner.store.evaluations import Arm, Evaluation, EvaluationHeader
 from tuner.store.record import Predictions
 from tuner.store.searches import Search, SearchHeader

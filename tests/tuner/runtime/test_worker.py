@@ -1,11 +1,11 @@
-"""`run_seeds` in a real actor, on a CPU and, where there is one, on CUDA."""
+"""What a Ray worker runs, in a real actor, on a CPU and, where there is one, on CUDA."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 import ray
-from tuner.runtime.agenda import Job
 
 from benchmarks.networks import network_families
 from graphs.data.datasets import load_dataset
@@ -13,8 +13,11 @@ from graphs.views.builder import ArtifactBuilder
 from model.registry import make_settings
 from tests.support import QUICK, made_up_rows, write_csv
 from tuner.experiment.protocol import Protocol, Splitter
+from tuner.experiment.provenance import training_code
+from tuner.runtime.queue import Job
 from tuner.runtime.slots import Slot
-from tuner.runtime.worker import run_seeds, share
+from tuner.runtime.tune_driver import _Trainable
+from tuner.runtime.worker import Shared
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 SLOTS = {"cpu": Slot(1, 0), "cuda": Slot(1, 0.25, 2**30)}
@@ -28,6 +31,18 @@ def on(ray_cluster, tmp_path_factory):
 
     @ray.remote(num_cpus=0)
     class Actor:
+        worker = None
+
+        def train(self, shared, job, slot):
+            """As Tune reuses an actor. Here its views and its slot may change too."""
+            if not self.worker:
+                self.worker = object.__new__(_Trainable)
+                self.worker.setup({"job": job}, shared, splits, slot, training_code())
+            self.worker._shared, self.worker._slot = shared, slot
+            self.worker.reset_config({"job": job})
+            _, (outcome,) = self.worker.step()["outcome"]
+            return outcome
+
         def call(self, function, *arguments):
             return function(*arguments)
 
@@ -41,13 +56,10 @@ def on(ray_cluster, tmp_path_factory):
         def train(family, seed=0, slot=SLOTS[device], **params):
             augmentation = {"augmentation": "deletion"} if family == "mi-delight" else {}
             settings = make_settings(family, QUICK | augmentation | params)
-            shared = share([builder.build(settings)], len(corpus.classes), slot)
-            return call(
-                run_seeds,
-                shared,
-                Job("one", family, settings.model_dump(), [builder.keys(settings)], range(1)),
-                [splits[seed]],
-            )[0]
+            shared = Shared.of([builder.build(settings)], len(corpus.classes))
+            shared = replace(shared, views={key: ray.put(view) for key, view in shared.views.items()})
+            job = Job("one", family, settings.model_dump(), [builder.keys(settings)], range(seed, seed + 1))
+            return ray.get(actors[device].train.remote(shared, job, slot))
 
         return SimpleNamespace(call=call, train=train)
 
@@ -128,7 +140,7 @@ def test_a_run_beyond_its_share_of_the_gpu_fails_alone(on):
     held, total = actor.call(memory)
     small = Slot(1, (held + 150 * 2**20) / total)
     failure = actor.train("shine", slot=small, hidden_size=4096).failure
-    assert failure.startswith(f"out of memory in its {small.gpus:g} of a GPU")
+    assert failure.startswith("out of memory in its share of a GPU")
     after = actor.train("shine", slot=small).result
     assert after["pid"] == before["pid"]
     assert after["peak_gpu_memory_mb"] * 2**20 <= small.gpus * total

@@ -47,7 +47,7 @@ def refusals(paths, read):
 
 
 @pytest.fixture
-def copy(finished, tmp_path, monkeypatch):
+def copy(finished, without_mlflow, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(finished.workdir, "runs")
     shutil.copy(finished.config, "best.yaml")

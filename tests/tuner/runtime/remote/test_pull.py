@@ -7,7 +7,7 @@ from tuner.store.tracking.tracker import Tracker
 
 @pytest.fixture
 def pull(cli, cluster, workdir, monkeypatch):
-    monkeypatch.setattr("tuner.api.find_cluster", lambda _: cluster)
+    monkeypatch.setattr("tuner.api.records.find_cluster", lambda _: cluster)
     return lambda *argv: cli("pull", "--workdir", workdir, *argv)
 
 
@@ -30,7 +30,7 @@ def test_follow_pulls_until_ctrl_c(pull, head, workdir, monkeypatch):
         journal.parent.mkdir()
         journal.touch()
 
-    monkeypatch.setattr("tuner.api.sleep", sleep)
+    monkeypatch.setattr("tuner.api.records.sleep", sleep)
     assert pull("--follow", "--json").json == {"records": [str(workdir / "news")]}
 
 

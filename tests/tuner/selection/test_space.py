@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import pytest
-from tuner.searching.space import SHIPPED, load_space, load_strategy, space_record
 
 from graphs.support import InputError
 from model.registry import make_settings
+from tuner.options import Candidates
 from tuner.searching.sampling import start_suggestion, suggest
+from tuner.selection.candidates import SearchSpace
+from tuner.selection.space_files import SHIPPED, load_space, load_strategy
+from tuner.store.searches import Search
 
 
 def space_of(tmp_path, text, **options):
@@ -18,7 +23,7 @@ def test_shipped_spaces_load_and_every_sample_has_prepared_views(name):
 
     builder = ArtifactBuilder(["a text"])
     for space in load_space(name):
-        prepared = {key for config in space.graph_variants() for key in builder.keys(config).values()}
+        prepared = {key for config in space.view_variants() for key in builder.keys(config).values()}
         for seed in range(5):
             assert set(builder.keys(suggest(space, [], (), seed).settings).values()) <= prepared
 
@@ -30,8 +35,12 @@ def test_the_first_trial_is_the_familys_own_default(name):
 
 
 def test_the_families_own_spaces_are_those_of_the_first_release():
-    then, now = (space_record(load_space(name)) for name in (str(SHIPPED / "format-1/default.yaml"), "default"))
-    assert repr({family: now[family] for family in then}) == repr(then)  # the order decides what the sampler draws
+    then = Search(Path(__file__).parents[2] / "released/format-1/runs/news").header.space
+    now = SearchSpace.load(Candidates()).record()
+    for family, block in then.items():
+        fixed = {"max_steps", "learning_rate", "encoder", "hidden_size"}  # by the command of that search
+        was, is_ = ([pair for pair in each.items() if pair[0] not in fixed] for each in (block, now[family]))
+        assert was == is_  # also in their order, which decides what the sampler draws
 
 
 def test_a_starting_config_keeps_to_the_space(tmp_path):
@@ -42,7 +51,7 @@ def test_a_starting_config_keeps_to_the_space(tmp_path):
 
 
 def test_the_papers_space_never_uses_the_text_view():
-    assert not any(config.text_view for space in load_space("papers") for config in space.graph_variants())
+    assert not any(config.text_view for space in load_space("papers") for config in space.view_variants())
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,14 @@
 from collections import Counter
 
 import pytest
-from tuner.searching.space import load_space
 
 from graphs.support import InputError, RunError
 from tests.support import made_up_rows, write_csv
-from tuner.experiment.config import Dataset
+from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
+from tuner.options import Candidates
 from tuner.searching.search_plan import SearchPlan
+from tuner.selection.candidates import SearchSpace
 from tuner.store.record import Predictions
 
 RANGES = "{shine: {dropout: {low: 0, high: 0.9}}, propagate: {dropout: {low: 0, high: 0.9}}}"
@@ -20,16 +21,15 @@ def launch(tmp_path):
     """Each call is a new driver on the same journal."""
     dataset = Dataset(source=str(write_csv(tmp_path / "news.csv", made_up_rows(10))))
 
-    def new_ledger(trials, space=RANGES, protocol=None, **options):
+    def new_queue(trials, space=RANGES, protocol=None, **options):
         (path := tmp_path / "space.yaml").write_text(space)
-        options |= {"spaces": load_space(str(path)), "protocol": protocol or Protocol(), "trials": trials}
+        options["space"] = SearchSpace.load(Candidates(space=path))
+        options |= {"protocol": protocol or Protocol(), "trials": trials}
         return (
-            SearchPlan(name="news", dataset=dataset, corpus=dataset.load(), **options)
-            .resumed(tmp_path)
-            .agenda(tmp_path)
+            SearchPlan(name="news", dataset=dataset, corpus=dataset.load(), **options).resumed(tmp_path).queue(tmp_path)
         )
 
-    return new_ledger
+    return new_queue
 
 
 def result(job, seed):
@@ -38,16 +38,16 @@ def result(job, seed):
     return {"seed": seed, "accuracy": 1 - error, "macro_f1": 1 - error, "log_loss": error}
 
 
-def drive(ledger, reports=10_000):
-    while job := ledger.next_job():
+def drive(queue, reports=10_000):
+    while job := queue.next_job():
         for seed in job.splits:
             reports -= 1
-            going = ledger.report(job, result(job, seed), Predictions())
+            going = queue.report(job, result(job, seed), Predictions())
             if not reports:
-                return ledger.record
+                return queue.record
             if not going:
                 break
-    return ledger.record
+    return queue.record
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
@@ -66,14 +66,14 @@ def test_a_search_shares_its_budget_prunes_losers_and_closes_in(launch, metric):
 
 @pytest.mark.parametrize(("open_ended", "state"), [(True, "pruned"), (False, "complete")])
 def test_only_a_budget_that_follows_the_gain_stops_a_trial_that_ties(launch, open_ended, state):
-    ledger = launch(2, "{shine: {dropout: {low: 0, high: 0.9}}}")
-    ledger.record.note("open_ended", open_ended)
+    queue = launch(2, "{shine: {dropout: {low: 0, high: 0.9}}}")
+    queue.record.note("open_ended", open_ended)
     for lead in (0, 0.002):
-        job = ledger.next_job()
+        job = queue.next_job()
         for seed in job.splits:
-            if not ledger.report(job, result(job, seed) | {"accuracy": 0.7 + lead + 0.01 * seed}, Predictions()):
+            if not queue.report(job, result(job, seed) | {"accuracy": 0.7 + lead + 0.01 * seed}, Predictions()):
                 break
-    assert [trial.state for trial in ledger.record.trials()] == ["complete", state]
+    assert [trial.state for trial in queue.record.trials()] == ["complete", state]
 
 
 def test_without_pruning_every_trial_runs_every_seed(launch):
@@ -81,9 +81,9 @@ def test_without_pruning_every_trial_runs_every_seed(launch):
 
 
 def test_drivers_that_keep_dying_end_with_the_same_trials_and_repeat_no_config(launch):
-    while (ledger := launch(12)).has_work():
-        drive(ledger, reports=7)
-    trials = ledger.record.trials()
+    while (queue := launch(12)).has_work():
+        drive(queue, reports=7)
+    trials = queue.record.trials()
     assert len({(trial.family, trial.params["dropout"]) for trial in trials}) == len(trials) == 12
     assert {trial.state for trial in trials} <= {"complete", "pruned"}
     assert len(drive(launch(None)).trials()) == 12
@@ -101,21 +101,21 @@ def test_when_time_is_up_only_the_defaults_run(launch):
 
 
 def test_a_failed_trial_is_replaced_and_never_ranks(launch):
-    ledger = launch(4)
-    job = ledger.next_job()
-    ledger.report(job, result(job, 0) | {"accuracy": 1.0}, Predictions())
-    ledger.fail(job, "the loss is not finite")
-    search = drive(ledger)
+    queue = launch(4)
+    job = queue.next_job()
+    queue.report(job, result(job, 0) | {"accuracy": 1.0}, Predictions())
+    queue.fail(job, "the loss is not finite")
+    search = drive(queue)
     counts = search.summary()["trials"]
     assert (counts["complete"] + counts["pruned"], counts["failed"]) == (4, 1)
-    assert search.leaders(job.family)[0].number != 0
+    assert search.leaders(job.model)[0].number != 0
 
 
 def test_a_family_that_only_fails_stops_the_search(launch):
-    ledger = launch(10)
+    queue = launch(10)
     with pytest.raises(RunError, match=r"in a row failed\. The last reason: broken"):
-        while job := ledger.next_job():
-            ledger.fail(job, "broken")
+        while job := queue.next_job():
+            queue.fail(job, "broken")
 
 
 @pytest.mark.parametrize(
@@ -134,10 +134,10 @@ def test_resuming_with_other_settings_names_the_difference(launch, change, messa
 
 def test_a_trial_that_the_clock_stops_goes_on_with_the_search(launch):
     space = "propagate: {dropout: [0.2, 0.8]}"
-    drive(ledger := launch(2, space), reports=10)
-    job = ledger.next_job()
-    ledger._deadline = 0
-    assert not ledger.report(job, result(job, 0), Predictions())
-    assert (ledger.next_job(), ledger.has_work(), ledger.record.summary()["unfinished"]) == (None, False, 1)
+    drive(queue := launch(2, space), reports=10)
+    job = queue.next_job()
+    queue._deadline = 0
+    assert not queue.report(job, result(job, 0), Predictions())
+    assert (queue.next_job(), queue.has_work(), queue.record.summary()["unfinished"]) == (None, False, 1)
     best = drive(launch(2, space)).leaders()[0]
     assert (best.name, len(best.seeds)) == (job.name, 10)
