@@ -94,7 +94,7 @@ def test_fitting_leads_from_no_labels_to_a_labelled_file(run, pretrained):
 @pytest.mark.parametrize("place", [0, 1])
 def test_the_python_api(run, place):
     program = blocks("docs/predicting.md", "python")[place]
-    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml', params={'max_steps': 10}"), names := {})
+    exec(program.replace("trials=30", "trials=3, seeds=2, space='quick.yaml'"), names := {})
     if place == 0:
         assert names["classifier"].predict(["goal referee stadium"]).tolist() == ["sport"]
     else:
@@ -140,7 +140,7 @@ def test_ablations(run):
 
 def test_adding_a_family(run):
     shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
-    more = {"search": "--trials 2 --seeds 2 --set max_steps=10", "final": QUICKER["final"], "predict": ""}
+    more = {"search": "--trials 2 --seeds 2", "final": QUICKER["final"], "predict": ""}
     results = [run(*words, more=more[words[0]]) for words in all_commands("docs/adding-a-family.md")]
     assert len(results[-1].out.splitlines()) == 61
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from graphs.views.choice import SWITCHES
-from model.registry import all_families
+from model.registry import all_families, find_family
 from tuner.version import FORMAT
 
 
@@ -27,24 +27,26 @@ def without_intervals(answer):
     return list(map(without_intervals, answer)) if isinstance(answer, list) else answer
 
 
+def own_params(family, params):
+    """Without the parameters that the family had only because every family had them."""
+    family = find_family(family)
+    fields = family.settings_class().model_fields
+    gone = {name for name in params if name not in fields or fields[name].exclude}
+    assert all(name in SWITCHES.values() or family.ignores(name) for name in gone), gone
+    return {name: value for name, value in params.items() if name not in gone}
+
+
 def as_today(answer, family=None):
-    """With today's `format`, and without the parameters that a family had only because every family had them."""
+    """With today's `format`, and with each family's own parameters."""
     if isinstance(answer, list):
         return [as_today(each, family) for each in answer]
     if not isinstance(answer, dict):
         return answer
-    families = all_families()
     family = answer.get("model", family)
-    gone = set()
-    if family in families and "encoder" in answer and "model" not in answer:
-        fields = families[family].settings_class().model_fields
-        gone = {name for name in answer if name not in fields or fields[name].exclude}
-        assert all(name in SWITCHES.values() or families[family].ignores(name) for name in gone), gone
-    return {
-        key: FORMAT if key == "format" else as_today(value, key if key in families else family)
-        for key, value in answer.items()
-        if key not in gone
-    }
+    today = {key: as_today(value, key if key in all_families() else family) for key, value in answer.items()}
+    if "params" in today and "members" not in today["params"]:
+        today["params"] = own_params(family, today["params"])
+    return today | ({"format": FORMAT} if "format" in today else {})
 
 
 def trained_seeds():

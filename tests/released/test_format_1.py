@@ -14,7 +14,7 @@ from graphs.data.datasets import load_dataset
 from graphs.views.encoder import DEFAULT_ENCODER
 from model.registry import find_family, make_settings
 from tests.released import surface
-from tests.released.comparing import as_today, shaped_like, trained_seeds, without_intervals
+from tests.released.comparing import as_today, own_params, shaped_like, trained_seeds, without_intervals
 from tuner.cli.flags import declare
 from tuner.experiment.config import Config
 from tuner.experiment.protocol import Protocol, Splitter
@@ -139,7 +139,7 @@ def test_the_same_rows_are_cut_and_drawn(copy, benchmark, name):
 @pytest.mark.parametrize("family", SURFACE["defaults"])
 def test_a_config_that_names_no_parameter_means_the_same(family):
     released = SURFACE["defaults"][family]
-    assert make_settings(family, {}).model_dump().items() >= as_today(released, family).items()
+    assert make_settings(family, {}).model_dump().items() >= own_params(family, released).items()
     assert make_settings(family, released) == make_settings(family, {})
 
 

@@ -10,10 +10,10 @@ import pytest
 import torch
 from optuna.storages.journal import JournalFileBackend
 
-from benchmarks.networks import train
 from graphs.views.artifacts import views_digest
 from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
+from model.task import Task
 from tests.support import QUICK_SPACE, made_up_rows, run_module, write_csv
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import Dataset
@@ -77,14 +77,13 @@ def test_an_exported_config_reproduces_its_validation_scores(finished, cli, tmp_
     assert cli("export", "--name", "news", "--model", family, "--workdir", finished.workdir, "-o", path).code == 0
     assert path.read_text() == Path(finished.search["best"][family]["config"]).read_text()
     config = Config.read(path)
-    corpus, settings = config.dataset.load(), config.to_model().configs[0]
-    artifacts = ArtifactBuilder(corpus.texts).build(settings)
+    corpus, (member,) = config.dataset.load(), config.to_model().members
+    artifacts = ArtifactBuilder(corpus.texts).build(member.settings)
     assert views_digest(view.key for view in artifacts.views.values()) == config.origin.artifacts
     torch.set_num_threads(1)
-    scores = [
-        measure(train(artifacts, settings, 3, split).fit.cross_fitted, split.validation.labels)
-        for split in Splitter(corpus, config.protocol).search_splits()
-    ]
+    splits = Splitter(corpus, config.protocol).search_splits()
+    fits = member.held_out(Task(artifacts, 3), splits)
+    scores = [measure(fit.cross_fitted, split.validation.labels) for fit, split in zip(fits, splits, strict=True)]
     assert [score["accuracy"] for score in scores] == config.origin.validation["seeds"]
     recorded = Search(finished.workdir / "news").trials(family)[config.origin.trial].seeds
     assert [score["log_loss"] for score in scores] == pytest.approx([seed["log_loss"] for seed in recorded], abs=1e-5)

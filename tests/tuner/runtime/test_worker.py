@@ -124,7 +124,7 @@ def test_a_run_out_of_memory_fails_alone(on):
 def test_any_exception_is_returned_with_its_type(on):
     outcome = on("cpu").train("propagate", learning_rate=1e30)
     assert outcome.failure == "DivergedError: the loss is not finite by step 10"
-    assert not outcome.result
+    assert outcome.result.keys() == {"node"}
 
 
 @pytest.mark.cuda
