@@ -1,4 +1,4 @@
-"""The searches, configs, finals and classifiers from format 2 on still open and answer. See write_format_*.py."""
+"""What each format from 2 on stored still opens, resumes and answers. See write_format_*.py."""
 
 import csv
 import json
@@ -9,7 +9,7 @@ import pytest
 
 import tuner
 from tests.released.comparing import as_today, shaped_like, trained_seeds, without_intervals
-from tests.released.write_format_2 import FINAL, SEARCH
+from tests.released.write_format_2 import ABLATE, FINAL, SEARCH
 from tests.released.write_format_3 import ASKED
 from tuner.store.searches import Search
 
@@ -31,6 +31,7 @@ def test_each_command_gives_its_stored_answer_and_trains_nothing_again(cli, stor
     before = trained_seeds()
     words = {"search": (*SEARCH, "--local"), "export": ("--name", "news"), "final": (*FINAL, "--local")}
     words["final"] += ("--save", "again")
+    words["ablate"] = (*ABLATE, "--local")
     for command, answer in json.loads(Path("answers.json").read_text()).items():
         answer = as_today(answer if stored > 2 else without_intervals(answer))
         assert shaped_like(answer, cli(command, *words[command], "--json").json) == answer, command
@@ -49,12 +50,13 @@ def test_a_search_extends_by_one_trial_and_keeps_the_others(cli, stored):
 
 
 @since(2)
-def test_an_interrupted_final_runs_only_its_missing_seed(cli, stored):
-    answer = json.loads(Path("answers.json").read_text())["final"]
+@pytest.mark.parametrize(("command", "flags"), [("final", FINAL), ("ablate", ABLATE)])
+def test_an_interrupted_evaluation_runs_only_its_missing_seed(cli, stored, command, flags):
+    answer = json.loads(Path("answers.json").read_text())[command]
     path = Path("runs", answer["record"], "journal.jsonl")
     header, lost, *kept, _summary = path.read_text().splitlines(keepends=True)
     path.write_text("".join([header, *kept]))
-    assert cli("final", *FINAL, "--local", "--json").json["record"] == answer["record"]
+    assert cli(command, *flags, "--local", "--json").json["record"] == answer["record"]
     *same, again, _summary = path.read_text().splitlines(keepends=True)
     assert same == [header, *kept]
     lost, again = json.loads(lost), json.loads(again)

@@ -9,6 +9,7 @@ from tests.support import made_up_rows, run_module, write_csv
 
 SEARCH = ("--dataset", "news.csv", "--model", "ridge", "--model", "propagate", "--encoder", "none", "--seeds", 2)
 FINAL = ("--config", "best.yaml", "--seeds", 2)
+ABLATE = (*FINAL, "--sweep", "text_smoothing=1")
 
 
 def write_sample(name):
@@ -22,11 +23,12 @@ def write_sample(name):
         "search": run_module("search", *SEARCH, "--trials", 1, "--local", "--json").json,
         "export": run_module("export", "--name", "news", "-o", "best.yaml", "--json").json,
         "final": run_module("final", *FINAL, "--save", "classifier", "--local", "--json").json,
+        "ablate": run_module("ablate", *ABLATE, "--local", "--json").json,
     }
     assert run_module("predict", "--classifier", "classifier", "--input", "new.csv", "-o", "labelled.csv").code == 0
     Path("answers.json").write_text(json.dumps(answers, indent=1) + "\n")
     shutil.rmtree("runs/mlflow-artifacts")
-    for derived in ("mlflow*", "driver.log", "*.lock", ".*"):
+    for derived in ("mlflow*", "driver.log", "sweep.png", "*.lock", ".*"):
         for path in Path("runs").rglob(derived):
             path.unlink()
 
