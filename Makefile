@@ -12,7 +12,7 @@ demo: $(READY)
 	$(BIN)/shorttune final --config runs/demo/best.yaml --local
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -140,7 +140,7 @@ def test_ablations(run):
 
 def test_adding_a_family(run):
     shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
-    more = {"search": "--trials 2 --seeds 2", "final": QUICKER["final"], "predict": ""}
+    more = {"search": "--trials 2 --seeds 2 --encoder none", "final": QUICKER["final"], "predict": ""}
     results = [run(*words, more=more[words[0]]) for words in all_commands("docs/adding-a-family.md")]
     assert len(results[-1].out.splitlines()) == 61
 

@@ -6,8 +6,7 @@ import pytest
 
 from graphs.support import InputError
 from model.registry import find_family, load_plugin, make_settings
-from tests.graphs.support import EXAMPLE_VIEW
-from tests.support import made_up_rows, write_csv
+from tests.support import EXAMPLE_VIEW, made_up_rows, write_csv
 from tuner.experiment.config import Config
 from tuner.selection.space_files import load_space
 

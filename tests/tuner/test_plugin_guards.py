@@ -39,8 +39,7 @@ def test_the_least_view_and_the_torch_family_give_a_classifier(cli, source, flag
     Path("mine.py").write_text(source)
     assert cli("fit", *DATA, *flags, "--save", "saved").code == 0
     assert (
-        "goal,sport,sport"
-        in cli("predict", "--classifier", "saved", "--plugin", "mine.py", "--input", "new.csv").out
+        "goal,sport,sport" in cli("predict", "--classifier", "saved", "--plugin", "mine.py", "--input", "new.csv").out
     )
 
 

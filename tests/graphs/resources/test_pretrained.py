@@ -12,7 +12,7 @@ from graphs.support import MissingResourceError
 from graphs.text.augmentation import replace_from_context
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.encoder import DEFAULT_ENCODER
-from tests.graphs.support import choose_views
+from tests.graphs.helpers import choose_views
 from tests.support import TOPICS, made_up_rows, run_module, write_csv
 
 WORDS = " ".join(TOPICS.values()).split()

@@ -11,7 +11,7 @@ import pytest
 
 from graphs.support import InputError, digest
 from graphs.views.builder import ArtifactBuilder
-from tests.graphs.support import choose_views
+from tests.graphs.helpers import choose_views
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]

@@ -2,7 +2,7 @@ import pytest
 
 from graphs.support import InputError, MissingResourceError
 from graphs.views.requirements import ENGLISH_RESOURCES, language_notice, missing_resources, without
-from tests.graphs.support import choose_views
+from tests.graphs.helpers import choose_views
 
 ABSENT = "nobody/no-such-model"
 

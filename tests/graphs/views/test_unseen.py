@@ -3,7 +3,7 @@ import pytest
 
 from graphs.views.artifacts import Artifacts
 from graphs.views.builder import ArtifactBuilder
-from tests.graphs.support import choose_views
+from tests.graphs.helpers import choose_views
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(30)] + ["the stock market and the banks", "a stock of markets"]

@@ -12,8 +12,8 @@ from graphs.views.choice import VIEWS
 from graphs.views.vector import VectorView
 from graphs.views.view import Parameters, Texts
 from model.registry import load_plugin
-from tests.graphs.support import EXAMPLE_VIEW, choose_views
-from tests.support import TOPICS, made_up_rows
+from tests.graphs.helpers import choose_views
+from tests.support import EXAMPLE_VIEW, TOPICS, made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]
 NEW = [f"{TEXTS[0]} of the banks", "", "qqq", "doctor nurse doctor", "東京 🙂"]

@@ -10,7 +10,7 @@ import tuner
 from benchmarks.networks import network_families
 from graphs.data.reading.corpora import read_corpus
 from graphs.views.requirements import language_notice
-from tests.graphs.support import choose_views
+from tests.graphs.helpers import choose_views
 from tests.support import made_up_rows, write_csv
 
 DATA = Path(__file__).parents[2] / "data"

@@ -10,8 +10,7 @@ import pytest
 import tuner
 from graphs.resources import pretrained as models
 from graphs.views.encoder import DEFAULT_ENCODER
-from tests.graphs.support import EXAMPLE_VIEW
-from tests.support import EXAMPLE_PLUGIN, TOPICS, made_up_rows, write_csv
+from tests.support import EXAMPLE_PLUGIN, EXAMPLE_VIEW, TOPICS, made_up_rows, write_csv
 from tuner.selection import blending
 
 ROWS = made_up_rows(40)

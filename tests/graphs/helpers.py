@@ -1,10 +1,6 @@
 """Views without a family."""
 
-from pathlib import Path
-
 from graphs.views.choice import SWITCHES, ViewChoice, taking
-
-EXAMPLE_VIEW = Path(__file__).parents[2] / "examples" / "character_ngrams.py"
 
 
 def choose_views(**params):
