@@ -23,21 +23,29 @@ def file_or_stream(path: StrPath | None) -> Path | None:
     return None if path is None or Path(path) == Path("-") else Path(path).expanduser()
 
 
+def _plain(value: Any) -> Any:
+    """Without paths and NumPy's numbers, which neither the checks of parameters nor JSON take."""
+    if isinstance(value, Mapping):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if type(value).__module__ == "numpy":
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Options:
-    """Each subclass is a frozen dataclass. Paths become strings, and one value stands for a list of one."""
+    """Each subclass is a frozen dataclass of plain values. One value stands for a list of one."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
-        def plain(value: Any) -> Any:
-            return os.fspath(value) if isinstance(value, os.PathLike) else value
-
         for each in fields(self):  # type: ignore[arg-type]
-            value = plain(getattr(self, each.name))
+            value = _plain(getattr(self, each.name))
             if each.type == Sequence[str]:
-                value = [value] if isinstance(value, str | int) else [plain(item) for item in value or ()]
+                value = [value] if isinstance(value, str | int) else list(map(_plain, value or ()))
             object.__setattr__(self, each.name, value)
 
     def given(self, *groups: Any) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Assemble the artifacts of a corpus, building only the views that the cache lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from graphs.algebra.vectors import Vectors
 from graphs.support import InputError
-from graphs.views.artifacts import Artifacts
+from graphs.views.artifacts import TEXT, Artifacts
 from graphs.views.cache import cached
 from graphs.views.choice import ViewChoice
 from graphs.views.view import Texts, View
@@ -27,6 +28,12 @@ class ArtifactBuilder:
     def keys(self, choice: ViewChoice) -> dict[str, str]:
         """The key of each view that a config asks for. Builds nothing."""
         return {name: view.key for name, view in self._keyed(choice).items()}
+
+    def text_vectors(self, choices: Iterable[ViewChoice]) -> list[Vectors]:
+        """The vectors of each distinct text view, without the search for neighbours or a copy in the cache."""
+        views = [self._keyed(choice).get(TEXT) for choice in choices]
+        distinct: dict[str, Any] = {view.key: view for view in views if view}
+        return [view.embed(self._corpus) for view in distinct.values()]
 
     def _keyed(self, choice: ViewChoice) -> dict[str, View[Any]]:
         views = choice.views()

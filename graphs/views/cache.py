@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 from filelock import FileLock
 
 from graphs.support import atomic_path, cache_folder, digest, path_digest, say, write_text
+from graphs.views.eviction import evict, mark_used
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,6 +37,7 @@ def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], lo
         try:
             if checksums.exists() and checksums.read_text() != _checksums(stem):
                 raise ValueError("a file has changed")
+            mark_used(checksums)
             return load(stem)
         except FileNotFoundError:
             pass
@@ -43,6 +45,7 @@ def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], lo
             say(f"The cached {key} is damaged; building it again.")
         save(build(), stem)
         write_text(checksums, _checksums(stem))
+        evict(checksums)
         return load(stem)
 
 

@@ -43,11 +43,16 @@ class VectorView(View[P]):
         """Unit vectors for texts of the corpus and for class names. A view may take these from a cache."""
         return self._unit_vectors(texts)
 
-    def build(self, corpus: Texts) -> None:
+    def embed(self, corpus: Texts) -> Vectors:
+        """The part of `build` whose cost is linear: it sets `centre` and `vectors`, and returns the latter."""
         self.fit(corpus.texts)
         vectors = self.training_vectors(corpus.texts)
         self.centre = vectors.mean(axis=0)
         self.vectors = unit_rows(vectors - self.centre)
+        return self.vectors
+
+    def build(self, corpus: Texts) -> None:
+        self.embed(corpus)
         with stage("Finding each text's neighbours"):
             _, self.neighbours = nearest_others(self.vectors, MOST_NEIGHBOURS)
 

@@ -13,6 +13,7 @@ from graphs.resources.encoding import encode
 from graphs.resources.pretrained import model_identity
 from graphs.support import atomic_path, cache_folder, say
 from graphs.views.cache import stage_key
+from graphs.views.eviction import evict, mark_used
 
 __all__ = ["text_vectors"]
 
@@ -28,8 +29,10 @@ def text_vectors(encoder: str, prompt: str, texts: Sequence[str]) -> Vectors:
     if new := {key: text for text, key in keys.items() if key not in vectors}:
         name = Path(encoder).name.partition("@")[0]
         encoded = encode(encoder, list(new.values()), f"texts with {name}", prompt)
-        with atomic_path(folder / f"{uuid.uuid4().hex}.npz") as scratch:
+        path = folder / f"{uuid.uuid4().hex}.npz"
+        with atomic_path(path) as scratch:
             np.savez(scratch, keys=np.array(list(new), "S32"), vectors=encoded)
+        evict(path)
         vectors.update(zip(new, encoded, strict=True))
     return np.stack([vectors[keys[text]] for text in texts])
 
@@ -41,7 +44,12 @@ def _read(path: Path, wanted: set[str]) -> dict[str, Vectors]:
         with path.open("rb") as file:
             arrays = np.load(file, allow_pickle=False)
             rows = {key: row for row, key in enumerate(arrays["keys"].astype(str).tolist()) if key in wanted}
-            return dict(zip(rows, arrays["vectors"][list(rows.values())], strict=True)) if rows else {}
+            if not rows:
+                return {}
+            mark_used(path)
+            return dict(zip(rows, arrays["vectors"][list(rows.values())], strict=True))
+    except FileNotFoundError:  # evicted by another process
+        return {}
     except (BadZipFile, EOFError, KeyError, OSError, ValueError):
         say(f"The cached {path.name} is damaged; its texts are encoded again.")
         path.unlink(missing_ok=True)

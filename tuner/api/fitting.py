@@ -9,6 +9,7 @@ from graphs.data.class_names import with_named_classes
 from graphs.data.corpus import Corpus
 from graphs.data.writing import check_table_format
 from graphs.support import InputError, say, validated
+from graphs.views.builder import ArtifactBuilder
 from model.members import Member
 from model.novelty import side_by_side
 from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
@@ -106,8 +107,7 @@ def _for_labelling(given: Candidates, output: Path | None, *, needs_classes: boo
 
 def _text_vectors(corpus: Corpus, candidates: list[Member]) -> Vectors:
     """Each text in all of the candidates' text views. [texts, d]"""
-    builder = Dataset(source="").builder(corpus)
-    views = [builder.build(each.settings).text for each in candidates if each.settings.text_view]
-    if not views:
+    vectors = ArtifactBuilder(corpus.texts).text_vectors(each.settings for each in candidates)
+    if not vectors:
         raise InputError("None of these models has a text view to compare texts by. Drop --model.")
-    return side_by_side([view.vectors for view in dict.fromkeys(views)])
+    return side_by_side(vectors)
