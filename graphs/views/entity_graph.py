@@ -19,7 +19,7 @@ from graphs.support.parallel import map_texts
 from graphs.text.entities import Linker, describe_noun, listed_phrases, wordnet_phrases
 from graphs.views.cache import cached_table, stage_key
 from graphs.views.graph import FeatureParameters, GraphView, mean_context
-from graphs.views.tokens import Vocabulary, distinct, joined
+from graphs.views.tokens import Vocabulary, distinct, hide, joined
 from graphs.views.view import FILE, NONE, WORDNET, Need, Texts
 
 __all__ = ["EntityGraph"]
@@ -100,4 +100,6 @@ class EntityGraph(GraphView[EntityParameters]):
         self._link = Linker(self.terms)
 
     def _pool(self, tokens: list[list[str]]) -> csr_array:
+        if self._vocabulary.is_hidden:
+            tokens = [[hide(word) for word in text] for text in tokens]
         return incidence(self._vocabulary.counts(map(self._link, tokens)))

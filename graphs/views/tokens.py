@@ -1,8 +1,9 @@
 """What the views of words share: cached tokens, their augmented copies, and a vocabulary."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -18,8 +19,19 @@ from graphs.text.tokens import stop_words, tokenise
 from graphs.views.cache import cached_table, stage_key
 from graphs.views.view import FILE, NONE, Parameters, Texts
 
-__all__ = ["Stage", "TokenParameters", "Vocabulary", "VocabularyParameters", "distinct", "joined", "tokens_key"]
+__all__ = [
+    "HIDDEN",
+    "Stage",
+    "TokenParameters",
+    "Vocabulary",
+    "VocabularyParameters",
+    "distinct",
+    "hide",
+    "joined",
+    "tokens_key",
+]
 
+HIDDEN = "\N{OBJECT REPLACEMENT CHARACTER}"  # starts the digest that stands for a word in a classifier
 _PAPERS_MIN_COUNT = 5
 _TEXTS_PER_COUNT = 1500  # `min_count: auto` reaches the papers' value at 6,000 texts
 
@@ -82,17 +94,34 @@ class VocabularyParameters(Parameters):
 
 
 class Vocabulary:
-    """Counts terms in a few texts at a time. Several terms share a column if `columns` says so."""
+    """Counts terms in a few texts at a time. Several terms share a column if `columns` says so.
+
+    It also counts terms that are hidden, as a classifier's are.
+    """
 
     def __init__(self, terms: Sequence[str], columns: Iterable[int] | None = None) -> None:
-        self._columns = dict(zip(terms, range(len(terms)) if columns is None else columns, strict=True))
+        self.is_hidden = any(HIDDEN in term for term in terms)
+        keys = map(hide, terms) if self.is_hidden else terms
+        self._columns = dict(zip(keys, range(len(terms)) if columns is None else columns, strict=True))
         self._width = max(self._columns.values(), default=-1) + 1
 
     def counts(self, texts: Iterable[Sequence[str]]) -> csr_array:
         """[texts, columns]"""
+        if self.is_hidden:
+            texts = ([hide(term) for term in text] for text in texts)
         rows = [[self._columns[term] for term in text if term in self._columns] for text in texts]
         ids = np.array([column for row in rows for column in row], np.int64)
         return Sequences(ids, np.cumsum([0, *map(len, rows)]), self._width).counts()
+
+
+@lru_cache(maxsize=2**16)
+def hide(term: str) -> str:
+    """The term with a digest in place of each word. One that is hidden already stays as it is."""
+    if " " in term:
+        return " ".join(map(hide, term.split(" ")))
+    if not term or term.startswith(HIDDEN):
+        return term
+    return HIDDEN + hashlib.blake2b(term.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 def tokens_key(corpus: Texts) -> str:

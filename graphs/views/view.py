@@ -83,7 +83,7 @@ class View(ABC, Generic[P]):
     """It builds itself from a corpus, reads new texts, and saves and loads itself.
 
     What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are
-    all that is cached, shared with workers and saved in a classifier.
+    all that is cached, shared with workers and saved in a classifier, where `graphs.views.hiding` hides its words.
 
     Attributes:
         parameters: The class of its `params`.

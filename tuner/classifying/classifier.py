@@ -12,6 +12,7 @@ from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import frame_table
 from graphs.support import InputError, say
 from graphs.views.artifacts import TEXT, Artifacts
+from graphs.views.hiding import hidden_reader
 from graphs.views.view import Reader, View
 from model.calibration import calibrated
 from model.family import Predictor
@@ -85,7 +86,7 @@ class Classifier:
 
     @cached_property
     def _readers(self) -> dict[str, Reader]:
-        return {key: view.reader(self.manifest.exact_neighbours) for key, view in self.views.items()}
+        return {key: hidden_reader(view, self.manifest.exact_neighbours) for key, view in self.views.items()}
 
     @cached_property
     def _predictors(self) -> list[Predictor]:

@@ -9,6 +9,7 @@ import numpy as np
 from graphs.data.corpus import Corpus, text_digests
 from graphs.support import find_user_file
 from graphs.views.artifacts import TEXT
+from graphs.views.hiding import without_words
 from model.calibration import fit_temperature
 from model.intervals import Answers, estimate
 from model.members import Member, TrainedModel, encoder_of
@@ -39,7 +40,9 @@ def assemble(
     members = []
     for number, (member, task) in enumerate(zip(model.members, trained.tasks, strict=True), 1):
         kept = {name: view for name, view in task.artifacts.views.items() if not view.training_only}
-        views |= {view.key: view.for_classifier(len(corpus.texts)) for view in kept.values()}
+        views |= {
+            view.key: without_words(view.for_classifier(len(corpus.texts)), corpus.texts) for view in kept.values()
+        }
         keys = {name: view.key for name, view in kept.items()}
         members.append(SavedMember(weights=f"member-{number}.safetensors", views=keys, revision=member.family.revision))
 
