@@ -1,7 +1,9 @@
 """`--storage`: a copy of a record off this machine, in a folder or any file system that pyarrow knows."""
 
-import os
 import re
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from graphs.support import InputError, atomic_path, say
@@ -10,6 +12,7 @@ from tuner.store.journal import JOURNAL, Journal
 __all__ = ["Backup"]
 
 _ARRAYS = re.compile(r"(predictions/)?[^./][^/]*\.npz")  # not half-written ones, nor those of the records inside
+_SCRATCH = ".partial"
 
 
 class Backup:
@@ -21,7 +24,6 @@ class Backup:
         self._uri = uri
         self._folder = folder
         self._copied: dict[str, int] = {}
-        self._stored_bytes = 0
         try:
             self._fs, root = fs.FileSystem.from_uri(uri if "://" in uri else str(Path(uri).resolve()))
             self._root = f"{root.rstrip('/')}/{record}"
@@ -48,20 +50,33 @@ class Backup:
         say(f"Restored {self._folder} from {self._uri}.")
 
     def update(self, running: bool) -> None:
-        """Copy what is new. The journal is read first and stored last, so it names no file that is absent."""
-        journal = Journal(self._folder).whole_lines()
-        size = self._fs.get_file_info(f"{self._root}/{JOURNAL}").size
-        if size and size != self._stored_bytes and not journal.startswith(self._fetch(JOURNAL)):
-            raise self._conflict()  # a driver on another machine writes there too
-        for path in sorted(self._folder.rglob("*.npz")):
-            name = path.relative_to(self._folder).as_posix()
-            if _ARRAYS.fullmatch(name):
-                modified = path.stat().st_mtime_ns
-                if self._copied.get(name) != modified:
-                    self._store(name, path.read_bytes())
-                    self._copied[name] = modified
-        self._store(JOURNAL, journal)
-        self._stored_bytes = len(journal)
+        """Copy what is new, unless the stored journal has lines that this one lacks.
+
+        A bucket has no locks. So a driver uploads under scratch names, deletes all other scratch files, checks the
+        stored journal, and only then renames. Of two drivers, one thus sees the other's journal or cannot rename.
+        """
+        journal = Journal(self._folder).whole_lines()  # read first and stored last, so it names no file that is absent
+        arrays = [*self._folder.glob("[!.]*.npz"), *self._folder.glob("predictions/[!.]*.npz")]
+        modified = {path.relative_to(self._folder).as_posix(): path.stat().st_mtime_ns for path in arrays}
+        self._check(journal)  # a driver that has lost must not keep the other from renaming
+        new = [name for name in sorted(modified) if self._copied.get(name) != modified[name]]
+        uploads = {name: self._upload((self._folder / name).read_bytes()) for name in new}
+        uploads[JOURNAL] = self._upload(journal)
+        try:
+            self._delete(set(self._scratch_files()) - set(uploads.values()))
+            self._check(journal)
+            for name, scratch in uploads.items():
+                if "/" in name:
+                    self._fs.create_dir(f"{self._root}/{name}".rpartition("/")[0])
+                self._fs.move(scratch, f"{self._root}/{name}")
+        except (OSError, InputError):
+            self._delete(uploads.values())
+            raise
+        self._copied = modified
+
+    def _check(self, journal: bytes) -> None:
+        if self._fs.get_file_info(f"{self._root}/{JOURNAL}").is_file and not journal.startswith(self._fetch(JOURNAL)):
+            raise self._conflict()
 
     def _conflict(self) -> InputError:
         remedy = "Use another --name or --storage."
@@ -71,9 +86,19 @@ class Backup:
         with self._fs.open_input_stream(f"{self._root}/{name}") as stream:
             return bytes(stream.read())
 
-    def _store(self, name: str, content: bytes) -> None:
-        scratch = f"{self._root}/.{os.getpid()}.partial"
+    def _upload(self, content: bytes) -> str:
+        scratch = f"{self._root}/.{uuid.uuid4().hex}{_SCRATCH}"
         with self._fs.open_output_stream(scratch) as stream:
             stream.write(content)
-        self._fs.create_dir(f"{self._root}/{name}".rpartition("/")[0])
-        self._fs.move(scratch, f"{self._root}/{name}")
+        return scratch
+
+    def _scratch_files(self) -> list[str]:
+        from pyarrow import fs
+
+        files = self._fs.get_file_info(fs.FileSelector(self._root))
+        return [info.path for info in files if info.base_name.startswith(".") and info.base_name.endswith(_SCRATCH)]
+
+    def _delete(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            with suppress(FileNotFoundError):
+                self._fs.delete_file(path)
