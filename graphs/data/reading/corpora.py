@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from graphs.data.corpus import UNLABELLED, Corpus, Sheet, returned_identity
 from graphs.data.reading.cells import as_written, clean_label, is_blank
+from graphs.data.reading.erasing import erased_texts
 from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
 from graphs.data.reading.labels import (
@@ -100,11 +101,14 @@ class _Builder:
         keys = list(map(returned_identity, self._texts))
         returned = [(returned_identity(table.text(row)), labels) for row, labels in given]
         by_text = corrections(zip(keys, self._labels, strict=True), returned, table.source)
+        erased = erased_texts(table, rows, zip(keys, self._labels, strict=True), returned)
+        by_text |= {text: [] for text in erased}
         self._labels = [by_text.get(key, labels) for key, labels in zip(keys, self._labels, strict=True)]
         known = set(keys)
         new = [(row, labels) for row, labels in given if returned_identity(table.text(row)) not in known]
         account = table.account(len(rows), labels=True)
         account += f" {len(given):,} have a label, {len(new):,} of them for a new text."
+        account += f" {len(erased):,} blanked label(s) are removed." if erased else ""
         self._add(table, [row for row, _ in new], [labels for _, labels in new], account)
         self._notices += table.notices
 
