@@ -5,8 +5,10 @@ import io
 import json
 import re
 import sys
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -14,7 +16,9 @@ from typing import Any, TextIO
 
 from graphs.data.reading.cells import as_written, is_null, mend_surrogates
 from graphs.data.reading.grids import Row
-from graphs.support import InputError, atomic_path, say, unknown_name
+from graphs.support import InputError, say, unknown_name
+from graphs.support.outputs import output_path
+from graphs.support.scratch import temporary_folder
 
 __all__ = ["check_table_format", "with_added", "write_csv", "write_table"]
 
@@ -34,7 +38,7 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Row]) 
         return
     check_table_format(path, columns)
     try:
-        with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        with output_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             _WRITERS[path.suffix.lower()](file, columns, rows)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
@@ -132,13 +136,31 @@ def _write_xlsx(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> No
         typed.data_type = "s"  # or "=1+1" would be stored as a formula
         return typed if text else None
 
+    packed = io.BytesIO()  # an archive that fails on disk prints a traceback when it is collected
+    with temporary_folder(Path(file.name).parent) as scratch:
+        try:
+            with _temporary_files_in(scratch):  # the first row opens the file in which openpyxl gathers them all
+                sheet.append([cell(name) for name in columns])
+            for number, row in enumerate(rows, 2):
+                if number > _SHEET_ROWS:
+                    raise InputError(f"An xlsx sheet holds at most {_SHEET_ROWS:,} rows. Write CSV instead.")
+                sheet.append([cell(value) for value in row])
+        except BaseException:
+            with suppress(Exception):  # and so does a sheet that is left open
+                sheet.close()
+            raise
+        book.save(packed)
+    file.buffer.write(packed.getbuffer())
+
+
+@contextmanager
+def _temporary_files_in(folder: Path) -> Iterator[None]:
+    before = tempfile.tempdir
+    tempfile.tempdir = str(folder)
     try:
-        for number, row in enumerate(chain([columns], rows), 1):
-            if number > _SHEET_ROWS:
-                raise InputError(f"An xlsx sheet holds at most {_SHEET_ROWS:,} rows. Write CSV instead.")
-            sheet.append([cell(value) for value in row])
+        yield
     finally:
-        book.save(file.buffer)  # also on failure, since only this removes openpyxl's temporary file
+        tempfile.tempdir = before
 
 
 _WRITERS: dict[str, Callable[[TextIO, Sequence[str], Iterable[Row]], None]] = {

@@ -1,19 +1,23 @@
 """What every stored file has in common: atomic writes, a format version and content digests."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import stat
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from graphs.support.access import PRIVATE, denied
 from graphs.support.errors import InputError
+from graphs.support.locations import is_cached
+from graphs.support.scratch import scratch_stem
 
-__all__ = ["atomic_path", "check_format", "check_output", "digest", "path_digest", "write_text"]
+__all__ = ["atomic_path", "check_format", "check_output", "digest", "path_digest", "sync", "write_text"]
 
 _DIGEST_LENGTH = 16
 
@@ -22,25 +26,35 @@ _DIGEST_LENGTH = 16
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds.
 
-    A file keeps its mode, a link stays a link to the new content, and a pipe or a device is written into.
+    A file keeps its mode, as far as its data allows. A link stays a link to the new content, and a pipe or a device is
+    written into.
     """
     is_stream = path.exists() and not (path.is_file() or path.is_dir())
     real = Path(tempfile.gettempdir(), path.name) if is_stream else path.resolve()
-    real.parent.mkdir(parents=True, exist_ok=True)
-    scratch = real.with_name(f".{uuid.uuid4().hex[:8]}.{path.name[-200:]}")
-    try:
-        scratch.touch(0o600 if path.exists() else 0o666, exist_ok=False)  # never more public than what it replaces
+    closed = PRIVATE if is_cached(real) else denied()
+    with scratch_stem(real.parent) as stem:
+        scratch = stem.with_name(f"{stem.name}.{path.name[-200:]}")
+        scratch.touch(0o600 if path.exists() else 0o666 & ~closed)  # never more public than what it replaces
         yield scratch
-        with scratch.open("rb") as written:
-            if is_stream:
-                with path.open("wb") as stream:
-                    return shutil.copyfileobj(written, stream)
-            os.fsync(written.fileno())
+        if is_stream:
+            with scratch.open("rb") as written, path.open("wb") as stream:
+                return shutil.copyfileobj(written, stream)
+        sync(scratch)
         if real.is_file():
-            shutil.copymode(real, scratch)
+            scratch.chmod(stat.S_IMODE(real.stat().st_mode) & ~closed)
         scratch.replace(real)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # some network file systems cannot sync a folder
+            raise
     finally:
-        scratch.unlink(missing_ok=True)
+        os.close(descriptor)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,6 +7,7 @@ from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import check_table_format, with_added
 from graphs.support import InputError, say, user_file
+from graphs.support.access import access_scope, limit_access
 from tuner.classifying.answering import check_answers, column_names
 from tuner.classifying.checking import check_classifier
 from tuner.classifying.folder import load_classifier
@@ -16,6 +17,7 @@ from tuner.options import Evaluate, Predict, StrPath, Tables, file_or_stream
 from tuner.store.outputs import guard_outputs
 
 
+@access_scope()
 def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     """Label a file. Everything is checked before the classifier is loaded."""
     given = Predict(classifier=classifier, **options)
@@ -25,9 +27,10 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     check_answers(given, manifest)
     with open_table(source, remembered(Hints(**given.given(Tables)), manifest)) as table:
         if output:
-            guard_outputs([output], [source] if source else [])
             if output.is_file() and set(file_marks(output)) & set(manifest.origin.get("files", ())):
                 raise InputError(f"Cannot write {output}: the classifier learnt from it. Choose another path.")
+            guard_outputs([output], [source] if source else [])
+            limit_access([source or Path("/dev/stdin")], [output])
             check_table_format(output, with_added(table.columns, column_names(given)))
         rows = ((row, table.text(row)) for row in table.rows)
         counts = write_labelled(load_classifier(classifier), table.columns, rows, given, output)

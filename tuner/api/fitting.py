@@ -9,6 +9,7 @@ from graphs.data.class_names import with_named_classes
 from graphs.data.corpus import Corpus
 from graphs.data.writing import check_table_format
 from graphs.support import InputError, say, validated
+from graphs.support.access import access_scope
 from model.members import Member
 from model.novelty import side_by_side
 from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
@@ -25,6 +26,7 @@ from tuner.selection.fitting import fit_classifier
 from tuner.store.outputs import guard_outputs
 
 
+@access_scope()
 def fit(dataset: Any, **options: Any) -> dict[str, Any]:
     """Train a classifier on every label in moments, estimate its scores, and `save` it."""
     started = monotonic()
@@ -46,9 +48,12 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     corpus = with_named_classes(corpus, given.class_names)
     candidates = _candidates(given, corpus)
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
-    return fit_classifier(dataset, corpus, candidates, metric)
+    classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
+    classifier.manifest.estimate = summary["estimate"]
+    return classifier, summary
 
 
+@access_scope()
 def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
     """Write the `n` unlabelled rows to label next."""
     given = Suggest(dataset=dataset, **options)
@@ -64,6 +69,7 @@ def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
     return {"rows": len(rows), "output": str(output or "-")}
 
 
+@access_scope()
 def audit(dataset: Any, **options: Any) -> dict[str, Any]:
     """Write the labelled rows, the likeliest mistake first."""
     given = Audit(dataset=dataset, **options)

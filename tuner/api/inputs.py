@@ -8,12 +8,15 @@ from graphs.data.class_names import name_classes
 from graphs.data.corpus import Corpus
 from graphs.data.reading.hints import Hints
 from graphs.support import InputError, find_user_file, say
+from graphs.support.access import limit_access
 from model.settings import Settings
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import save_classifier
 from tuner.experiment.dataset import Dataset
-from tuner.options import Data, Tables
+from tuner.options import Data, Tables, file_or_stream
 from tuner.reporting.wording import command_line, flags_for
+
+_TARGETS = ("workdir", "storage", "save", "output", "predictions", "plot")  # the options that say where files go
 
 
 def dataset_of(given: Data, source: Any) -> Dataset:
@@ -25,8 +28,9 @@ def dataset_of(given: Data, source: Any) -> Dataset:
 
 
 def read(dataset: Dataset, given: Data, **how: bool) -> Corpus:
-    """Read the data, and say what was read."""
+    """Read the data, and say what was read. From here on, the command writes nothing that is more readable."""
     corpus = dataset.load(None if dataset.source else given.dataset, offline=given.offline, **how)
+    limit_access(dataset.files(), [file_or_stream(getattr(given, name, None)) for name in _TARGETS])
     for sheet in corpus.sheets:
         say(sheet.account)
     return corpus

@@ -6,7 +6,9 @@ from pathlib import Path
 from time import sleep
 from typing import Any
 
-from graphs.support import InputError, say, write_text
+from graphs.support import InputError, say
+from graphs.support.access import access_scope
+from graphs.support.outputs import write_output
 from model.members import BLEND
 from tuner.api.placement import workspace_of
 from tuner.evaluating.comparing import compare_records
@@ -30,12 +32,14 @@ def status(name: str | None = None, **options: Any) -> dict[str, Any]:
     return open_search(workspace, name).summary()
 
 
+@access_scope()
 def export(name: str, **options: Any) -> dict[str, Any]:
     """A search's best config, or its `top` ones, which `output` takes as YAML. `trials` takes a table of them all."""
     given = Export(name=name, **options)
     if given.top is not None and given.top < 1:
         raise InputError(f"--top cannot be {given.top}: it should be at least 1.")
-    search = open_search(Workspace(Path(given.workdir).expanduser()), name)
+    workspace = Workspace(Path(given.workdir).expanduser())
+    search = open_search(workspace, name)
     model = given.model and given.model.lower()
     search.check_family(model)
     output = file_or_stream(given.output)
@@ -43,6 +47,7 @@ def export(name: str, **options: Any) -> dict[str, Any]:
     paths = config_paths(output, min(given.top or 0, len(search.trials()) + 1)) if output else []
     guard_outputs(paths, search.inputs(), search.folder.parent, configs=True)
     guard_outputs([table, *(path for path in paths if path == table)], search.inputs(), search.folder.parent)
+    workspace.limit_access([name], [output, table])
     if given.trials:
         rows = write_trials(search.trials(None if model == BLEND else model), table)
         say(f"Wrote {rows:,} rows of validation scores to {given.trials}.")
@@ -57,6 +62,7 @@ def export(name: str, **options: Any) -> dict[str, Any]:
     return {"configs": configs} if given.top else configs[0]
 
 
+@access_scope()
 def compare(names: Sequence[str], **options: Any) -> dict[str, Any]:
     """Put searches and finals into one table, which `output` takes in a `format` of `ablate`."""
     given = Compare(names=names, **options)
@@ -66,11 +72,13 @@ def compare(names: Sequence[str], **options: Any) -> dict[str, Any]:
     guard_outputs([table], [], workspace.workdir)
     summary = compare_records(workspace, given.names, given.metric)
     if table:
-        write_text(table, render_comparison(summary, form))
+        workspace.limit_access(given.names, [table])
+        write_output(table, render_comparison(summary, form))
         say(f"Wrote the table to {table}.")
     return summary
 
 
+@access_scope()
 def report(name: str, **options: Any) -> dict[str, Any]:
     """Write one HTML file about a search and its finals, or about finals alone, and attach it in MLflow."""
     given = Report(name=name, **options)
@@ -79,28 +87,33 @@ def report(name: str, **options: Any) -> dict[str, Any]:
     search = None if finals else open_search(workspace, name)
     folder = search.folder if search else workspace.workdir / name
     path = Path(given.output).expanduser() if given.output else folder / "report.html"
-    guard_outputs([path], [], workspace.workdir)
+    guard_outputs([path] if given.output else [], [], workspace.workdir)
+    workspace.limit_access([name], [path])
 
     from tuner.reporting.html.page import render_finals, render_report
     from tuner.store.tracking.client import despite_outage
     from tuner.store.tracking.tracker import Tracker
 
     page = render_report(search) if search else render_finals(name, finals)
-    write_text(path, page)
+    write_output(path, page, set_aside=not given.output)
     run = None
     with despite_outage("The report is not attached in MLflow", "Run this command again to attach it."):
         run = Tracker(workspace).attach(search or finals[-1], "report.html", page)
     return {"report": str(path), "mlflow_run": run}
 
 
+@access_scope()
 def ui(**options: Any) -> None:
     """Serve the MLflow UI on loopback until interrupted."""
     from tuner.store.tracking.server import serve
 
     given = Ui(**options)
-    serve(workspace_of(given), given.port)
+    workspace = workspace_of(given)
+    workspace.limit_access(["."], [])
+    serve(workspace, given.port)
 
 
+@access_scope()
 def pull(name: str | None = None, **options: Any) -> dict[str, Any]:
     """Copy records from the cluster that was started from here, and bring MLflow up to date."""
     given = Pull(name=name and check_name(name), **options)
@@ -109,7 +122,8 @@ def pull(name: str | None = None, **options: Any) -> dict[str, Any]:
     if head is None:
         raise InputError(
             "There is no cluster to pull from: none that was started from here is up. "
-            "Run this in the checkout where you ran `ray up`, or give its file with --cluster."
+            "Run this in the checkout where you ran `ray up`, or give its file with --cluster. "
+            "After `ray down`, the results are still on the head's disk: run `ray up` again, and then this."
         )
     say(f"Pulling from {head}{f' every {FOLLOW_SECONDS} s; Ctrl-C ends it' if given.follow else ''}.")
     pulled = catch_up(head, workspace, name)

@@ -7,7 +7,9 @@ import numpy as np
 
 from graphs.data.corpus import UNLABELLED, Corpus
 from graphs.data.writing import check_table_format, with_added
-from graphs.support import InputError, RunError, say, user_file, validated, write_text
+from graphs.support import InputError, RunError, say, user_file, validated
+from graphs.support.access import access_scope
+from graphs.support.outputs import write_output
 from graphs.support.process import allowing_gpu
 from graphs.views.requirements import ENGLISH_RESOURCES
 from model.members import BLEND
@@ -32,6 +34,7 @@ from tuner.store.outputs import guard_outputs
 from tuner.store.workspace import Workspace
 
 
+@access_scope()
 def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
     """Score a config on test texts. `save` and `predictions` refit it on this machine, wherever its seeds ran."""
     given = Final(config=config, **options)
@@ -58,6 +61,7 @@ def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
     return summary
 
 
+@access_scope()
 def ablate(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
     """Score a config's variants, or the values of a sweep, on the same final seeds."""
     given = Ablate(config=config, **options)
@@ -82,11 +86,11 @@ def ablate(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
     summary = on_cluster(given, plan.evaluation, existing_files(given.config))
     summary = summary or execute_ablation(plan, workspace, compute)
     if table:
-        write_text(table, render(summary, form))
+        write_output(table, render(summary, form))
         say(f"Wrote the table to {table}.")
     if sweep:
         figure = figure or workspace.workdir / summary["record"] / "sweep.png"
-        plot_sweep(summary, figure)
+        plot_sweep(summary, figure, set_aside=not given.plot)
         say(f"Wrote the plot to {figure}.")
     return summary
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from graphs.data.datasets import DEMO
 from graphs.support import InputError, say, validated
+from graphs.support.access import access_scope
 from graphs.support.process import allowing_gpu
 from graphs.views.view import NONE
 from tuner.api.inputs import dataset_of, existing_files, read, with_class_names
@@ -32,6 +33,7 @@ def prepare(dataset: Any, **options: Any) -> dict[str, Any]:
         return plan.on_this_machine().statistics()
 
 
+@access_scope()
 def search(dataset: Any, **options: Any) -> dict[str, Any]:
     """Search for the best configs. Called again, it resumes or extends. `time_budget` is in seconds."""
     given = Search(dataset=dataset, **options)

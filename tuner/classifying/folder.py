@@ -1,14 +1,14 @@
 """A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
 
 import os
-import shutil
-import tempfile
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load, save
 
-from graphs.support import InputError, path_digest, write_text
+from graphs.support import InputError, path_digest, say, write_text
+from graphs.support.folders import atomic_folder
 from model.registry import load_plugin
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import MANIFEST, REMEDY, check_classifier_folder, read_manifest
@@ -20,21 +20,14 @@ _LABELLED = "labelled.safetensors"
 
 
 def save_classifier(classifier: Classifier, folder: Path) -> None:
-    """Write a classifier. One that is already there stays until the new one is complete."""
+    """Write a classifier. Whenever this is stopped, the folder holds the one that was there or the new one."""
     check_classifier_folder(folder)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    with atomic_folder(folder) as new:
         _write(classifier, new)
-        try:
-            if folder.exists():
-                shutil.copymode(folder, new)
-                folder.rename(old)
-            new.rename(folder)
-        finally:
-            if old.exists() and not folder.exists():
-                old.rename(folder)
+        check_classifier_folder(folder)  # writing an encoder takes long enough for a file to be put there
+        replaced = _describe(folder) if (folder / MANIFEST).exists() else None
+    if replaced:
+        say(f"Replaced {replaced} in {folder}.")
 
 
 def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
@@ -55,13 +48,26 @@ def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
     return Classifier(manifest, views, weights, labelled).prepared()
 
 
+def _describe(folder: Path) -> str:
+    try:
+        manifest = read_manifest(folder)
+    except InputError:
+        return "an unreadable classifier"
+    facts = [f"{sum(manifest.classes.values()):,} labels"]
+    if manifest.saved:
+        facts.append(f"saved on {manifest.saved}")
+    if accuracy := (manifest.estimate or {}).get("accuracy"):
+        facts.append(f"estimated accuracy {accuracy['mean']:.1%}")
+    return f"the classifier ({', '.join(facts)})"
+
+
 def _write(classifier: Classifier, folder: Path) -> None:
-    folder.mkdir()
     views = {key: view.export(folder) for key, view in classifier.views.items()}
     names = [saved.weights for saved in classifier.manifest.members]
     for name, arrays in zip([*names, _LABELLED], [*classifier.weights, classifier.labelled], strict=True):
         (folder / name).write_bytes(save({key: np.asarray(array, order="C") for key, array in arrays.items()}))
     written = sorted([*folder.glob("*.safetensors"), *folder.glob("*/*")])
     files = {path.relative_to(folder).as_posix(): path_digest(path) for path in written}
-    write_text(folder / MANIFEST, classifier.manifest.model_copy(update={"views": views, "files": files}).sealed())
+    manifest = classifier.manifest.model_copy(update={"views": views, "files": files, "saved": str(date.today())})
+    write_text(folder / MANIFEST, manifest.sealed())
     write_text(folder / "MLmodel", mlmodel())

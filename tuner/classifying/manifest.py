@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graphs.support import InputError, check_format, check_output, digest, path_digest, validated
+from graphs.support.scratch import sweep
 from model.members import Model
 from tuner.migrations import EARLIER_PARTS, must_be_sealed, upgrade_manifest
 from tuner.version import FORMAT
@@ -45,6 +46,8 @@ class Manifest(BaseModel):
     separator: str | None = None
     novelty_views: list[str] = []
     exact_neighbours: bool = False
+    saved: str | None = None
+    estimate: dict[str, Any] | None = None
     files: dict[str, str] = {}
     origin: dict[str, Any] = {}
 
@@ -63,6 +66,8 @@ class Manifest(BaseModel):
 
 def read_manifest(folder: Path) -> Manifest:
     """The manifest of the classifier in `folder`."""
+    if not folder.exists():
+        sweep(folder.resolve().parent)  # a killed save may have left it aside
     try:
         stored = upgrade_manifest(_read_json(folder), folder, _read_json)
     except (KeyError, TypeError) as error:

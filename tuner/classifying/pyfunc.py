@@ -1,18 +1,19 @@
 """The classifier as an MLflow model. Logged models name this module, so it can never move."""
 
 import os
-import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graphs.support import path_digest, write_text
+from graphs.support import digest, write_text
+from graphs.support.access import access_scope, limit_access
+from graphs.support.scratch import temporary_folder
 from graphs.support.yaml_files import dump_yaml, read_yaml
 from model.registry import load_plugin
 from tuner.classifying.folder import load_classifier
-from tuner.classifying.manifest import read_manifest
+from tuner.classifying.manifest import MANIFEST, read_manifest
 from tuner.classifying.signature import LOADER, signature
 
 __all__ = ["log_classifier", "save_model"]
@@ -25,12 +26,14 @@ _NEEDED = """faiss-cpu filelock lazy-loader nltk numpy pandas pooch pyarrow pyda
 scikit-learn scipy sentence-transformers torch transformers"""
 
 
+@access_scope()
 def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **origin: str) -> None:
     """Write a saved classifier as an MLflow model that brings its own code, so that it needs no shorttune."""
     import mlflow.pyfunc
     from mlflow.models import Model
 
-    with tempfile.TemporaryDirectory() as scratch:
+    limit_access([Path(folder, MANIFEST)], [Path(path)])
+    with temporary_folder() as scratch:
         code = [_ROOT / package for package in _PACKAGES]
         for plugin in read_manifest(Path(folder)).to_model().plugins():
             code.append(Path(scratch, _PLUGIN.replace("*", plugin.digest)))
@@ -51,14 +54,14 @@ def log_classifier(client: Any, run_id: str, folder: Path) -> Any:
     """Log a saved classifier as an output of a run, unless that is done already. Returns MLflow's `LoggedModel`."""
     from mlflow.entities import LoggedModelOutput, LoggedModelStatus
 
-    content = path_digest(folder)
+    content = digest(read_manifest(folder).model_dump(mode="json", exclude={"saved"}))
     experiment = client.get_run(run_id).info.experiment_id
     for earlier in client.search_logged_models([experiment], f"tags.`{_CONTENT}` = '{content}'"):
         if earlier.source_run_id == run_id and earlier.status == LoggedModelStatus.READY:
             return earlier
     # The client, unlike `mlflow.pyfunc.log_model`, leaves a notebook's own tracking URI and run alone.
     logged = client.create_logged_model(experiment, _NAME, run_id, {_CONTENT: content})
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as scratch:
         model = Path(scratch, "model")
         save_model(folder, model, run_id=run_id, model_id=logged.model_id)
         client.log_model_artifacts(logged.model_id, str(model))

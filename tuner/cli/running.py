@@ -4,8 +4,11 @@ import argparse
 import atexit
 import errno
 import gc
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any, NoReturn
 
@@ -20,6 +23,7 @@ from tuner.version import __version__
 __all__ = ["explain", "main", "run_command"]
 
 _BAD_INPUT, _FAILURE, _INTERRUPTED = 2, 1, 130
+_SIGNALLED = 128  # a shell adds the signal's number to this
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,7 +43,7 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         # Before argparse complains of what a mistyped flag leaves missing, name the flag itself.
         _check_flags(name, [word.partition("=")[0] for word in argv if word.startswith("--")], known)
         atexit.register(gc.freeze)  # or Python spends over a second on taking its libraries apart
-        with rare_full_collections():
+        with rare_full_collections(), _clean_exit():
             _call(name, vars(parser.parse_args(argv)))
     except (InputError, RunError, OSError) as error:
         message, code = explain(error)
@@ -50,6 +54,20 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         say(f"\nInterrupted. Finished work is kept. To go on:\n  {command_line(name, *argv)}")
         return _INTERRUPTED
     return 0
+
+
+@contextmanager
+def _clean_exit() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP unwind the stack, so that scratch files are removed. One that is ignored stays so."""
+    is_main = threading.current_thread() is threading.main_thread()
+    caught = [each for each in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in caught:
+        signal.signal(each, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        yield
+    finally:
+        for each in caught:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _check_flags(command: str, flags: Sequence[str], known: Sequence[str]) -> None:

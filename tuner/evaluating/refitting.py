@@ -47,4 +47,5 @@ def refit_classifier(plan: EvaluationPlan, evaluation: Evaluation) -> tuple[Clas
     trained = stand_in if corpus.draw else refit(rows)
     held_out = [(seed.validation, seed.validation_labels) for seed in evaluation.predictions(arm.name)]
     classifier = assemble(trained, plan.dataset, corpus, rows, held_out, final=plan.record, seed=first.seed)
+    classifier.manifest.estimate = estimate
     return classifier, {"labels": len(rows), "estimated_with": len(first.pool), "estimate": estimate}

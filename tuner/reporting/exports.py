@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from graphs.data.writing import write_table
-from graphs.support import say, write_text
+from graphs.support import say
+from graphs.support.outputs import write_output
 from model.metrics import METRICS
 from tuner.reporting.wording import command_line, flags_for
 from tuner.store.searches import Search, Trial
@@ -27,7 +28,7 @@ def config_paths(target: Path, top: int | None) -> list[Path]:
 def write_configs(search: Search, trials: Sequence[Trial], paths: Sequence[Path]) -> None:
     """Write each trial's config, and say how to go on."""
     for path, trial in zip(paths, trials, strict=False):
-        write_text(path, search.config(trial).to_yaml())
+        write_output(path, search.config(trial).to_yaml())
         say(f"Wrote {trial.name} to {path}.")
     flags = flags_for(search.folder.parent, search.header.plugins)
     say(f"For test scores:\n  {command_line('final', '--config', paths[0], *flags)}")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graphs.support import atomic_path
+from graphs.support.outputs import output_path
 from model.metrics import TEST_METRICS
 from tuner.evaluating.ablation_plan import spell
 from tuner.reporting.ablation_table import is_number, ordered_rows
@@ -16,7 +16,7 @@ __all__ = ["plot_sweep"]
 _LOG_RATIO = 8  # values that span this factor get a logarithmic axis
 
 
-def plot_sweep(summary: Summary, path: Path) -> None:
+def plot_sweep(summary: Summary, path: Path, *, set_aside: bool = False) -> None:
     """Draw each metric's mean and 95% interval against the swept values, in the format of `path`'s suffix."""
     from matplotlib.figure import Figure
 
@@ -40,5 +40,5 @@ def plot_sweep(summary: Summary, path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
     title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds, with 95% intervals"
     figure.suptitle(f"{title} (dotted: the reference)", parse_math=False, fontsize="medium")
-    with atomic_path(path) as scratch:
+    with output_path(path, set_aside=set_aside) as scratch:
         figure.savefig(scratch, dpi=200)

@@ -1,13 +1,13 @@
 """Start a private Ray that talks to nobody, or join a running one."""
 
+import atexit
 import gc
 import os
 import secrets
 import site
 import socket
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -16,6 +16,7 @@ import psutil
 
 from graphs.support import InputError, RunError, say
 from graphs.support.process import environment
+from graphs.support.scratch import temporary_folder
 from tuner.internals import ray_on_loopback
 
 __all__ = ["KEEP_MEMORY", "is_private", "ray_session"]
@@ -95,7 +96,7 @@ def _init_private() -> None:
 
     # Ray's workers would run at nice 15, and starve beside any busy process.
     priority = {"RAY_worker_niceness": os.environ.get("RAY_worker_niceness", "0")}  # noqa: SIM112  Ray's spelling.
-    private = {"HOME": _private_home().name, "PYTHONUSERBASE": site.getuserbase()}
+    private = {"HOME": str(_private_home()), "PYTHONUSERBASE": site.getuserbase()}
     private["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # for encoders
     with environment(_QUIET | KEEP_MEMORY | private | priority), ray_on_loopback():
         ray.init(
@@ -109,14 +110,16 @@ def _init_private() -> None:
 
 
 @cache
-def _private_home() -> tempfile.TemporaryDirectory[str]:
+def _private_home() -> Path:
     """Without this file in its home, a Ray head asks the cloud metadata addresses where it is.
 
     There is one per process, because Ray reads the token only once.
     """
-    home = tempfile.TemporaryDirectory(prefix="shorttune-")
-    Path(home.name, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    token = Path(home.name, ".ray", "auth_token")
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    home = until_exit.enter_context(temporary_folder())
+    Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    token = Path(home, ".ray", "auth_token")
     token.parent.mkdir(mode=0o700)
     token.touch(mode=0o600)
     token.write_text(secrets.token_hex(32))

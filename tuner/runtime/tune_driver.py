@@ -6,7 +6,6 @@ Tune keeps no state of its own here. Each launch is a fresh Tuner over the journ
 
 import io
 import math
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
@@ -21,6 +20,7 @@ from ray.tune.search import Searcher
 
 from graphs.support import InputError, RunError
 from graphs.support.process import environment, rare_full_collections
+from graphs.support.scratch import temporary_folder
 from model.task import Split
 from tuner.experiment.provenance import training_code
 from tuner.runtime.memory import begin_run
@@ -163,7 +163,7 @@ def run_jobs(queue: JobQueue[Any], shared: Shared, slot: Slot, most: int | None,
     shared = replace(shared, views={key: ray.put(view) for key, view in shared.views.items()})
     trainable = tune.with_parameters(_Trainable, shared=shared, splits=queue.splits, slot=slot, code=training_code())
     with (
-        tempfile.TemporaryDirectory(prefix="shorttune-tune-", ignore_cleanup_errors=True) as scratch,
+        temporary_folder() as scratch,
         environment(_TUNE_SETTINGS),
         redirect_stdout(io.StringIO()),
     ):
@@ -177,7 +177,7 @@ def run_jobs(queue: JobQueue[Any], shared: Shared, slot: Slot, most: int | None,
                 reuse_actors=True,
             ),
             run_config=tune.RunConfig(
-                storage_path=scratch,
+                storage_path=str(scratch),
                 verbose=0,
                 callbacks=[_Ticker(tick)],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),

@@ -9,7 +9,8 @@ from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from graphs.support import RunError, digest, say, write_text
+from graphs.support import RunError, digest, say
+from graphs.support.outputs import write_output
 from model.metrics import Labels, sign
 from model.registry import make_settings
 from model.settings import Settings
@@ -187,7 +188,7 @@ class TrialQueue(JobQueue[Search]):
             update_blend(self.record, self.splits, self._texts)
         self._gains = gains(self.record)
         for best in self.record.bests():
-            write_text(self.record.config_path(best.family), self.record.config(best).to_yaml())
+            write_output(self.record.config_path(best.family), self.record.config(best).to_yaml(), set_aside=True)
 
 
 def _must_finish(trial: Trial) -> bool:

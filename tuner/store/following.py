@@ -69,7 +69,7 @@ def _following(journal: Path, what: str, update: Callable[[bool], object]) -> It
     timeout = None
     try:
         yield
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         timeout = _INTERRUPTED_WAIT_SECONDS
         raise
     finally:

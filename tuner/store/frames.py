@@ -5,6 +5,7 @@ from typing import Any
 
 from graphs.data.writing import write_table
 from graphs.support import InputError
+from graphs.support.access import PRIVATE, deny
 from tuner.experiment.dataset import Dataset
 from tuner.store.journal import Journal
 
@@ -16,6 +17,7 @@ def keep_frame(frame: Any, folder: Path, dataset: Dataset) -> Dataset:
     corpus = dataset.load(frame)
     path = folder / "configs" / f"{folder.name}.parquet"
     kept = dataset.model_copy(update={"source": str(path)})
+    deny(PRIVATE)  # nothing tells who may read its texts
     if not Journal(folder).read():
         cells = frame.astype(object).where(frame.notna(), None)
         write_table(path, [str(column) for column in frame.columns], cells.itertuples(index=False, name=None))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphs.support import InputError, check_output
+from graphs.support.outputs import check_unedited
 from tuner.classifying.manifest import is_part
 
 __all__ = ["guard_outputs"]
@@ -17,7 +18,7 @@ _CONFIG = re.compile(rb"format: \d+\r?\ndataset:")
 def guard_outputs(
     paths: Iterable[Path | None], inputs: Iterable[Path], workdir: Path = Path("runs"), *, configs: bool = False
 ) -> None:
-    """Refuse paths that cannot be written, or that hold an input, a record or, unless they take `configs`, one."""
+    """Refuse paths that cannot be written, or hold an input, a record, an edit or, unless they take `configs`, one."""
     outputs = [path for path in paths if path]
     inputs = list(inputs)
     for place, path in enumerate(outputs):
@@ -26,6 +27,7 @@ def guard_outputs(
         check_output(path, inputs)
         if path.is_file() and (what := _kept_in(path.resolve(), workdir, configs)):
             raise InputError(f"Cannot write {path}: it is {what}, which would be lost. Choose another path.")
+        check_unedited(path)
 
 
 def _kept_in(path: Path, workdir: Path, configs: bool) -> str | None:

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from graphs.support import InputError
+from graphs.support.access import denied, limit_access, restrict
+from graphs.support.scratch import sweep
 from tuner.store.backup import Backup
 from tuner.store.journal import JOURNAL, Journal
 
@@ -89,11 +91,20 @@ class Workspace:
         """The names of the searches in the workdir."""
         return sorted(path.parent.name for path in self.workdir.glob(f"*/{JOURNAL}"))
 
+    def limit_access(self, names: Iterable[str], targets: Iterable[Path | None]) -> None:
+        """Make new files no more readable than the records under these names."""
+        journals = [journal for name in names for journal in (self.workdir / name).rglob(JOURNAL)]
+        limit_access(journals, [self.workdir, *targets])
+
     @contextmanager
     def open(self, record: str) -> Iterator[Path]:
         """Become the only driver of the record at this path in the workdir, restoring it from `storage`."""
         journal = Journal(self.workdir / record)
         with journal.writing():
+            for path in journal.folder, journal.path, self.mlflow_database:  # they may be older than the data's mode
+                restrict(path, denied())
+            sweep(self.workdir)
+            sweep(journal.folder)
             if self.storage:
                 Backup(self.storage, record, journal.folder).restore()
             yield journal.folder

@@ -10,9 +10,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from graphs.support import InputError, atomic_path, say
+from graphs.support.access import limit_access
+from graphs.support.outputs import output_path
+from graphs.support.scratch import temporary_folder
 from tuner.runtime.remote.ssh import Cluster
 from tuner.store.journal import JOURNAL, Journal
 from tuner.store.workspace import Workspace
@@ -21,6 +23,7 @@ __all__ = ["FOLLOW_SECONDS", "HEAD_WORKDIR", "catch_up", "pull", "push", "runnin
 
 FOLLOW_SECONDS = 15
 HEAD_WORKDIR = "runs"  # which is also the default of a command typed on the head
+_EDITABLE = (".yaml", ".html", ".png")
 _SCRATCH = ("/*/*.log", "/*/**/*.log", "/*/*.lock", "/*/**/*.lock", ".*", "/mlflow.*", "/mlflow-*")
 
 
@@ -44,6 +47,7 @@ def pull(cluster: Cluster, workdir: Path, name: str | None) -> list[Path]:
     with _mirror(cluster, workdir, name) as mirror:
         sources = sorted(journal.parent for journal in mirror.rglob(JOURNAL))
         targets = [workdir / source.relative_to(mirror) for source in sources]
+        limit_access([source / JOURNAL for source in sources], [])  # rsync has kept the head's modes
         for source, target in zip(sources, targets, strict=True):
             with Journal(target).writing():
                 theirs, ours = Journal(source).whole_lines(), Journal(target).whole_lines()
@@ -88,9 +92,9 @@ def running_records(cluster: Cluster) -> list[Path]:
 def _mirror(cluster: Cluster, workdir: Path, name: str | None) -> Iterator[Path]:
     """A temporary copy of the head's workdir. Only what differs from `workdir` crosses the network."""
     basis = [f"--copy-dest={workdir.absolute()}"] if workdir.exists() else []
-    with TemporaryDirectory(prefix="shorttune-") as mirror:
-        cluster.download(HEAD_WORKDIR, Path(mirror), "--checksum", *basis, *_filters(name))
-        yield Path(mirror)
+    with temporary_folder() as mirror:
+        cluster.download(HEAD_WORKDIR, mirror, "--checksum", *basis, *_filters(name))
+        yield mirror
 
 
 def _filters(name: str | None) -> list[str]:
@@ -119,7 +123,8 @@ def _install(source: Path, target: Path) -> None:
     for file in sorted(_files(source), key=lambda file: file.name == JOURNAL):
         copy = target / file.relative_to(source)
         if not (copy.exists() and filecmp.cmp(file, copy, shallow=False)):
-            with atomic_path(copy) as scratch:
+            is_for_people = file.suffix in _EDITABLE
+            with output_path(copy, set_aside=True) if is_for_people else atomic_path(copy) as scratch:
                 shutil.copyfile(file, scratch)
 
 

@@ -76,7 +76,7 @@ def _submit(metadata: dict[str, str]) -> str:
     say(f"Starting the job {job_id}.")  # fails, as it should, if the caller has already pressed Ctrl-C
     files = Path.home() / metadata["files"]
     files.mkdir(parents=True, exist_ok=True)
-    (_LOGS / job_id).mkdir(parents=True)
+    (_LOGS / job_id).mkdir(0o700, parents=True)  # messages may quote texts
     for stream in "stdout", "stderr":
         (_LOGS / job_id / stream).touch()
     folder, logs = shlex.quote(str(files)), shlex.quote(str(_LOGS / job_id))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphs.support import InputError, RunError, first_line
+from graphs.support.access import denied
 
 __all__ = ["Cluster", "UnreachableError"]
 
@@ -32,13 +33,14 @@ class UnreachableError(RunError):
 
 @dataclass(frozen=True)
 class Cluster:
-    """The way to the head of the cluster that `file` describes."""
+    """The way to the head of the cluster that `file` describes. Its disk outlives `ray down` if it `keeps_disk`."""
 
     file: Path
     host: str
     user: str
     key: Path | None = None
     ssh_options: tuple[str, ...] = ()
+    keeps_disk: bool = True
 
     def __str__(self) -> str:
         return f"the cluster of {self.file.name} ({self.user}@{self.host})"
@@ -53,7 +55,8 @@ class Cluster:
 
     def upload(self, sources: Sequence[Path | str], folder: str, *options: str) -> None:
         """Copy files and folders, given by absolute path, into a folder of the head."""
-        make_folder = f"--rsync-path=mkdir -p {shlex.quote(folder)} && rsync"
+        umask = "umask 077 && " if denied() else ""  # what protects the data here, such as a group, is not there
+        make_folder = f"--rsync-path={umask}mkdir -p {shlex.quote(folder)} && rsync"
         self._rsync(make_folder, "--copy-links", *options, *map(str, sources), f"{self.host}:{folder}/")
 
     def download(self, folder: str, target: Path, *options: str) -> None:
