@@ -1,6 +1,6 @@
 # A cluster on AWS: one small head, and up to four spot GPU workers that exist only while there is work.
 # From this folder:  ray up cluster.yaml  ...  ray down cluster.yaml
-# The head is billed until `ray down`. See docs/clusters.md.
+# The head is billed until `ray down`, and its disk until you terminate it. See docs/clusters.md.
 cluster_name: shorttune
 auth_mode: token
 max_workers: 4
@@ -10,7 +10,8 @@ idle_timeout_minutes: 5
 provider:
   type: aws
   region: us-west-2
-  cache_stopped_nodes: false # terminate, so that no disk is billed after `ray down`
+  # `ray down` stops the head and keeps its disk, with any results that were not pulled. Spot workers are terminated.
+  cache_stopped_nodes: true
 
 auth:
   ssh_user: ubuntu

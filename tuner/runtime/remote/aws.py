@@ -6,7 +6,12 @@ from typing import Any
 from graphs.support import InputError, RunError
 from tuner.runtime.remote.ssh import UnreachableError
 
-__all__ = ["running_head"]
+__all__ = ["is_true", "running_head"]
+
+
+def is_true(value: object) -> bool:
+    """Ray reads a cluster's file as YAML 1.1, in which these words are true."""
+    return str(value).lower() in ("true", "yes", "on")
 
 
 def running_head(file: Path, config: dict[str, Any]) -> dict[str, Any] | None:
@@ -37,8 +42,7 @@ def running_head(file: Path, config: dict[str, Any]) -> dict[str, Any] | None:
     if not reservations:
         return None
     head: dict[str, Any] = reservations[0]["Instances"][0]
-    # Ray reads the file as YAML 1.1, in which these words are true.
-    internal = str(provider.get("use_internal_ips")).lower() in ("true", "yes", "on")
+    internal = is_true(provider.get("use_internal_ips"))
     address = head.get("PrivateIpAddress" if internal else "PublicIpAddress")
     if address is None:
         raise UnreachableError(file, f"its head, {head['InstanceId']}, has no address yet.")

@@ -8,12 +8,13 @@ import json
 import os
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from graphs.support import InputError, digest, write_text
 from graphs.support.yaml_files import read_yaml
-from tuner.runtime.remote.aws import running_head
+from tuner.runtime.remote.aws import is_true, running_head
 from tuner.runtime.remote.ssh import Cluster
 
 __all__ = ["find_cluster", "on_head"]
@@ -99,7 +100,8 @@ def _in_cloud(file: Path, config: _Config, seen_up: bool) -> Cluster | None:
         return None
     # Ray names the key's file after the key. AWS reuses addresses, so the host is known by its id.
     auth = {"ssh_private_key": f"~/.ssh/{head.get('KeyName')}.pem"} | config["auth"]
-    return _cluster(file, auth, head["Address"], f"HostKeyAlias={head['InstanceId']}")
+    cluster = _cluster(file, auth, head["Address"], f"HostKeyAlias={head['InstanceId']}")
+    return replace(cluster, keeps_disk=is_true(config["provider"].get("cache_stopped_nodes", True)))
 
 
 def _cluster(file: Path, auth: _Config, host: str, *ssh_options: str) -> Cluster:

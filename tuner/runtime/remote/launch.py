@@ -41,10 +41,9 @@ def run_remotely(
         )
     say(f"Running on {cluster}. The job outlives this connection; Ctrl-C stops it.")
     if not storage:
-        say(
-            "Results are copied here while you stay attached. If you leave, run `shorttune pull` before "
-            "`ray down`, or they may be lost with the head. --storage URI keeps a copy elsewhere."
-        )
+        say("Results are copied here while you stay attached. If you leave, `shorttune pull` fetches them.")
+    if not (storage or cluster.keeps_disk):
+        say(f"Pull before `ray down`: {cluster.file.name} turns cache_stopped_nodes off, so the head's disk goes too.")
     push(cluster, workdir, record)
     argv = ["work", json.dumps(call, sort_keys=True, default=os.fspath)]
     request = {"argv": argv, "files": _send(cluster, files), "code": training_code()}
