@@ -43,7 +43,7 @@ def _one_mlflow_schema(tmp_path_factory):
         if not path.exists():
             create(template)
             path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(template, path)
+            shutil.copyfile(template, path)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(client, "_create_database", copy)

@@ -84,7 +84,7 @@ def test_a_search_from_ray_up_to_ray_down(hosts, tmp_path):
     laptop.run("ip", "link", "set", "eth0", "down")
     send(client, signal.SIGKILL)
     launch = client.communicate()[1]
-    assert f"Running on the cluster of {CLUSTER_FILE}" in launch and "before `ray down`" in launch
+    assert f"Running on the cluster of {CLUSTER_FILE}" in launch and "`shorttune pull` fetches" in launch
     assert "is up but cannot be reached" in laptop.run(*ENDLESS, expect=1).stderr
     laptop.run("ip", "link", "set", "eth0", "up")
     laptop.run("shorttune", "pull", "--name", "news")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from graphs.support import InputError, write_text
+from graphs.support.outputs import write_output
 from tuner.runtime.remote.copying import pull, push, running_records
 from tuner.runtime.remote.ssh import UnreachableError
 from tuner.store.journal import Journal
@@ -43,8 +44,17 @@ def test_a_name_selects_exactly_that_folder(cluster, head, workdir, name):
     assert contents(workdir) == {f"{name}/journal.jsonl": "x\n"}
 
 
+def test_pull_keeps_a_config_that_was_edited_here(cluster, head, workdir):
+    fill(head / "runs", RECORDS)
+    pull(cluster, workdir, None)
+    (workdir / "news/configs/shine.yaml").write_text("typed")
+    pull(cluster, workdir, None)
+    assert [path.read_text() for path in sorted((workdir / "news/configs").iterdir())] == ["typed", "best"]
+
+
 def test_pull_extends_a_journal_by_whole_lines(cluster, head, workdir):
-    fill(workdir, {"news/journal.jsonl": "a\n", "news/configs/shine.yaml": "last"})
+    fill(workdir, {"news/journal.jsonl": "a\n"})
+    write_output(workdir / "news/configs/shine.yaml", "last")
     fill(head / "runs", RECORDS | {"news/journal.jsonl": "a\nb\nhalf a li"})
     pull(cluster, workdir, None)
     assert contents(workdir) == RECORDS

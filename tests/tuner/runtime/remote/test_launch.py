@@ -39,7 +39,7 @@ def test_words_arrive_as_typed_and_the_answer_and_record_come_back(launch, workd
     request, err = launch(**words)
     assert json.loads(request["argv"][1]) == {"function": "final", "arguments": words}
     assert (workdir / "news/finals/the-heads-id/journal.jsonl").exists()
-    assert "before `ray down`" in err
+    assert "`shorttune pull` fetches" in err and "ray down" not in err
 
 
 @pytest.mark.parametrize(("code", "error"), [(1, RunError), (2, InputError), (130, KeyboardInterrupt)])
@@ -70,7 +70,12 @@ def test_two_files_with_one_name_are_refused(launch, tmp_path):
 
 
 def test_storage_replaces_the_reminder_to_pull(launch):
-    assert "ray down" not in launch(storage="s3://bucket/runs")[1]
+    assert "shorttune pull" not in launch(storage="s3://bucket/runs")[1]
+
+
+def test_a_cluster_that_would_lose_its_disk_is_pointed_out(launch, cluster, monkeypatch):
+    monkeypatch.setitem(vars(cluster), "keeps_disk", False)
+    assert "Pull before `ray down`" in launch()[1]
 
 
 def test_a_relative_storage_folder_is_refused(launch):
