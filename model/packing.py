@@ -1,11 +1,11 @@
 """Divide a config's seeds into packs that fit in memory, and train them."""
 
-import gc
 import math
 from collections.abc import Sequence
 
 import torch
 
+from graphs.support.process import is_out_of_memory, release_gpu_memory
 from model.pack import Pack, step_shape
 from model.settings import NetworkSettings
 from model.task import DivergedError, Fit, Split, Task
@@ -35,12 +35,11 @@ def train_in_packs(
         try:
             fits.update(zip(chosen, Pack(kind, task, settings, [splits[at] for at in chosen]).train(), strict=True))
             continue
-        except torch.OutOfMemoryError:
-            if len(chosen) == 1:
+        except RuntimeError as error:
+            if len(chosen) == 1 or not is_out_of_memory(error):
                 raise
         size = math.ceil(len(chosen) / 2)
-        gc.collect()  # only outside the handler has the traceback let go of the pack
-        torch.cuda.empty_cache()
+        release_gpu_memory()  # only outside the handler has the traceback let go of the pack
     return [fits[place] for place in range(len(splits))]
 
 

@@ -115,10 +115,10 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         return float(np.average([set(a) == set(b) for a, b in zip(true, found, strict=True)], weights=weights))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, bundle_encoders: bool = False) -> None:
         """Write the folder that `shorttune predict` and `load_classifier` read. There the labels are strings."""
         check_is_fitted(self)
-        save_classifier(self._classifier, Path(folder).expanduser())
+        save_classifier(self._classifier, Path(folder).expanduser(), bundle_encoders=bundle_encoders)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,8 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any, dataclass_transform
 
+from graphs.support import InputError
+
 StrPath = str | os.PathLike[str]
 
 
@@ -149,6 +151,20 @@ class Saving(Options):
     """output"""
 
     save: StrPath | None = flag("--save DIR", "save a classifier for `predict`")
+    bundle_encoders: bool = flag("--bundle-encoders", "put its encoders in it, so that it needs no download", False)
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the classifier goes."""
+        if self.bundle_encoders and not self.save:
+            raise InputError("--bundle-encoders puts the encoders into a classifier's folder. Add --save DIR.")
+        return file_or_stream(self.save)
+
+
+class Device(Options):
+    """compute"""
+
+    gpu: bool = flag("--no-gpu", "use the CPU even if there is a GPU", True)
 
 
 class RowsOutput(Options):
@@ -172,21 +188,21 @@ class Answers(Options):
     min_confidence: float | None = flag("--min-confidence P", "no label below this confidence")
 
 
-class Fit(Candidates, Metric, Saving):
+class Fit(Candidates, Metric, Saving, Device):
     """Train a classifier on every label in seconds, and estimate its accuracy."""
 
 
-class Suggest(Candidates, RowsOutput):
+class Suggest(Candidates, RowsOutput, Device):
     """Choose the texts to label next."""
 
     n: int = flag("-n N", "how many (20)", 20)
 
 
-class Audit(Candidates, RowsOutput):
+class Audit(Candidates, RowsOutput, Device):
     """List the labelled rows, the likeliest mistake first."""
 
 
-class Applying(Tables):
+class Applying(Tables, Device):
     """input"""
 
     classifier: StrPath = flag("--classifier DIR", "what `fit` or `final --save` wrote", MISSING)

@@ -2,13 +2,28 @@
 
 import gc
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 
-__all__ = ["allowing_gpu", "best_device", "environment", "rare_full_collections"]
+from graphs.support.errors import first_line
+from graphs.support.progress import say
+
+__all__ = [
+    "allowing_gpu",
+    "best_device",
+    "environment",
+    "holds_gpu_memory",
+    "is_out_of_memory",
+    "rare_full_collections",
+    "release_gpu_memory",
+]
 
 _gpu_allowed = ContextVar("gpu_allowed", default=True)
+# CUDA's libraries allocate for themselves, and torch reports their failures as plain RuntimeErrors.
+_ALLOCATION_FAILURES = ("_STATUS_ALLOC_FAILED", "CUDA error: out of memory")
 
 
 @contextmanager
@@ -37,8 +52,8 @@ def rare_full_collections() -> Iterator[None]:
 
 @contextmanager
 def allowing_gpu(allowed: bool) -> Iterator[None]:
-    """Decide whether encoding, neighbour search and refitting may use a GPU."""
-    token = _gpu_allowed.set(allowed)
+    """Decide whether encoding, neighbour search and refitting may use a GPU. An outer refusal stands."""
+    token = _gpu_allowed.set(allowed and _gpu_allowed.get())
     try:
         yield
     finally:
@@ -49,4 +64,37 @@ def best_device() -> str:
     """Where this process computes, in torch's terms."""
     import torch
 
-    return "cuda" if _gpu_allowed.get() and torch.cuda.is_available() else "cpu"
+    return "cuda" if _gpu_allowed.get() and torch.cuda.is_available() and _cuda_works() else "cpu"
+
+
+def holds_gpu_memory() -> bool:
+    """Whether this process has used a GPU."""
+    return "torch" in sys.modules and bool(sys.modules["torch"].cuda.is_initialized())
+
+
+def release_gpu_memory() -> None:
+    """Give back to the GPU what no tensor needs any more."""
+    import torch
+
+    gc.collect()  # models and tracebacks refer to themselves
+    torch.cuda.empty_cache()
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether torch, or one of CUDA's libraries, could not get the memory of a GPU."""
+    import torch
+
+    return isinstance(error, torch.OutOfMemoryError) or any(words in str(error) for words in _ALLOCATION_FAILURES)
+
+
+@cache
+def _cuda_works() -> bool:
+    """Only running a kernel tells: torch also calls a card available for which it was not compiled."""
+    import torch
+
+    try:
+        torch.ones(1, device="cuda").add(1).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        say(f"This torch cannot use the GPU, so the CPU is used: {first_line(error)}")
+        return False
+    return True

@@ -1,8 +1,11 @@
 """Assemble the artifacts of a corpus, building only the views that the cache lacks."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import cache
 from typing import Any
 
+from graphs.resources.pretrained import model_name
 from graphs.support import InputError
 from graphs.views.artifacts import Artifacts
 from graphs.views.cache import cached
@@ -13,26 +16,36 @@ __all__ = ["ArtifactBuilder"]
 
 
 class ArtifactBuilder:
-    """Builds artifacts for one corpus. A view that several configs need is loaded once."""
+    """Builds artifacts for one corpus. A view that several configs need is loaded once.
+
+    Records know a view by a key that is made from a hub model's name, so that all machines agree on it without a
+    download. The cache goes by the model's commit.
+    """
 
     def __init__(self, texts: Sequence[str], class_names: Sequence[str] = ()) -> None:
         self._corpus = Texts(texts, class_names)
+        self._by_names = copy(self._corpus)
+        self._by_names.model_identity = cache(model_name)
         self._built: dict[str, View[Any]] = {}
+        self._renamed: dict[str, View[Any]] = {}
 
     def build(self, choice: ViewChoice) -> Artifacts:
         """The views that a config asks for."""
-        views = {name: self._load(view) for name, view in self._keyed(choice).items()}
+        keys = self.keys(choice)
+        views = {}
+        for name, view in self._keyed(choice).items():
+            views[name] = self._renamed.setdefault(keys[name], self._load(view).replaced(key=keys[name]))
         return Artifacts(len(self._corpus.texts), choice.augmented, views)
 
     def keys(self, choice: ViewChoice) -> dict[str, str]:
         """The key of each view that a config asks for. Builds nothing."""
-        return {name: view.key for name, view in self._keyed(choice).items()}
+        return {name: view.key for name, view in self._keyed(choice, self._by_names).items()}
 
-    def _keyed(self, choice: ViewChoice) -> dict[str, View[Any]]:
+    def _keyed(self, choice: ViewChoice, corpus: Texts | None = None) -> dict[str, View[Any]]:
         views = choice.views()
         for view in views.values():
             view.source = view.derives_from and views[view.derives_from]
-            view.key = view.cache_key(self._corpus) or ""
+            view.key = view.cache_key(corpus or self._corpus) or ""
         return {name: view for name, view in views.items() if view.key}
 
     def _load(self, view: View[Any]) -> View[Any]:

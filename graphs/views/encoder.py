@@ -7,12 +7,13 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
 from graphs.resources.encoding import encode_exactly
-from graphs.resources.pretrained import load_encoder, model_identity
+from graphs.resources.pretrained import at_commit, load_encoder, model_commit, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
 from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
@@ -24,10 +25,11 @@ from graphs.views.view import FILE, NONE, Need, Texts
 __all__ = ["DEFAULT_ENCODER", "EncoderParameters", "EncoderView", "with_changes"]
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-# A hub's model can change under its name. The start of this text's vector tells whether it has.
+# The start of this text's vector tells whether an encoder is the one that a classifier was trained with.
 _PROBE = "Is this still the same encoder?"
 _PROBE_SIZE = 16
 _PROBE_TOLERANCE = 0.005
+_COMMIT_LENGTH = 8
 
 
 class EncoderParameters(VocabularyParameters):
@@ -67,6 +69,17 @@ class EncoderView(VectorView[EncoderParameters]):
     parameters = EncoderParameters
     idf: Vectors
     directions: Vectors
+    commit: NDArray[np.str_] = np.array("")
+
+    @property
+    def exact_encoder(self) -> str:
+        """The encoder that gave its vectors, whatever that name has come to stand for since, or does elsewhere."""
+        return at_commit(self.params.pinned_encoder, str(self.commit))
+
+    def build(self, corpus: Texts) -> None:
+        if self.params.encoder != NONE:
+            self.commit = np.array(model_commit(self.params.pinned_encoder))
+        super().build(corpus)
 
     def cache_key(self, corpus: Texts) -> str:
         return stage_key("text", tokens_key(corpus), self.params.encoder_identity(corpus))
@@ -85,27 +98,31 @@ class EncoderView(VectorView[EncoderParameters]):
     def transform(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return np.asarray(tf_idf(self._vocabulary.counts(map(tokenise, texts)), self.idf) @ self.directions)
-        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt)
+        return encode_exactly(self.exact_encoder, texts, self.params.encoder_prompt)
 
     def training_vectors(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return super().training_vectors(texts)
-        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
+        return text_vectors(self.exact_encoder, self.params.encoder_prompt, texts)
 
     def export(self, folder: Path) -> dict[str, Any]:
         entry = super().export(folder)
         if self.params.encoder == NONE:
             return entry
-        encoder = self.params.pinned_encoder
-        identity = model_identity(encoder)
-        place = f"encoders/{self.params.encoder.replace('/', '--')}"
-        if own_folder := find_user_file(encoder):
-            place = f"encoders/{own_folder.resolve().name}-{identity}"
-            # Saved anew rather than copied, which turns pickled weights into safetensors.
-            load_encoder(encoder).save(str(folder / place), create_model_card=False)
+        encoder = self.exact_encoder
+        if find_user_file(encoder):
+            self.bundle(folder)
         # With cached vectors, loading the encoder would take longer than all the rest of `fit`.
-        probe = cached_table(stage_key("probe", identity), lambda: pa.table({"value": _probe(encoder)}))
-        return entry | {"encoder": place, "probe": probe["value"].to_pylist()}
+        probe = cached_table(stage_key("probe", model_identity(encoder)), lambda: pa.table({"value": _probe(encoder)}))
+        return entry | {"encoder": _place(encoder), "probe": probe["value"].to_pylist()}
+
+    def bundle(self, folder: Path) -> None:
+        if self.params.encoder == NONE:
+            return
+        place = folder / _place(self.exact_encoder)
+        if not place.exists():  # another view, such as one with another prompt, may have the same encoder
+            # Saved anew rather than copied, which turns pickled weights into safetensors.
+            load_encoder(self.exact_encoder).save(str(place), create_model_card=False)
 
     def restore(self, folder: Path, entry: Mapping[str, Any]) -> Self:
         view = super().restore(folder, entry)
@@ -114,13 +131,15 @@ class EncoderView(VectorView[EncoderParameters]):
         place = folder / entry["encoder"]
         if place.is_dir():
             view.params = self.params.model_copy(update={"encoder": str(place.resolve()), "encoder_revision": ""})
+            view.commit = np.array("")
         remedy = f"copy that model's folder to {place}"
         try:
-            probe = _probe(view.params.pinned_encoder)
+            probe = _probe(view.exact_encoder)
         except MissingResourceError as error:
             raise MissingResourceError(
-                f"The classifier {folder} needs the encoder {self.params.encoder!r}, which could not be loaded: "
-                f"{first_line(error.__cause__)}\nCheck the connection to Hugging Face, or {remedy}."
+                f"The classifier {folder} needs the encoder {view.exact_encoder!r}, which could not be loaded: "
+                f"{first_line(error.__cause__)}\nCheck the connection to Hugging Face, save the classifier again with "
+                f"--bundle-encoders, or {remedy}."
             ) from error
         if len(probe) != len(entry["probe"]) or not np.allclose(probe, entry["probe"], 0, _PROBE_TOLERANCE):
             raise InputError(
@@ -132,6 +151,14 @@ class EncoderView(VectorView[EncoderParameters]):
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.terms)
+
+
+def _place(encoder: str) -> str:
+    """Where a classifier keeps this encoder."""
+    if own_folder := find_user_file(encoder):
+        return f"encoders/{own_folder.resolve().name}-{model_identity(encoder)}"
+    name, _, commit = model_identity(encoder).partition("@")
+    return f"encoders/{name.replace('/', '--')}-{commit[:_COMMIT_LENGTH]}"
 
 
 def _probe(encoder: str) -> list[float]:

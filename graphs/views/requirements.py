@@ -11,7 +11,7 @@ from graphs.views.choice import ViewChoice
 from graphs.views.encoder import DEFAULT_ENCODER
 from graphs.views.view import Need
 
-__all__ = ["ENGLISH_RESOURCES", "fetch_resources", "language_notice", "missing_resources", "without"]
+__all__ = ["ENGLISH_RESOURCES", "fetch_resources", "hub_commits", "language_notice", "missing_resources", "without"]
 
 ENGLISH_RESOURCES = tuple(NLTK_DATA)
 
@@ -43,6 +43,13 @@ def fetch_resources(configs: Iterable[ViewChoice]) -> None:
         _find(resource, remedy, download=True)
 
 
+def hub_commits(configs: Iterable[ViewChoice]) -> dict[str, str]:
+    """The commit that each of their models from the hub stands for here."""
+    models = {resource for resource, _ in _needs(configs) if resource not in NLTK_DATA}
+    commits = {name: pretrained.model_commit(name) for name in sorted(models)}
+    return {name: commit for name, commit in commits.items() if commit}
+
+
 def language_notice(texts: Sequence[str], configs: Iterable[ViewChoice]) -> str | None:
     """Advice for a corpus that is plainly not English, if English resources are about to be used on it."""
     used = {resource.partition("@")[0] for resource, _ in _needs(configs)}
@@ -61,7 +68,7 @@ def _needs(configs: Iterable[ViewChoice]) -> list[Need]:
 def _find(resource: str, remedy: dict[str, Any], download: bool) -> None:
     if resource in NLTK_DATA:
         find_nltk_data(NLTK_DATA[resource], offline=not download)
-    elif not pretrained.is_on_this_machine(resource):
+    elif not pretrained.is_on_this_machine(resource, as_encoder="encoder" in remedy):
         if not download:
             raise MissingResourceError(f"{resource} is not on this machine.")
         load = pretrained.load_encoder if "encoder" in remedy else pretrained.load_masked_model

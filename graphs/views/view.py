@@ -190,6 +190,9 @@ class View(ABC, Generic[P]):
         self.save(folder / "views" / self.key)
         return {"path": f"views/{self.key}", "revision": self.revision}
 
+    def bundle(self, folder: Path) -> None:
+        """Add the encoders that it needs from outside to a classifier's folder."""
+
     def restore(self, folder: Path, entry: Mapping[str, Any]) -> Self:
         """Read it from a classifier's folder, and make sure that what it needs from outside is there."""
         if entry["revision"] != self.revision:

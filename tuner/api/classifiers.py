@@ -7,6 +7,7 @@ from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import check_table_format, with_added
 from graphs.support import InputError, say, user_file
+from graphs.support.process import allowing_gpu
 from tuner.classifying.answering import check_answers, column_names
 from tuner.classifying.checking import check_classifier
 from tuner.classifying.folder import load_classifier
@@ -23,7 +24,7 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     output = file_or_stream(given.output)
     manifest = read_manifest(Path(classifier).expanduser())
     check_answers(given, manifest)
-    with open_table(source, remembered(Hints(**given.given(Tables)), manifest)) as table:
+    with allowing_gpu(given.gpu), open_table(source, remembered(Hints(**given.given(Tables)), manifest)) as table:
         if output:
             guard_outputs([output], [source] if source else [])
             if output.is_file() and set(file_marks(output)) & set(manifest.origin.get("files", ())):
@@ -45,4 +46,5 @@ def evaluate(classifier: StrPath, **options: Any) -> dict[str, Any]:
     if "input" not in options:
         raise InputError("There is nothing to score. Give --input FILE, with texts and labels.")
     source = user_file(given.input, "input file") if isinstance(given.input, str) else given.input
-    return check_classifier(Path(classifier).expanduser(), source, Hints(**given.given(Tables)))
+    with allowing_gpu(given.gpu):
+        return check_classifier(Path(classifier).expanduser(), source, Hints(**given.given(Tables)))

@@ -9,6 +9,7 @@ from graphs.data.class_names import with_named_classes
 from graphs.data.corpus import Corpus
 from graphs.data.writing import check_table_format
 from graphs.support import InputError, say, validated
+from graphs.support.process import allowing_gpu
 from model.members import Member
 from model.novelty import side_by_side
 from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
@@ -29,14 +30,15 @@ def fit(dataset: Any, **options: Any) -> dict[str, Any]:
     """Train a classifier on every label in moments, estimate its scores, and `save` it."""
     started = monotonic()
     given = Fit(dataset=dataset, **options)
-    folder = file_or_stream(given.save)
+    folder = given.folder
     if folder:
         check_classifier_folder(folder, _inputs(given))
     data = dataset_of(given, given.dataset)
     has_names = given.class_names not in (None, True, False)  # a name can stand in for a class's texts
-    classifier, summary = fit_corpus(given, data, read(data, given, needs_classes=not has_names))
-    if folder:
-        save(classifier, folder)
+    with allowing_gpu(given.gpu):
+        classifier, summary = fit_corpus(given, data, read(data, given, needs_classes=not has_names))
+        if folder:
+            save(classifier, folder, given.bundle_encoders)
     return summary | {"classifier": folder and str(folder), "seconds": monotonic() - started}
 
 
@@ -57,7 +59,8 @@ def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
     output = file_or_stream(given.output)
     corpus = _for_labelling(given, output, needs_classes=False)
     candidates = _candidates(given, corpus)
-    rows = choose_texts(corpus, lambda: _text_vectors(corpus, candidates), given.n).tolist()
+    with allowing_gpu(given.gpu):
+        rows = choose_texts(corpus, lambda: _text_vectors(corpus, candidates), given.n).tolist()
     write_rows(corpus, rows, output, header=given.header, added={})
     if output:
         say(f"Wrote {len(rows):,} rows to {output}. Fill in their labels, then give it to `fit` with --labels.")
@@ -71,7 +74,8 @@ def audit(dataset: Any, **options: Any) -> dict[str, Any]:
         raise InputError("`audit` takes one label to a text. Drop --multi-label to have each combination as a class.")
     output = file_or_stream(given.output)
     corpus = _for_labelling(given, output, needs_classes=True)
-    doubts = doubt_labels(corpus, _text_vectors(corpus, _candidates(given, corpus)))
+    with allowing_gpu(given.gpu):
+        doubts = doubt_labels(corpus, _text_vectors(corpus, _candidates(given, corpus)))
     added: dict[str, Any] = {"likelier_label": doubts.likelier, "doubt": doubts.doubt.tolist()}
     write_rows(corpus, doubts.rows.tolist(), output, header=given.header, added=added)
     doubtful = sum(label is not None for label in doubts.likelier)

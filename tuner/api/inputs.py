@@ -46,11 +46,11 @@ def existing_files(*typed: Any) -> list[Path]:
     return list(filter(None, (find_user_file(each) for each in typed if isinstance(each, str))))
 
 
-def save(classifier: Classifier, folder: Path) -> None:
+def save(classifier: Classifier, folder: Path, bundle_encoders: bool) -> None:
     """Write a classifier, and say how to use it."""
     if classifier.model.plugins():
         classifier.predict_proba(["A plugin that cannot read a new text fails here, and replaces no classifier."])
-    save_classifier(classifier, folder)
+    save_classifier(classifier, folder, bundle_encoders=bundle_encoders)
     plugins = flags_for(Path("runs"), [plugin.typed for plugin in classifier.model.plugins() if plugin.typed])
     use = command_line("predict", "--classifier", folder, *plugins, "--input", "FILE")
     say(f"Saved the classifier in {folder}. To label new texts:\n  {use}")

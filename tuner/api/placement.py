@@ -13,7 +13,18 @@ from tuner.runtime.remote.launch import run_remotely
 from tuner.runtime.slots import Compute
 from tuner.store.workspace import Workspace
 
-_NOT_SENT = {"workdir", "address", "cluster", "local", "save", "predictions", "output", "format", "plot"}
+_NOT_SENT = {
+    "workdir",
+    "address",
+    "cluster",
+    "local",
+    "save",
+    "bundle_encoders",
+    "predictions",
+    "output",
+    "format",
+    "plot",
+}
 
 
 def workspace_of(given: Tracking) -> Workspace:

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphs.data.corpus import UNLABELLED, Corpus
 from graphs.data.writing import check_table_format, with_added
+from graphs.resources.pretrained import keeping_commits
 from graphs.support import InputError, RunError, say, user_file, validated, write_text
 from graphs.support.process import allowing_gpu
 from graphs.views.requirements import ENGLISH_RESOURCES
@@ -35,7 +36,7 @@ from tuner.store.workspace import Workspace
 def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
     """Score a config on test texts. `save` and `predictions` refit it on this machine, wherever its seeds ran."""
     given = Final(config=config, **options)
-    folder = file_or_stream(given.save)
+    folder = given.folder
     table = file_or_stream(given.predictions)
     if given.predictions and not table:
         raise InputError("--predictions needs a file, since the scores go to stdout.")
@@ -54,7 +55,8 @@ def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
             return plan.on_this_machine().dry_run()
         summary = on_cluster(given, plan, existing_files(given.config)) or execute_final(plan, workspace, compute)
         if folder or table:
-            summary = summary | {"saved": _deliver(plan.on_this_machine(), workspace, folder, table)}
+            saved = _deliver(plan.on_this_machine(), workspace, folder, table, given.bundle_encoders)
+            summary = summary | {"saved": saved}
     return summary
 
 
@@ -142,7 +144,9 @@ def _unlabelled_rows(corpus: Corpus) -> tuple[list[str], list[tuple[Any, str]]]:
     return columns, [(row, corpus.texts[place]) for row, place in zip(rows, places, strict=True)]
 
 
-def _deliver(plan: EvaluationPlan, workspace: Workspace, folder: Path | None, table: Path | None) -> dict[str, Any]:
+def _deliver(
+    plan: EvaluationPlan, workspace: Workspace, folder: Path | None, table: Path | None, bundle_encoders: bool
+) -> dict[str, Any]:
     from tuner.classifying.pyfunc import log_classifier
     from tuner.store.tracking.client import despite_outage, quietly
     from tuner.store.tracking.tracker import Tracker
@@ -153,9 +157,10 @@ def _deliver(plan: EvaluationPlan, workspace: Workspace, folder: Path | None, ta
             f"{evaluation.folder} holds no finished final to refit from. If the cluster has other code or "
             "resources than this machine, run `ray up` again; or use --local."
         )
-    classifier, described = refit_classifier(plan, evaluation)
+    with keeping_commits(evaluation.header.commits, offline=plan.offline):
+        classifier, described = refit_classifier(plan, evaluation)
     if folder:
-        save(classifier, folder)
+        save(classifier, folder, bundle_encoders)
         with despite_outage("The classifier is not in MLflow", "Run this command again to log it."), quietly():
             tracker = Tracker(workspace)
             logged = log_classifier(tracker.client, str(tracker.sync(evaluation.folder, running=False)), folder)

@@ -19,14 +19,14 @@ __all__ = ["load_classifier", "load_plugin", "save_classifier"]
 _LABELLED = "labelled.safetensors"
 
 
-def save_classifier(classifier: Classifier, folder: Path) -> None:
+def save_classifier(classifier: Classifier, folder: Path, *, bundle_encoders: bool = False) -> None:
     """Write a classifier. One that is already there stays until the new one is complete."""
     check_classifier_folder(folder)
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
-        _write(classifier, new)
+        _write(classifier, new, bundle_encoders)
         try:
             if folder.exists():
                 shutil.copymode(folder, new)
@@ -55,9 +55,11 @@ def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
     return Classifier(manifest, views, weights, labelled).prepared()
 
 
-def _write(classifier: Classifier, folder: Path) -> None:
+def _write(classifier: Classifier, folder: Path, bundle_encoders: bool) -> None:
     folder.mkdir()
     views = {key: view.export(folder) for key, view in classifier.views.items()}
+    for view in classifier.views.values() if bundle_encoders else ():
+        view.bundle(folder)
     names = [saved.weights for saved in classifier.manifest.members]
     for name, arrays in zip([*names, _LABELLED], [*classifier.weights, classifier.labelled], strict=True):
         (folder / name).write_bytes(save({key: np.asarray(array, order="C") for key, array in arrays.items()}))

@@ -10,6 +10,7 @@ from typing import Any, Self
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, RunError, digest, say, stage
 from graphs.views.artifacts import NAMES, views_digest
+from graphs.views.requirements import hub_commits
 from model.registry import Plugin
 from model.settings import Settings
 from model.task import Split
@@ -87,6 +88,10 @@ class EvaluationPlan(Plan[Evaluation]):
         named = any(NAMES in views for views in self.keys(self.arms[0]))
         return [*[_NAMED] * named, *[_REFITTED] * self.arms[0].refits, *self.corpus.notices]
 
+    def stored_commits(self, folder: Path) -> dict[str, str]:
+        evaluation = Evaluation(folder)
+        return evaluation.header.commits if evaluation.begun else {}
+
     def queue(self, folder: Path) -> JobQueue[Evaluation]:
         evaluation = Evaluation(folder)
         if not evaluation.begun:
@@ -94,6 +99,7 @@ class EvaluationPlan(Plan[Evaluation]):
                 corpus=self.corpus.name,
                 artifacts=self.fingerprint(),
                 notices=self.remarks(),
+                commits=hub_commits(self.configs()),
                 kind=self.kind,
                 classes=self.corpus.classes,
                 config=self.config,

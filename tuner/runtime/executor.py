@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from graphs.resources.pretrained import keeping_commits, unload_encoders
 from graphs.support import InputError, say, unknown_name
-from graphs.support.process import allowing_gpu, best_device
+from graphs.support.process import allowing_gpu, best_device, holds_gpu_memory, release_gpu_memory
 from tuner.experiment.provenance import training_code
 from tuner.runtime.plan import Plan
 from tuner.runtime.queue import JobQueue
@@ -34,6 +35,7 @@ def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watc
     if backend not in _BACKENDS:
         raise InputError(unknown_name("TUNER_EXECUTOR", backend, _BACKENDS))
     with workspace.open(plan.record) as folder, allowing_gpu(compute.gpus_per_trial != 0), ExitStack() as following:
+        following.enter_context(keeping_commits(plan.stored_commits(folder), offline=plan.offline))
         plan = plan.resumed(folder)  # refuses before the slow building
         for notice in plan.notices():
             say(notice)
@@ -80,6 +82,9 @@ class _OnRay(_InProcess):
         if not self._started:
             self.enter_context(ray_session(self._compute.address))
             self._started = True
+        if holds_gpu_memory():  # the views are built, and the workers need the room
+            unload_encoders()
+            release_gpu_memory()
         slot = choose_slot(self._compute, shared.largest_bytes)
         queue.packed = bool(slot.memory)
         with self._watch(queue) as tick:

@@ -50,6 +50,10 @@ class Plan(ABC, Generic[R]):
     def queue(self, folder: Path) -> JobQueue[R]:
         """Begin the record in `folder` unless it has begun, and say what is left to run."""
 
+    @abstractmethod
+    def stored_commits(self, folder: Path) -> dict[str, str]:
+        """The `commits` of the record in `folder`, if it has begun."""
+
     def resumed(self, folder: Path) -> Self:
         """The plan that goes on with whatever `folder` holds, or an error if it cannot."""
         return self

@@ -8,11 +8,21 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphs.support import InputError, say
+from graphs.support.process import best_device
 from graphs.support.yaml_files import read_yaml
 from tuner.internals import autoscaler_groups
 from tuner.runtime.session import is_private
 
-__all__ = ["Compute", "Slot", "choose_slot", "gpu_fraction", "live_runs", "require_fit", "runs_to_request"]
+__all__ = [
+    "Compute",
+    "Slot",
+    "choose_slot",
+    "gpu_fraction",
+    "live_runs",
+    "require_fit",
+    "runs_to_request",
+    "usable_memory",
+]
 
 _GIB = 2**30
 _RUN_BYTES = 2.5 * _GIB  # a CUDA context and the tensors of a step
@@ -66,6 +76,11 @@ def gpu_fraction(artifact_bytes: int, gpu_bytes: int, most: int = _MOST_PER_GPU)
     """The smallest share of a GPU that should hold one run, with at most `most` runs on the GPU."""
     runs = max(min(int(gpu_bytes / (_RUN_BYTES + _ARTIFACT_COPIES * artifact_bytes)), most, _MOST_PER_GPU), 1)
     return math.floor(_UNITS / runs) / _UNITS
+
+
+def usable_memory(free: int, total: int, reserved: float) -> int:
+    """A GPU's bytes, less what is held outside Ray. Runs that have `reserved` a share are counted by Ray already."""
+    return min(total, free + int(reserved * total))
 
 
 def require_fit(slot: Slot, shapes: Sequence[Shape]) -> None:
@@ -140,17 +155,19 @@ def _worker_groups() -> list[tuple[Shape, int]]:
 
 
 def _gpu_memory() -> int:
-    """Ask a GPU node for its memory, or 0 without CUDA. Asking also makes an autoscaler start one."""
+    """Ask a GPU node for the memory that Ray's shares divide, or 0 without CUDA. That makes an autoscaler start one."""
     import ray
 
-    def probe() -> int:
+    def probe() -> tuple[int, int]:
         import torch
 
-        return torch.cuda.get_device_properties(0).total_memory if torch.cuda.is_available() else 0
+        return torch.cuda.mem_get_info() if best_device() == "cuda" else (0, 0)
 
     answer = ray.remote(num_cpus=0, num_gpus=0.01)(probe).remote()
     if not ray.cluster_resources().get("GPU"):
         say("Waiting for a GPU worker to start. --gpus-per-trial 0 would use CPUs instead.")
     while not ray.wait([answer], timeout=_WAIT_NOTICE_SECONDS)[0]:
         say("Still waiting for a GPU.")
-    return int(ray.get(answer))
+    free, total = ray.get(answer)
+    reserved = 1 - ray.available_resources().get("GPU", 0) / ray.cluster_resources().get("GPU", 1)
+    return usable_memory(free, total, reserved)

@@ -20,13 +20,13 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from graphs.support import InputError, RunError
-from graphs.support.process import environment, rare_full_collections
+from graphs.support.process import best_device, environment, rare_full_collections
 from model.task import Split
 from tuner.experiment.provenance import training_code
 from tuner.runtime.memory import begin_run
 from tuner.runtime.queue import Job, JobQueue, Outcome
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
-from tuner.runtime.worker import Shared, run_seeds
+from tuner.runtime.worker import Shared, is_spoilt, run_seeds
 
 __all__ = ["run_jobs"]
 
@@ -50,6 +50,7 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
         self._slot = slot
         self._code = code
         self._views: dict[str, Any] = {}
+        self._spoilt = False
         self.reset_config(config)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
@@ -58,9 +59,13 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
         return True
 
     def step(self) -> dict[str, Any]:
+        if self._spoilt:
+            raise RunError("This worker makes way for a new one.")  # Tune reuses every actor but one that has raised
         places = next(self._packs)
         with rare_full_collections():  # the first step imports torch
-            return {"outcome": (places, self._run([self._splits[place] for place in places]))}
+            outcomes = self._run([self._splits[place] for place in places])
+        self._spoilt = is_spoilt()
+        return {"outcome": (places, outcomes), "spoilt": self._spoilt}
 
     def _run(self, splits: Sequence[Split]) -> list[Outcome]:
         node = ray.util.get_node_ip_address()
@@ -86,9 +91,10 @@ def _claim(slot: Slot) -> str:
 
     torch.set_num_threads(max(1, int(slot.cpus)))
     begin_run()
-    if not (slot.gpus and torch.cuda.is_available()):
+    if not (slot.gpus and best_device() == "cuda"):
         return "cpu"
-    torch.cuda.set_per_process_memory_fraction(slot.gpus)  # Ray shows a worker only the GPU that it was given
+    total = torch.cuda.get_device_properties(0).total_memory  # Ray shows a worker only the GPU that it was given
+    torch.cuda.set_per_process_memory_fraction(min(slot.gpus, slot.memory / total or 1.0))
     torch.cuda.reset_peak_memory_stats()
     return "cuda"
 
@@ -129,6 +135,7 @@ class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
         super().__init__()
         self._queue = queue
         self._searcher = searcher
+        self._retiring: set[str] = set()
 
     def choose_trial_to_run(self, tune_controller: Any) -> Any:
         """Who gets a freed actor: the oldest waiting trial for which there is no room to start one.
@@ -140,11 +147,17 @@ class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
         return next(islice((trial for trial, status in states if status == "PENDING"), max(starting, 0), None), None)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> Any:
-        return self.CONTINUE if self._queue.finish(trial.config["job"], *result.pop("outcome")) else self.STOP
+        job = trial.config["job"]
+        goes_on = self._queue.finish(job, *result.pop("outcome"))
+        if result.pop("spoilt"):  # its next step ends the worker, and what is left of the job goes to another
+            self._retiring.add(trial.trial_id)
+            self._queue.active.discard(job.key)
+            return self.CONTINUE
+        return self.CONTINUE if goes_on else self.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
         job = trial.config["job"]
-        if job.key in self._queue.active:
+        if job.key in self._queue.active and trial.trial_id not in self._retiring:
             lines = str(trial.get_error() or "no reason was given").strip().splitlines()
             self._queue.lose_worker(job, lines[-1][:300])
 

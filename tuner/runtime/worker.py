@@ -1,16 +1,17 @@
 """The unit of work: some seeds of one config, on arrays that are read in place. It knows nothing of Ray."""
 
-import gc
 import os
 import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from graphs.support import first_line
+from graphs.support.process import is_out_of_memory, release_gpu_memory
 from graphs.views.artifacts import Artifacts
 from model.members import Model, TrainedModel
 from model.metrics import decide, measure
@@ -20,7 +21,7 @@ from tuner.runtime.memory import peak_bytes
 from tuner.runtime.queue import Job, Outcome
 from tuner.store.record import Predictions, Result
 
-__all__ = ["Shared", "run_seeds"]
+__all__ = ["Shared", "is_spoilt", "run_seeds"]
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,6 @@ class Shared:
 
 def run_seeds(shared: Shared, job: Job, splits: Sequence[Split]) -> list[Outcome]:
     """Train these seeds, up to one that fails. Its error is returned, not raised, so the process stays usable."""
-    import torch
-
     outcomes: list[Outcome] = []
     failed = []
     try:
@@ -60,20 +59,32 @@ def run_seeds(shared: Shared, job: Job, splits: Sequence[Split]) -> list[Outcome
     except Exception as error:
         failed.append(Outcome(failure=_reason(error, shared.device)))
     if failed:  # only outside the handler has the traceback let go of the run's tensors
-        gc.collect()
-        torch.cuda.empty_cache()
+        with suppress(RuntimeError):  # after some of CUDA's errors, every call fails
+            release_gpu_memory()
     # Each seed of a pack is charged an equal part of its time.
     seconds = max((outcome.result["seconds"] for outcome in outcomes), default=0)
     return [replace(each, result=each.result | {"seconds": seconds / len(outcomes)}) for each in outcomes] + failed
 
 
-def _reason(error: Exception, device: str) -> str:
+def is_spoilt() -> bool:
+    """Whether CUDA has failed here in a way that only a new process is sure to be rid of."""
     import torch
 
-    if isinstance(error, torch.OutOfMemoryError) and device != "cpu":
+    from model.capture import failed_captures
+
+    try:
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()  # an illegal access or a failed assertion is raised by every later call
+    except RuntimeError:
+        return True
+    return bool(failed_captures)
+
+
+def _reason(error: Exception, device: str) -> str:
+    if is_out_of_memory(error) and device != "cpu":
         return f"out of memory in its share of a GPU; raise --gpus-per-trial ({first_line(error)})"
     # On a CPU, torch raises a plain RuntimeError.
-    if isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error):
+    if is_out_of_memory(error) or isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error):
         return f"out of memory ({first_line(error)})"
     lines = [
         f" ({frame.f_code.co_filename}, line {line})"

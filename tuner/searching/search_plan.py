@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphs.support import InputError, say
 from graphs.views.artifacts import TEXT, views_digest
-from graphs.views.requirements import fetch_resources
+from graphs.views.requirements import fetch_resources, hub_commits
 from model.registry import Plugin, find_family, make_settings, plugins_of
 from model.settings import Settings, SmoothingSettings
 from model.task import Split
@@ -113,6 +113,10 @@ class SearchPlan(Plan["Search"]):
         """The plan without the resources that it has to do without here."""
         return replace(self, space=self.space.on_this_machine(self.corpus, self.offline))
 
+    def stored_commits(self, folder: Path) -> dict[str, str]:
+        search = begun_search(folder)
+        return search.header.commits if search else {}
+
     def resumed(self, folder: Path) -> Self:
         plan = self.as_stored(folder).on_this_machine()
         search = begun_search(folder)
@@ -178,7 +182,7 @@ class SearchPlan(Plan["Search"]):
 
         search = Search(folder)
         if not search.begun:
-            search.begin(self._header())
+            search.begin(self._header().model_copy(update={"commits": hub_commits(self.configs())}))
         open_ended = self.space.strategy.blend and not self.trials and (search.open_ended or not search.budget)
         if open_ended != search.open_ended:
             search.note("open_ended", open_ended)

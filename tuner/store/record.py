@@ -28,7 +28,10 @@ _none: Callable[[], Any] = partial(np.empty, 0, np.int64)
 
 
 class Header(BaseModel):
-    """What is fixed when a record begins. `artifacts` is the fingerprint of its views."""
+    """What is fixed when a record begins. `artifacts` is the fingerprint of its views.
+
+    It keeps the `commits` of its models from the hub, by name, even if those are updated.
+    """
 
     format: int = FORMAT
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
@@ -37,6 +40,7 @@ class Header(BaseModel):
     artifacts: str
     versions: dict[str, str] = Field(default_factory=versions)
     notices: list[str] = []
+    commits: dict[str, str] = {}
 
 
 H = TypeVar("H", bound=Header)

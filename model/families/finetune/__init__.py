@@ -1,5 +1,8 @@
 """The encoder itself learns from the labels. That helps where the classes are not topics, and is slow on a CPU."""
 
+from dataclasses import replace
+
+from graphs.support.process import best_device
 from graphs.views.artifacts import RAW, TEXT
 from model.families.finetune.parameters import FinetuneSettings
 from model.family import Family, Predictor
@@ -35,5 +38,5 @@ class FinetuneFamily(Family[FinetuneSettings]):
     def predictor(self, task: Task, settings: FinetuneSettings, weights: Weights) -> Predictor:
         from model.families.finetune.tuning import Tuned
 
-        tuned = Tuned(task, settings, weights)
+        tuned = Tuned(replace(task, device=best_device()), settings, weights)
         return lambda unseen: tuned.probabilities(unseen[TEXT].texts)

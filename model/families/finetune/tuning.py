@@ -4,6 +4,7 @@ The loss is the supervised contrastive one of Khosla et al. (2020). It uses ever
 fewer passes through the encoder than training on pairs one by one.
 """
 
+import math
 import threading
 from collections.abc import Sequence
 from copy import deepcopy
@@ -33,25 +34,29 @@ class Tuned:
 
     def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights) -> None:
         with allowing_gpu(task.device != "cpu"):
-            self._encoder = deepcopy(load_encoder(settings.pinned_encoder))
-        self._encoder.max_seq_length = min(self._encoder.max_seq_length, _MOST_TOKENS)
+            self._encoder = deepcopy(load_encoder(task.artifacts.text.exact_encoder))
+        if _MOST_TOKENS < (self._encoder.max_seq_length or 0) < math.inf:  # static embeddings have no limit to set
+            self._encoder.max_seq_length = _MOST_TOKENS
         self._prompt = settings.encoder_prompt
         self._lock = threading.Lock()  # a tokenizer serves one thread
         self._centre = torch.tensor(task.artifacts.text.centre, device=task.device)
         self.means = weights.get(_MEANS)
-        # Few labels meet few words, and their table is half of a small encoder.
-        for layer in self._encoder.modules():
-            if isinstance(layer, torch.nn.Embedding):
-                layer.requires_grad_(False)
+        # Few labels meet few words, and their table is half of a small encoder. Some have nothing else to train.
+        tables = [layer for layer in self._encoder.modules() if isinstance(layer, torch.nn.Embedding)]
+        has_layers = len(list(self._encoder.parameters())) > len(tables)
+        for table in tables:
+            table.requires_grad_(not has_layers)
         self.learnt: dict[str, Tensor] = {n: each for n, each in self._encoder.named_parameters() if each.requires_grad}
         for name in self.learnt if weights else ():
             self.learnt[name].detach().copy_(torch.tensor(weights[name]))
 
     def in_training(self, texts: Sequence[str]) -> Tensor:
-        """Centred unit vectors, with dropout and gradients."""
-        inputs = self._encoder.preprocess([self._prompt + text for text in texts])
-        moved = batch_to_device(inputs, self._centre.device)
-        return unit(unit(self._encoder.train()(moved)["sentence_embedding"]) - self._centre)
+        """Centred unit vectors, with dropout and gradients. As `encode` does, it heeds the model's own settings."""
+        encoder = self._encoder.train()
+        default_prompt = encoder.prompts.get(encoder.default_prompt_name)
+        inputs = encoder.preprocess([self._prompt + text for text in texts], prompt=default_prompt)
+        vectors = encoder(batch_to_device(inputs, self._centre.device))["sentence_embedding"]
+        return unit(unit(vectors[:, : encoder.truncate_dim]) - self._centre)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors on the CPU, without dropout or gradients."""

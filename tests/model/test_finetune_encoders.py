@@ -1,0 +1,65 @@
+"""`finetune` on the kinds of encoder that the hub has."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from graphs.views.builder import ArtifactBuilder
+from model.families.finetune import tuning
+from model.members import Model
+from model.registry import find_family, make_settings
+from model.task import Labelled, Task
+from tests.mock_hub import tiny_encoder
+from tests.support import TOPICS, made_up_rows
+
+TEXTS, NAMES = zip(*made_up_rows(8), strict=True)
+TRAIN = Labelled(np.arange(len(TEXTS)), np.array([list(TOPICS).index(name) for name in NAMES]))
+KINDS = {
+    "default-prompt": {"prompts": {"query": "today report "}, "default_prompt_name": "query"},
+    "static": {"static": True},
+    "truncated": {"truncate_dim": 8},
+}
+
+
+def prepared(folder, **kind):
+    params = {"encoder": str(tiny_encoder(folder / "encoder", **kind)), "encoder_steps": 20, "encoder_rate": 0.02}
+    settings = make_settings("finetune", params)
+    return Task(ArtifactBuilder(TEXTS).build(settings), len(TOPICS), TRAIN), settings
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_it_trains_on_the_vectors_that_it_predicts_with_and_learns(kind, tmp_path):
+    task, settings = prepared(tmp_path, **kind)
+    untrained = tuning.Tuned(task, settings, {})
+    torch.testing.assert_close(untrained.in_training(TEXTS), untrained.vectors(TEXTS), atol=1e-4, rtol=0)
+    trained = tuning.Tuned(task, settings, find_family("finetune").fit(task, settings))
+    before, after = (tuning._contrast(each.vectors(TEXTS), torch.tensor(TRAIN.labels)) for each in (untrained, trained))
+    assert after < 0.8 * before
+
+
+def test_another_encoder_keeps_the_tuned_rate_steps_and_batch():
+    tuned = {"encoder_rate": 3e-5, "encoder_steps": 123, "encoder_batch": 8}
+    model = Model.parse("finetune", tuned | {"encoder": "a/b", "encoder_prompt": "query: ", "encoder_revision": "v1"})
+    expected = tuned | {"encoder": "c/d", "encoder_prompt": "", "encoder_revision": ""}
+    params = model.changed({"encoder": "c/d"}).params
+    assert {name: params[name] for name in expected} == expected
+
+
+def test_a_saved_member_predicts_on_the_best_device(monkeypatch):
+    devices = []
+    monkeypatch.setattr("model.families.finetune.best_device", lambda: "cuda")
+    monkeypatch.setattr(tuning, "Tuned", lambda task, *_: devices.append(task.device))
+    find_family("finetune").predictor(Task(None, 3), None, {})
+    assert devices == ["cuda"]
+
+
+@pytest.mark.cuda
+def test_on_cuda_it_trains_and_predicts_what_a_cpu_does(tmp_path):
+    task, settings = prepared(tmp_path)
+    on_cuda = replace(task, device="cuda")
+    weights = find_family("finetune").fit(on_cuda, settings)
+    here, there = (tuning.Tuned(each, settings, weights) for each in (task, on_cuda))
+    assert all(tensor.is_cuda for tensor in there.learnt.values())
+    np.testing.assert_allclose(there.probabilities(TEXTS), here.probabilities(TEXTS), atol=1e-3)
