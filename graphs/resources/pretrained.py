@@ -17,7 +17,6 @@ from graphs.support import MissingResourceError, find_user_file, first_line, pat
 from graphs.support.process import best_device
 
 __all__ = [
-    "at_commit",
     "is_on_this_machine",
     "keeping_commits",
     "load_encoder",
@@ -53,7 +52,7 @@ def model_name(name: str) -> str:
 
 def model_identity(name: str) -> str:
     """What a model adds to a cache key: a folder's content, or a hub model's name and commit."""
-    return model_name(at_commit(name, model_commit(name)))
+    return model_name(_at_commit(name, model_commit(name)))
 
 
 def model_commit(name: str) -> str:
@@ -68,18 +67,13 @@ def model_commit(name: str) -> str:
         return kept or hub.cached_commit(repo, revision) or hub.download(repo, revision).name
 
 
-def at_commit(name: str, commit: str) -> str:
-    """The name of that very commit, if one is given."""
-    return f"{name.partition('@')[0]}@{commit}" if commit else name
-
-
 @contextmanager
 def keeping_commits(commits: Mapping[str, str], *, offline: bool) -> Iterator[None]:
     """For a while, let these names stand for these commits, whatever has come since."""
     for name, commit in commits.items() if offline else ():
-        if not is_on_this_machine(at_commit(name, commit), as_encoder=False):
+        if not is_on_this_machine(_at_commit(name, commit), as_encoder=False):
             raise MissingResourceError(
-                f"This began with {at_commit(name, commit)}, which is not on this machine. Run without --offline, "
+                f"This began with {_at_commit(name, commit)}, which is not on this machine. Run without --offline, "
                 "or begin anew with another --name."
             )
     token = _kept_commits.set(commits)
@@ -91,13 +85,13 @@ def keeping_commits(commits: Mapping[str, str], *, offline: bool) -> Iterator[No
 
 def is_on_this_machine(name: str, *, as_encoder: bool = True) -> bool:
     """Whether a model can be loaded without a download. An encoder takes more files than a masked language model."""
-    repo, _, revision = at_commit(name, _kept_commits.get({}).get(name, "")).partition("@")
+    repo, _, revision = _at_commit(name, _kept_commits.get({}).get(name, "")).partition("@")
     return bool(find_user_file(name) or hub.cached_snapshot(repo, revision, as_encoder=as_encoder))
 
 
 def load_encoder(name: str) -> Any:
     """A sentence-transformers model, on the GPU if one may be used."""
-    return _encoder_on(at_commit(name, model_commit(name)), best_device())
+    return _encoder_on(_at_commit(name, model_commit(name)), best_device())
 
 
 def unload_encoders() -> None:
@@ -119,7 +113,7 @@ def _encoder_on(name: str, device: str) -> Any:
 def load_masked_model(name: str) -> tuple[Any, Any]:
     """A masked language model's tokenizer and network, on the GPU if one may be used."""
     with _loading(name, *_MASKED):
-        folder = _folder(at_commit(name, _kept_commits.get({}).get(name, "")), as_encoder=False)
+        folder = _folder(_at_commit(name, _kept_commits.get({}).get(name, "")), as_encoder=False)
         from transformers import AutoModelForMaskedLM, AutoTokenizer
 
         tokenizer = _load(AutoTokenizer.from_pretrained, folder)
@@ -143,6 +137,11 @@ def _loading(name: str, what: str, alternative: str) -> Iterator[None]:
             f"The {what} {name!r} could not be loaded: {first_line(error)}\nCheck its name and the connection, or give "
             f"a folder that holds it; {alternative}, and --offline leaves out whatever is missing."
         ) from error
+
+
+def _at_commit(name: str, commit: str) -> str:
+    """The name of that very commit, if one is given."""
+    return f"{name.partition('@')[0]}@{commit}" if commit else name
 
 
 def _folder(name: str, as_encoder: bool) -> Path:

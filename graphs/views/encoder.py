@@ -1,5 +1,6 @@
 """The usual text view: a sentence encoder's vectors or, under `encoder: none`, latent semantic analysis."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
 from graphs.resources.encoding import encode_exactly
-from graphs.resources.pretrained import at_commit, load_encoder, model_commit, model_identity
+from graphs.resources.pretrained import load_encoder, model_commit, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
 from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
@@ -71,11 +72,6 @@ class EncoderView(VectorView[EncoderParameters]):
     directions: Vectors
     commit: NDArray[np.str_] = np.array("")
 
-    @property
-    def exact_encoder(self) -> str:
-        """The encoder that gave its vectors, whatever that name has come to stand for since, or does elsewhere."""
-        return at_commit(self.params.pinned_encoder, str(self.commit))
-
     def build(self, corpus: Texts) -> None:
         if self.params.encoder != NONE:
             self.commit = np.array(model_commit(self.params.pinned_encoder))
@@ -98,18 +94,26 @@ class EncoderView(VectorView[EncoderParameters]):
     def transform(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return np.asarray(tf_idf(self._vocabulary.counts(map(tokenise, texts)), self.idf) @ self.directions)
-        return encode_exactly(self.exact_encoder, texts, self.params.encoder_prompt)
+        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt)
 
     def training_vectors(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return super().training_vectors(texts)
-        return text_vectors(self.exact_encoder, self.params.encoder_prompt, texts)
+        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
+
+    def load(self, stem: Path) -> Self:
+        """Pinned to the commit that gave its vectors, whatever the encoder's name stands for later or elsewhere."""
+        view = super().load(stem)
+        if commit := str(view.commit):
+            pinned = {"encoder": self.params.encoder.partition("@")[0], "encoder_revision": commit}
+            view.params = self.params.model_copy(update=pinned)
+        return view
 
     def export(self, folder: Path) -> dict[str, Any]:
         entry = super().export(folder)
         if self.params.encoder == NONE:
             return entry
-        encoder = self.exact_encoder
+        encoder = self.params.pinned_encoder
         if find_user_file(encoder):
             self.bundle(folder)
         # With cached vectors, loading the encoder would take longer than all the rest of `fit`.
@@ -119,10 +123,12 @@ class EncoderView(VectorView[EncoderParameters]):
     def bundle(self, folder: Path) -> None:
         if self.params.encoder == NONE:
             return
-        place = folder / _place(self.exact_encoder)
+        place = folder / _place(self.params.pinned_encoder)
         if not place.exists():  # another view, such as one with another prompt, may have the same encoder
             # Saved anew rather than copied, which turns pickled weights into safetensors.
-            load_encoder(self.exact_encoder).save(str(place), create_model_card=False)
+            load_encoder(self.params.pinned_encoder).save(str(place), create_model_card=False)
+            for weights in place.rglob("*.safetensors"):  # written for their owner alone, unlike all the rest
+                shutil.copymode(place / "modules.json", weights)
 
     def restore(self, folder: Path, entry: Mapping[str, Any]) -> Self:
         view = super().restore(folder, entry)
@@ -131,13 +137,12 @@ class EncoderView(VectorView[EncoderParameters]):
         place = folder / entry["encoder"]
         if place.is_dir():
             view.params = self.params.model_copy(update={"encoder": str(place.resolve()), "encoder_revision": ""})
-            view.commit = np.array("")
         remedy = f"copy that model's folder to {place}"
         try:
-            probe = _probe(view.exact_encoder)
+            probe = _probe(view.params.pinned_encoder)
         except MissingResourceError as error:
             raise MissingResourceError(
-                f"The classifier {folder} needs the encoder {view.exact_encoder!r}, which could not be loaded: "
+                f"The classifier {folder} needs the encoder {view.params.pinned_encoder!r}, which could not be loaded: "
                 f"{first_line(error.__cause__)}\nCheck the connection to Hugging Face, save the classifier again with "
                 f"--bundle-encoders, or {remedy}."
             ) from error

@@ -243,6 +243,7 @@ def test_a_final_bundles_each_encoder_once_and_from_the_commit_that_it_scored(hu
 
     held = {path.parent.name for path in tmp_path.glob("bundled/**/model.safetensors")}
     assert held == {f"owner--tiny-{hub.first[:8]}", f"owner--other-{second[:8]}"}
+    assert len({path.stat().st_mode for path in tmp_path.glob("bundled/encoders/*/*.*")}) == 1
     assert not (tmp_path / "plain" / "encoders").exists()
     forget_downloads(hub, tmp_path)
     hub.commits.clear()

@@ -34,7 +34,7 @@ class Tuned:
 
     def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights) -> None:
         with allowing_gpu(task.device != "cpu"):
-            self._encoder = deepcopy(load_encoder(task.artifacts.text.exact_encoder))
+            self._encoder = deepcopy(load_encoder(task.artifacts.text.params.pinned_encoder))
         if _MOST_TOKENS < (self._encoder.max_seq_length or 0) < math.inf:  # static embeddings have no limit to set
             self._encoder.max_seq_length = _MOST_TOKENS
         self._prompt = settings.encoder_prompt
