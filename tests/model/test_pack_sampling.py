@@ -8,10 +8,13 @@ import torch
 
 from model import packing, training
 from model.nn.draws import STEP, Draws, first_counter
+from model.nn.layers import Dropout
 from model.pack import Pack
+from model.task import Labelled
 from tests.model.test_pack import FAMILIES, families, family_of, float64, pack_of, split, task_of  # noqa: F401
 
 STEPS = 4
+SPLITS = [split(seed) for seed in range(3)]
 
 
 class PacksNumbers:
@@ -32,25 +35,54 @@ class PacksNumbers:
         return self.draws.choice(high, size, replace).numpy()
 
 
+def packed(settings, dropout):
+    settings = settings.model_copy(update={"dropout": dropout, "validate_every": 1, "refresh_every": 1})
+    task = task_of(settings)
+    pack = pack_of(settings, SPLITS, task)
+    return settings, task, torch.cat([pack.round(steps, pack.step) for steps in training.rounds(STEPS, settings)])
+
+
 @families
 @pytest.mark.usefixtures("float64")
-def test_with_dropout_and_sampling_a_pack_gives_each_seed_the_losses_of_the_hosts_loop(settings):
-    settings = settings.model_copy(update={"dropout": 0.3, "validate_every": 1, "refresh_every": 1})
-    splits = [split(seed) for seed in range(3)]
-    task = task_of(settings)
-    pack = pack_of(settings, splits, task)
-    losses = torch.cat([pack.round(steps, pack.step) for steps in training.rounds(STEPS, settings)])
-    for place, own in enumerate(splits):
+def test_with_sampled_labels_and_contrast_a_pack_gives_each_seed_the_losses_of_the_hosts_loop(settings):
+    settings, task, losses = packed(settings, dropout=0.0)
+    for place, own in enumerate(SPLITS):
         numbers = PacksNumbers(own.seed)
         expected = []
         with training.seeded(replace(task, seed=own.seed), settings), pytest.MonkeyPatch.context() as patch:
             network = training.build(family_of(settings).network(settings), task, settings)
             patch.setattr(np.random, "default_rng", lambda _, numbers=numbers: numbers)
-            patch.setattr(torch.Tensor, "random_", lambda words, *_, numbers=numbers: numbers.draws.words(len(words)))
             for _, loss in training._trained(network, settings, own.train, STEPS, own.seed):
                 expected.append(loss)
                 numbers.next_step()
         torch.testing.assert_close(losses[:, place], torch.cat(expected), rtol=1e-6, atol=1e-8)
+
+
+@families
+@pytest.mark.usefixtures("float64")
+def test_with_dropout_too_a_pack_gives_each_seed_the_losses_of_a_plain_network(settings):
+    # The host's loop pads nothing, so the same numbers would drop other values there. Here the rows are tensors.
+    without_dropout = packed(settings, dropout=0.0)[2]
+    settings, task, losses = packed(settings, dropout=0.3)
+    assert (losses != without_dropout).all()
+    for place, own in enumerate(SPLITS):
+        numbers = PacksNumbers(own.seed)
+        with training.seeded(replace(task, seed=own.seed), settings):
+            network = training.build(family_of(settings).network(settings), task, settings)
+        optimiser = training.adam(network.parameters(), settings)
+        for step in range(STEPS):
+            network.refresh(torch.tensor(own.pool.rows), step)
+            for layer in network.modules():
+                if isinstance(layer, Dropout):
+                    layer.draws = numbers.draws
+            chosen = own.train.take(numbers.choice(len(own.train), settings.label_batch, replace=False))
+            (batch,) = network.batches([Labelled(*map(torch.tensor, (chosen.rows, chosen.labels)))], numbers.draws)
+            optimiser.zero_grad()
+            loss = network.train().loss(batch)
+            loss.backward()
+            optimiser.step()
+            numbers.next_step()
+            torch.testing.assert_close(losses[step, place], loss.detach(), rtol=1e-6, atol=1e-8)
 
 
 def test_a_failed_allocation_of_cublas_halves_a_pack_and_another_error_does_not(monkeypatch):

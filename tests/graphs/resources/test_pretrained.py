@@ -73,9 +73,10 @@ def test_context_replaces_content_words_by_other_words(folder):
 
 def test_a_cached_model_without_an_owner_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    for name, content in (("refs/main", "0" * 40), (f"snapshots/{'0' * 40}/config.json", "{}")):
-        (path := tmp_path / "models--old-bert" / name).parent.mkdir(parents=True)
-        path.write_text(content)
+    files = [f"snapshots/{'0' * 40}/{name}" for name in ("config.json", "model.safetensors", "vocab.txt")]
+    for name in ("refs/main", f".no_exist/{'0' * 40}/modules.json", *files):
+        (path := tmp_path / "models--old-bert" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("0" * 40)
     assert is_on_this_machine("old-bert")
     assert not is_on_this_machine("new-bert") and not is_on_this_machine("/no/such/folder")
 
@@ -135,6 +136,7 @@ def test_no_gpu_per_trial_keeps_encoding_off_the_gpu(folder, tmp_path, monkeypat
 
     asked = []
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("graphs.support.process._cuda_works", lambda: True)
     monkeypatch.setattr("graphs.resources.pretrained._encoder_on", lambda name, device: asked.append(device) or 1 / 0)
     for share in (0, 0.5):
         with pytest.raises(ZeroDivisionError):

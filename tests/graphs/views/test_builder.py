@@ -68,7 +68,7 @@ def test_other_texts_share_no_key():
 
 
 def test_a_new_augmentation_encodes_no_text_or_entity_again(english, encoded):
-    options = {"encoder": "some/model", "text_view": True, "entity_graph": True}
+    options = {"encoder": "some/model", "encoder_revision": "0" * 40, "text_view": True, "entity_graph": True}
     build(**options)
     assert set(TEXTS) < set(encoded) and any(text.startswith("doctor: ") for text in encoded)
     encoded.clear()

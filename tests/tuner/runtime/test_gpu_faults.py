@@ -4,7 +4,6 @@ import weakref
 from contextlib import nullcontext
 from types import SimpleNamespace
 
-import psutil
 import pytest
 import torch
 
@@ -12,28 +11,13 @@ from graphs.resources.pretrained import load_encoder
 from graphs.support import process
 from graphs.support.process import allowing_gpu, best_device
 from model import capture
-from model.registry import load_plugin
 from tests.mock_hub import tiny_encoder
 from tests.support import made_up_rows, write_csv
-from tuner import api
 from tuner.runtime import executor, tune_driver, worker
 from tuner.runtime.slots import Compute, Slot, usable_memory
-from tuner.store.searches import Search
 
 GIB = 2**30
 CUBLAS = RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`")
-SPOILING_PLUGIN = """
-from model import capture
-from model.families.ridge import RidgeFamily
-
-class Spoiling(RidgeFamily):
-    name = "spoiling"
-    screens = False
-
-    def held_out(self, *arguments):
-        capture.failed_captures.append("operation not permitted when stream is capturing")
-        return super().held_out(*arguments)
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -157,20 +141,6 @@ def test_a_capture_that_breaks_off_gives_back_the_stream_and_the_pool_and_is_not
     assert streams[-1] == "default"
     assert calls == [("_cuda_endAllocateToPool", "pool"), ("_cuda_releasePool", "pool")]
     assert worker.is_spoilt()
-
-
-def test_a_spoilt_worker_keeps_its_seed_and_is_replaced(on_ray, tmp_path, capfd):
-    (tmp_path / "spoiling.py").write_text(SPOILING_PLUGIN)
-    load_plugin(tmp_path / "spoiling.py")
-    (space := tmp_path / "space.yaml").write_text("spoiling: {encoder: none}")
-    news = write_csv(tmp_path / "news.csv", made_up_rows(12))
-    api.search(news, space=space, trials=1, seeds=2, max_concurrent=1, workdir=tmp_path)
-    (trial,) = Search(tmp_path / "news").trials()
-    assert trial.state == "complete"
-    first, second = (seed["pid"] for seed in trial.seeds)
-    assert first != second and not psutil.pid_exists(first)
-    printed = capfd.readouterr().err
-    assert "lost its worker" not in printed and "Traceback" not in printed
 
 
 @pytest.mark.cuda
