@@ -14,11 +14,13 @@ from model.families.ridge import RidgeFamily
 
 class Spoiling(RidgeFamily):
     name = "spoiling"
-    screens = False
 
-    def held_out(self, *arguments):
+    def screen(self, texts, classes):
+        return [{}]
+
+    def validate_many(self, *arguments):
         capture.failed_captures.append("operation not permitted when stream is capturing")
-        return super().held_out(*arguments)
+        return super().validate_many(*arguments)
 """
 
 

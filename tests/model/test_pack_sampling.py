@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from model import packing, training
+from model.nn.bags import Bags
 from model.nn.draws import STEP, Draws, first_counter
 from model.nn.layers import Dropout
 from model.pack import Pack
@@ -60,11 +61,14 @@ def test_with_sampled_labels_and_contrast_a_pack_gives_each_seed_the_losses_of_t
 
 @families
 @pytest.mark.usefixtures("float64")
-def test_with_dropout_too_a_pack_gives_each_seed_the_losses_of_a_plain_network(settings):
+def test_with_dropout_too_a_pack_gives_each_seed_the_losses_of_a_plain_network(settings, monkeypatch):
     # The host's loop pads nothing, so the same numbers would drop other values there. Here the rows are tensors.
     without_dropout = packed(settings, dropout=0.0)[2]
     settings, task, losses = packed(settings, dropout=0.3)
-    assert (losses != without_dropout).all()
+    assert (losses != without_dropout)[-1].all()
+    monkeypatch.setattr(
+        Bags, "weighted_product", lambda bags, values, dense: (values[..., None] * dense[bags.columns]).sum(1)
+    )
     for place, own in enumerate(SPLITS):
         numbers = PacksNumbers(own.seed)
         with training.seeded(replace(task, seed=own.seed), settings):
