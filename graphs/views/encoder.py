@@ -1,5 +1,6 @@
 """The usual text view: a sentence encoder's vectors or, under `encoder: none`, latent semantic analysis."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
 from graphs.resources.encoding import encode_exactly
-from graphs.resources.pretrained import load_encoder, model_identity
+from graphs.resources.pretrained import load_encoder, model_commit, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
 from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
@@ -24,10 +26,11 @@ from graphs.views.view import FILE, NONE, Need, Texts
 __all__ = ["DEFAULT_ENCODER", "EncoderParameters", "EncoderView", "with_changes"]
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-# A hub's model can change under its name. The start of this text's vector tells whether it has.
+# The start of this text's vector tells whether an encoder is the one that a classifier was trained with.
 _PROBE = "Is this still the same encoder?"
 _PROBE_SIZE = 16
 _PROBE_TOLERANCE = 0.005
+_COMMIT_LENGTH = 8
 
 
 class EncoderParameters(VocabularyParameters):
@@ -67,6 +70,12 @@ class EncoderView(VectorView[EncoderParameters]):
     parameters = EncoderParameters
     idf: Vectors
     directions: Vectors
+    commit: NDArray[np.str_] = np.array("")
+
+    def build(self, corpus: Texts) -> None:
+        if self.params.encoder != NONE:
+            self.commit = np.array(model_commit(self.params.pinned_encoder))
+        super().build(corpus)
 
     def cache_key(self, corpus: Texts) -> str:
         return stage_key("text", tokens_key(corpus), self.params.encoder_identity(corpus))
@@ -92,20 +101,34 @@ class EncoderView(VectorView[EncoderParameters]):
             return super().training_vectors(texts)
         return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
 
+    def load(self, stem: Path) -> Self:
+        """Pinned to the commit that gave its vectors, whatever the encoder's name stands for later or elsewhere."""
+        view = super().load(stem)
+        if commit := str(view.commit):
+            pinned = {"encoder": self.params.encoder.partition("@")[0], "encoder_revision": commit}
+            view.params = self.params.model_copy(update=pinned)
+        return view
+
     def export(self, folder: Path) -> dict[str, Any]:
         entry = super().export(folder)
         if self.params.encoder == NONE:
             return entry
         encoder = self.params.pinned_encoder
-        identity = model_identity(encoder)
-        place = f"encoders/{self.params.encoder.replace('/', '--')}"
-        if own_folder := find_user_file(encoder):
-            place = f"encoders/{own_folder.resolve().name}-{identity}"
-            # Saved anew rather than copied, which turns pickled weights into safetensors.
-            load_encoder(encoder).save(str(folder / place), create_model_card=False)
+        if find_user_file(encoder):
+            self.bundle(folder)
         # With cached vectors, loading the encoder would take longer than all the rest of `fit`.
-        probe = cached_table(stage_key("probe", identity), lambda: pa.table({"value": _probe(encoder)}))
-        return entry | {"encoder": place, "probe": probe["value"].to_pylist()}
+        probe = cached_table(stage_key("probe", model_identity(encoder)), lambda: pa.table({"value": _probe(encoder)}))
+        return entry | {"encoder": _place(encoder), "probe": probe["value"].to_pylist()}
+
+    def bundle(self, folder: Path) -> None:
+        if self.params.encoder == NONE:
+            return
+        place = folder / _place(self.params.pinned_encoder)
+        if not place.exists():  # another view, such as one with another prompt, may have the same encoder
+            # Saved anew rather than copied, which turns pickled weights into safetensors.
+            load_encoder(self.params.pinned_encoder).save(str(place), create_model_card=False)
+            for weights in place.rglob("*.safetensors"):  # written for their owner alone, unlike all the rest
+                shutil.copymode(place / "modules.json", weights)
 
     def restore(self, folder: Path, entry: Mapping[str, Any]) -> Self:
         view = super().restore(folder, entry)
@@ -119,8 +142,9 @@ class EncoderView(VectorView[EncoderParameters]):
             probe = _probe(view.params.pinned_encoder)
         except MissingResourceError as error:
             raise MissingResourceError(
-                f"The classifier {folder} needs the encoder {self.params.encoder!r}, which could not be loaded: "
-                f"{first_line(error.__cause__)}\nCheck the connection to Hugging Face, or {remedy}."
+                f"The classifier {folder} needs the encoder {view.params.pinned_encoder!r}, which could not be loaded: "
+                f"{first_line(error.__cause__)}\nCheck the connection to Hugging Face, save the classifier again with "
+                f"--bundle-encoders, or {remedy}."
             ) from error
         if len(probe) != len(entry["probe"]) or not np.allclose(probe, entry["probe"], 0, _PROBE_TOLERANCE):
             raise InputError(
@@ -132,6 +156,14 @@ class EncoderView(VectorView[EncoderParameters]):
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.terms)
+
+
+def _place(encoder: str) -> str:
+    """Where a classifier keeps this encoder."""
+    if own_folder := find_user_file(encoder):
+        return f"encoders/{own_folder.resolve().name}-{model_identity(encoder)}"
+    name, _, commit = model_identity(encoder).partition("@")
+    return f"encoders/{name.replace('/', '--')}-{commit[:_COMMIT_LENGTH]}"
 
 
 def _probe(encoder: str) -> list[float]:

@@ -19,11 +19,11 @@ __all__ = ["load_classifier", "load_plugin", "save_classifier"]
 _LABELLED = "labelled.safetensors"
 
 
-def save_classifier(classifier: Classifier, folder: Path) -> None:
+def save_classifier(classifier: Classifier, folder: Path, *, bundle_encoders: bool = False) -> None:
     """Write a classifier. Whenever this is stopped, the folder holds the one that was there or the new one."""
     check_classifier_folder(folder)
     with atomic_folder(folder) as new:
-        _write(classifier, new)
+        _write(classifier, new, bundle_encoders)
         check_classifier_folder(folder)  # writing an encoder takes long enough for a file to be put there
         replaced = _describe(folder) if (folder / MANIFEST).exists() else None
     if replaced:
@@ -61,8 +61,10 @@ def _describe(folder: Path) -> str:
     return f"the classifier ({', '.join(facts)})"
 
 
-def _write(classifier: Classifier, folder: Path) -> None:
+def _write(classifier: Classifier, folder: Path, bundle_encoders: bool) -> None:
     views = {key: view.export(folder) for key, view in classifier.views.items()}
+    for view in classifier.views.values() if bundle_encoders else ():
+        view.bundle(folder)
     names = [saved.weights for saved in classifier.manifest.members]
     for name, arrays in zip([*names, _LABELLED], [*classifier.weights, classifier.labelled], strict=True):
         (folder / name).write_bytes(save({key: np.asarray(array, order="C") for key, array in arrays.items()}))

@@ -54,7 +54,7 @@ def test_texts_vectors_count_and_downloads_are_left_alone(cache, monkeypatch):
     (cache / "downloads").mkdir()
     (cache / "downloads" / "set.json").write_text("{}")
     for text in "abcdefgh":
-        assert vector_cache.text_vectors("some/encoder", "", [text]).shape == (1, BYTES // 4)
+        assert vector_cache.text_vectors("some/encoder@" + "0" * 40, "", [text]).shape == (1, BYTES // 4)
     assert 2 * BYTES < size(cache) <= 3.9 * BYTES
     assert (cache / "downloads" / "set.json").exists()
 

@@ -7,6 +7,8 @@ from graphs.views import vector, vector_cache
 from tests.support import made_up_rows, write_csv
 from tuner import api
 
+ENCODER = "some/encoder@" + "0" * 40  # with its commit, nothing asks the hub about it
+
 
 @pytest.mark.parametrize("command", [api.suggest, api.audit])
 def test_one_more_row_is_encoded_alone_and_no_neighbours_are_sought(tmp_path, monkeypatch, command):
@@ -23,9 +25,9 @@ def test_one_more_row_is_encoded_alone_and_no_neighbours_are_sought(tmp_path, mo
     monkeypatch.setattr(vector_cache, "encode", encode)
     monkeypatch.delattr(vector, "nearest_others")
     rows = [(f"{text} {row}", label if row % 5 == 0 else "") for row, (text, label) in enumerate(made_up_rows(100))]
-    command(write_csv(tmp_path / "before.csv", rows), encoder="some/encoder", output=tmp_path / "1.csv")
+    command(write_csv(tmp_path / "before.csv", rows), encoder=ENCODER, output=tmp_path / "1.csv")
     before = cached_bytes()
     rows.append(("one more text", ""))
-    command(write_csv(tmp_path / "after.csv", rows), encoder="some/encoder", output=tmp_path / "2.csv")
+    command(write_csv(tmp_path / "after.csv", rows), encoder=ENCODER, output=tmp_path / "2.csv")
     assert encoded == [300, 1]
     assert cached_bytes() - before < before / 50
