@@ -32,12 +32,17 @@ class Regression:
 
 
 def regress(
-    vectors: Vectors, marks: NDArray[np.bool_], locality: float, weights: NDArray[Any] | None = None, seed: int = 0
+    vectors: Vectors,
+    marks: NDArray[np.bool_],
+    locality: float,
+    weights: NDArray[Any] | None = None,
+    seed: int = 0,
+    intercept: bool = True,
 ) -> Regression:
     """Fit unit `vectors` [texts, d] to the classes that each is marked with [texts, classes]."""
     weights = np.ones(len(vectors)) if weights is None else weights
     scale = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
-    offset = (weights @ marks / weights.sum()).astype(np.float32)
+    offset = (intercept * weights @ marks / weights.sum()).astype(np.float32)
     targets = scale * (marks - offset)
     landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
     projected = basis.T @ targets

@@ -12,10 +12,12 @@ from graphs.algebra.vectors import Vectors, unit_rows
 from model.kernel_ridge import Regression, regress, scores
 from model.task import Weights
 
-__all__ = ["LOCALITY", "fit_novelty", "novelty", "plain_ridge", "side_by_side"]
+__all__ = ["FEWEST_FOR_NOVELTY", "LOCALITY", "fit_novelty", "novelty", "plain_ridge", "side_by_side"]
 
+FEWEST_FOR_NOVELTY = 4
 LOCALITY = 0.5
 _NOVELTY_LOCALITY = 2.0  # a narrower kernel tells more texts of held-out classes from the others
+_LEAST_VARIANCE = 0.01
 
 
 def side_by_side(views: Sequence[Vectors]) -> Vectors:
@@ -29,10 +31,16 @@ def plain_ridge(vectors: Vectors, marks: NDArray[np.bool_]) -> Regression:
 
 
 def fit_novelty(vectors: Vectors, marks: NDArray[np.bool_]) -> Weights:
-    """From distinct labelled texts [texts, d] and their classes [texts, classes]."""
-    ridge = regress(vectors, marks, _NOVELTY_LOCALITY)
+    """From the uncentred vectors of distinct labelled texts [texts, d], and their classes [texts, classes].
+
+    Centred on a few texts, all others would seem about equally far. And with an intercept, a text that is far from
+    them all would score the commonest class's share rather than 0.
+    """
+    variance = float(vectors.var(axis=0).sum())  # some encoders keep all texts in a narrow cone
+    locality = _NOVELTY_LOCALITY / max(variance, _LEAST_VARIANCE)
+    ridge = regress(vectors, marks, locality, intercept=False)
     reference = np.sort(ridge.left_out.max(axis=1))
-    return {**ridge.weights, "reference": reference, "locality": np.array([_NOVELTY_LOCALITY])}
+    return {**ridge.weights, "reference": reference, "locality": np.array([locality]), "uncentred": np.array([True])}
 
 
 def novelty(weights: Weights, vectors: Vectors) -> NDArray[np.float64]:

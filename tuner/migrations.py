@@ -62,6 +62,7 @@ def upgrade_header(stored: Json) -> Json:
     """That of a search, a final or an ablation. Its `format` stays, as the lines after it are in that format."""
     if stored["format"] == FORMAT:
         return stored
+    stored = stored | {"whole_texts": False}  # its encoders dropped emoji, and all beyond their window
     if "arms" in stored:
         config = upgrade_config(stored["config"])
         config["protocol"] = {"cut": "rows"} | config["protocol"]

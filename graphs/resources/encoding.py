@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphs.algebra.vectors import unit_rows
+from graphs.resources.preparing import prepare
 from graphs.resources.pretrained import load_encoder
 from graphs.support import stage
 
-__all__ = ["encode", "encode_exactly", "reduced_precision"]
+__all__ = ["encode", "encode_exactly", "encode_with", "reduced_precision", "vocabulary"]
 
 _BATCH = 128
+_EXACT_BATCH = 32
 _CHUNK = 4096
 _encoding = threading.Lock()  # a tokenizer cannot serve two threads at once
 
@@ -26,22 +29,43 @@ def reduced_precision() -> AbstractContextManager[Any]:
     return torch.autocast("cpu", torch.bfloat16) if native else nullcontext()
 
 
-def encode(name: str, texts: Sequence[str], what: str, prompt: str = "") -> NDArray[np.float32]:
+def encode(name: str, texts: Sequence[str], what: str, prompt: str = "", whole: bool = True) -> NDArray[np.float32]:
     """Unit vectors for many texts, with progress. Shape [texts, dimensions]."""
     encoder = load_encoder(name)
     distinct = sorted(set(texts), key=lambda text: (len(text), text))  # like lengths need little padding
     chunks = []
     with stage(f"Encoding {what}", len(distinct)) as advance, reduced_precision():
         for start in range(0, len(distinct), _CHUNK):
-            chunk = [prompt + text for text in distinct[start : start + _CHUNK]]
-            chunks.append(encoder.encode(chunk, batch_size=_BATCH, normalize_embeddings=True))
+            chunk = distinct[start : start + _CHUNK]
+            chunks.append(encode_with(encoder, chunk, prompt, whole, _BATCH))
             advance(len(chunk))
     row = {text: index for index, text in enumerate(distinct)}
     return np.concatenate(chunks, dtype=np.float32)[[row[text] for text in texts]]
 
 
-def encode_exactly(name: str, texts: Sequence[str], prompt: str = "") -> NDArray[np.float32]:
+def encode_exactly(name: str, texts: Sequence[str], prompt: str = "", whole: bool = True) -> NDArray[np.float32]:
     """Unit vectors in full precision: in bfloat16, a vector would depend on the padding of its batch."""
     with _encoding:
-        vectors = load_encoder(name).encode([prompt + text for text in texts], normalize_embeddings=True)
-    return np.asarray(vectors, np.float32)
+        return encode_with(load_encoder(name), texts, prompt, whole)
+
+
+def encode_with(
+    encoder: Any, texts: Sequence[str], prompt: str = "", whole: bool = True, batch_size: int = _EXACT_BATCH
+) -> NDArray[np.float32]:
+    """Unit vectors from a loaded encoder. A text beyond its window gets the mean of its parts, weighted by length."""
+    prepared = [prepare(encoder, text, prompt, whole) for text in texts]
+    parts = [part for each in prepared for part in each]
+    vectors = np.asarray(encoder.encode(parts, batch_size=batch_size, normalize_embeddings=True), np.float32)
+    if len(parts) == len(texts):
+        return vectors
+    lengths = np.array([1 + len(part) - len(prompt) for part in parts], np.float32)
+    starts = np.cumsum([0, *map(len, prepared[:-1])])
+    return unit_rows(np.add.reduceat(vectors * lengths[:, None], starts))
+
+
+def vocabulary(name: str) -> list[str]:
+    """The text of each of an encoder's tokens."""
+    with _encoding:
+        tokenizer = load_encoder(name).tokenizer
+        tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)  # many times as fast
+        return [tokenizer.decode([token]) for token in tokenizer.get_vocab().values()]

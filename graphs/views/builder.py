@@ -15,8 +15,8 @@ __all__ = ["ArtifactBuilder"]
 class ArtifactBuilder:
     """Builds artifacts for one corpus. A view that several configs need is loaded once."""
 
-    def __init__(self, texts: Sequence[str], class_names: Sequence[str] = ()) -> None:
-        self._corpus = Texts(texts, class_names)
+    def __init__(self, texts: Sequence[str], class_names: Sequence[str] = (), whole: bool = True) -> None:
+        self._corpus = Texts(texts, class_names, whole)
         self._built: dict[str, View[Any]] = {}
 
     def build(self, choice: ViewChoice) -> Artifacts:
@@ -45,5 +45,11 @@ class ArtifactBuilder:
             return fresh
 
         if view.key not in self._built:
-            self._built[view.key] = cached(view.key, build, type(view).save, view.load)
+            self._built[view.key] = cached(self._cache_name(view), build, type(view).save, view.load)
         return self._built[view.key]
+
+    def _cache_name(self, view: View[Any]) -> str:
+        """Records know a view by its key however its encoder read the texts, but the cache has to tell."""
+        needs = [*view.needs(), *(view.source.needs() if view.source else ())]
+        has_encoder = any("encoder" in remedy for _, remedy in needs)
+        return f"{view.key}-whole" if has_encoder and self._corpus.whole else view.key

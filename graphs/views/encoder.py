@@ -1,21 +1,26 @@
 """The usual text view: a sentence encoder's vectors or, under `encoder: none`, latent semantic analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
-from graphs.resources.encoding import encode_exactly
+from graphs.resources.encoding import encode, encode_exactly, vocabulary
 from graphs.resources.pretrained import load_encoder, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
+from graphs.text.language import is_foreign
+from graphs.text.scripts import corpus_scripts, is_written_in, vocabulary_scripts
 from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
+from graphs.views.languages import language_of
+from graphs.views.long_texts import MOST_EXAMPLES, ShortTexts, longest_short, pool_long, size
 from graphs.views.tokens import Vocabulary, VocabularyParameters, tokens_key
 from graphs.views.vector import VectorView
 from graphs.views.vector_cache import text_vectors
@@ -61,12 +66,31 @@ def with_changes(params: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
 
 
 class EncoderView(VectorView[EncoderParameters]):
-    """Without an encoder, `directions` [terms, d] turn the TF-IDF of `terms` into a vector."""
+    """Without an encoder, `directions` [terms, d] turn the TF-IDF of `terms` into a vector.
+
+    Attributes:
+        whole: Whether the encoder is given all of a text. See `Texts.whole`.
+        scripts: Those of the corpus.
+        english: Whether the corpus is.
+        longest: The size above which a text is read sentence by sentence, as a `long_share` of the corpus is.
+        short_vectors: If the corpus has such texts, the uncentred vectors of some of its others.
+    """
 
     name = "encoder"
     parameters = EncoderParameters
+    whole: NDArray[np.bool_] = np.array(False)
+    scripts: NDArray[np.str_]
+    english: NDArray[np.bool_] = np.array(False)
+    longest: NDArray[np.int64]
+    long_share: NDArray[np.float64]
+    short_vectors: Vectors | None = None
     idf: Vectors
     directions: Vectors
+    _to_read_whole = True
+
+    def build(self, corpus: Texts) -> None:
+        self._to_read_whole = corpus.whole
+        super().build(corpus)
 
     def cache_key(self, corpus: Texts) -> str:
         return stage_key("text", tokens_key(corpus), self.params.encoder_identity(corpus))
@@ -81,16 +105,47 @@ class EncoderView(VectorView[EncoderParameters]):
             counts = self._vocabulary.counts(tokens)
             self.idf = inverse_document_frequency(counts)
             self.directions = latent_directions(tf_idf(counts, self.idf))
+        elif self._to_read_whole:
+            self.whole = np.array(True)
+            self.scripts = np.array(corpus_scripts(texts), np.str_)
+            self.english = np.array(language_of(texts) == "english")
+            self.longest = np.array(longest_short(texts))
+            self.long_share = np.array(np.mean(np.array([size(text) for text in texts]) > self.longest))
+            if self.long_share:
+                short = sorted({text for text in texts if 0 < size(text) <= self.longest})
+                self.short_vectors = self._cached_vectors(short[:: 1 + len(short) // MOST_EXAMPLES])
 
     def transform(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return np.asarray(tf_idf(self._vocabulary.counts(map(tokenise, texts)), self.idf) @ self.directions)
-        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt)
+        return self.pooled(texts, self._exact_vectors)
 
     def training_vectors(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return super().training_vectors(texts)
-        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
+        if not self.whole:  # the cache holds the vectors of whole texts
+            return encode(self.params.pinned_encoder, texts, "texts", self.params.encoder_prompt, whole=False)
+        return self.pooled(texts, self._cached_vectors)
+
+    def pooled(self, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]) -> Vectors:
+        """The vectors that `encode` gives, but from its sentences for a text far longer than those of the corpus."""
+        if not self.whole or max(map(size, texts), default=0) <= self.longest:
+            return encode(texts)
+        return pool_long(texts, encode, int(self.longest), self._short_texts, float(self.long_share))
+
+    def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        if not self.whole:
+            return super().can_read(texts)
+        scripts = set(self.scripts.tolist())
+        # Going through the encoder's vocabulary is slow, and seldom needed.
+        return np.array(
+            [is_written_in(text, scripts) or is_written_in(text, scripts | self._encoder_scripts) for text in texts]
+        )
+
+    def knows_language(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        foreign = np.array([self.english and is_foreign(text) for text in texts], bool)
+        # An encoder that reads other scripts is multilingual.
+        return super().knows_language(texts) if foreign.any() and self._encoder_scripts else ~foreign
 
     def export(self, folder: Path) -> dict[str, Any]:
         entry = super().export(folder)
@@ -128,6 +183,22 @@ class EncoderView(VectorView[EncoderParameters]):
                 f"that {folder} was trained with. Train again, or {remedy}."
             )
         return view
+
+    def _exact_vectors(self, texts: Sequence[str]) -> Vectors:
+        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt, bool(self.whole))
+
+    def _cached_vectors(self, texts: Sequence[str]) -> Vectors:
+        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
+
+    @cached_property
+    def _short_texts(self) -> ShortTexts:
+        if self.short_vectors is not None:
+            return ShortTexts(self.short_vectors)
+        return ShortTexts(self.uncentred(self.vectors[:: 1 + len(self.vectors) // MOST_EXAMPLES]))
+
+    @cached_property
+    def _encoder_scripts(self) -> set[str]:
+        return vocabulary_scripts(vocabulary(self.params.pinned_encoder))
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

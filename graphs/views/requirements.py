@@ -6,9 +6,9 @@ from typing import Any
 from graphs.resources import pretrained
 from graphs.resources.english import NLTK_DATA, find_nltk_data
 from graphs.support import MissingResourceError, say
-from graphs.text.language import looks_foreign
 from graphs.views.choice import ViewChoice
 from graphs.views.encoder import DEFAULT_ENCODER
+from graphs.views.languages import language_of
 from graphs.views.view import Need
 
 __all__ = ["ENGLISH_RESOURCES", "fetch_resources", "language_notice", "missing_resources", "without"]
@@ -46,7 +46,7 @@ def fetch_resources(configs: Iterable[ViewChoice]) -> None:
 def language_notice(texts: Sequence[str], configs: Iterable[ViewChoice]) -> str | None:
     """Advice for a corpus that is plainly not English, if English resources are about to be used on it."""
     used = {resource.partition("@")[0] for resource, _ in _needs(configs)}
-    if used.isdisjoint([*ENGLISH_RESOURCES, DEFAULT_ENCODER]) or not looks_foreign(texts):
+    if used.isdisjoint([*ENGLISH_RESOURCES, DEFAULT_ENCODER]) or language_of(texts) != "foreign":
         return None
     return (
         "These texts do not look English, but the POS tagger, WordNet and the default encoder are. Use "

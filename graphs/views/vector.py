@@ -74,6 +74,12 @@ class VectorView(View[P]):
     def row_vectors(self, rows: NDArray[np.int64]) -> Vectors:
         return self.vectors[rows]
 
+    def uncentred(self, vectors: Vectors) -> Vectors:
+        # Each lay on the unit sphere, at some distance from the centre in its present direction.
+        along = vectors @ self.centre
+        distances = np.sqrt((along**2 + 1 - self.centre @ self.centre).clip(min=0)) - along
+        return unit_rows(self.centre + distances[:, None] * vectors)
+
     def with_rows(self, new: NewTexts) -> Self:
         vectors = np.concatenate([self.vectors, new.vectors])
         return self.replaced(vectors=vectors, neighbours=np.concatenate([self.neighbours, new.neighbours()]))

@@ -19,7 +19,7 @@ __all__ = ["text_vectors"]
 
 def text_vectors(encoder: str, prompt: str, texts: Sequence[str]) -> Vectors:
     """Unit vectors. Those of new texts are added to the cache as one more file. [texts, dimensions]"""
-    folder = cache_folder() / stage_key("vectors", model_identity(encoder), prompt)
+    folder = cache_folder() / stage_key("vectors", model_identity(encoder), prompt, "whole")
     keys = {text: hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() for text in texts}
     wanted = set(keys.values())
     vectors: dict[str, Vectors] = {}

@@ -47,9 +47,13 @@ P = TypeVar("P", bound=Parameters)
 
 
 class Texts:
-    """What views are built from. `class_names` has an empty string for a class without a name."""
+    """What views are built from. `class_names` has an empty string for a class without a name.
 
-    def __init__(self, texts: Sequence[str], class_names: Sequence[str] = ()) -> None:
+    Unless `whole`, an encoder drops each text's emoji, and all beyond its window. A record that began so goes on so.
+    """
+
+    def __init__(self, texts: Sequence[str], class_names: Sequence[str] = (), whole: bool = True) -> None:
+        self.whole = whole
         self.texts = texts
         self.class_names = class_names
         self.digest = digest(texts)
@@ -137,6 +141,18 @@ class View(ABC, Generic[P]):
     def row_vectors(self, rows: NDArray[np.int64]) -> Vectors:
         """A unit vector for each of these rows, for telling novel texts. Without any, they have no dimensions."""
         return np.empty((len(rows), 0), np.float32)
+
+    def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """False for a text of which it would make only noise, such as one in a script that it has never seen."""
+        return np.ones(len(texts), bool)
+
+    def knows_language(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """False for a text in a language that it has not learnt. That is less sure, so it only makes a text novel."""
+        return np.ones(len(texts), bool)
+
+    def uncentred(self, vectors: Vectors) -> Vectors:
+        """Its unit vectors as they were before any mean was taken off."""
+        return vectors
 
     def for_classifier(self, texts: int) -> Self:
         """With no more than predicting needs."""

@@ -55,5 +55,5 @@ class WordGraph(GraphView[WordParameters]):
         elif params.encoder == NONE:
             vectors = mean_context(self.pooling, self.pooling)
         else:
-            vectors = encode(params.pinned_encoder, self.terms, "words", params.encoder_prompt)
+            vectors = encode(params.pinned_encoder, self.terms, "words", params.encoder_prompt, corpus.whole)
         self.features = reduce_features(vectors, params.feature_size)

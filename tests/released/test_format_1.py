@@ -95,7 +95,8 @@ def test_a_finished_final_still_gives_a_classifier(copy, cli):
 def assert_released_labels(name, labels, confidences):
     with (STORED / "classifiers" / f"{name}.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert list(labels) == [row["predicted_label"] for row in rows]
+    # An empty text no longer gets a label.
+    assert [label or "" for label in labels] == [row["text"] and row["predicted_label"] for row in rows]
     np.testing.assert_allclose(confidences, [float(row["confidence"]) for row in rows], atol=2e-3)
 
 

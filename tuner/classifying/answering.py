@@ -1,16 +1,32 @@
 """From probabilities to the columns that `predict` adds."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphs.support import InputError
 from model.metrics import Probabilities, decide
+from model.novelty import FEWEST_FOR_NOVELTY
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
 
-__all__ = ["answer_columns", "check_answers", "column_names", "confidences"]
+__all__ = ["Readings", "answer_columns", "check_abstaining", "check_answers", "column_names", "confidences"]
+
+
+class Readings(NamedTuple):
+    """What a classifier makes of some texts.
+
+    Attributes:
+        known: Whether a text holds anything that it knows. If not, the probabilities are the classes' shares.
+        readable: False for a text that is empty, or in a script that it cannot read.
+    """
+
+    probabilities: Probabilities
+    novelty: NDArray[np.float64]
+    known: NDArray[np.bool_]
+    readable: NDArray[np.bool_]
 
 
 def check_answers(asked: Answers, manifest: Manifest) -> None:
@@ -27,7 +43,19 @@ def check_answers(asked: Answers, manifest: Manifest) -> None:
     if asked.abstain and not manifest.novelty_views:
         raise InputError(
             "This classifier cannot abstain, as it has too few labels or no text vectors, or was saved by an earlier "
-            "release. Save a new one with `shorttune fit` or `final --save`, or use --min-confidence."
+            f"release. Save a new one with `shorttune fit` or `final --save`, from at least {_needed(asked.abstain):,} "
+            "labelled texts, or use --min-confidence."
+        )
+
+
+def check_abstaining(share: float, references: int) -> None:
+    """Refuse a share that cannot be kept with so few labelled texts."""
+    needed = _needed(share)
+    if references < needed:
+        least = math.ceil(1000 / (references + 1)) / 1000
+        raise InputError(
+            f"--abstain {share:g} needs {needed:,} different labelled texts to compare with, and this classifier has "
+            f"{references:,}. Label {needed - references:,} more and train again, or use --abstain {least:g} or more."
         )
 
 
@@ -37,18 +65,19 @@ def column_names(asked: Answers) -> list[str]:
     return ["predicted_label", "confidence", *ranks, *(["novelty"] if asked.abstain else [])]
 
 
-def answer_columns(
-    asked: Answers, manifest: Manifest, probabilities: Probabilities, novelty: NDArray[np.float64]
-) -> dict[str, list[Any]]:
+def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> dict[str, list[Any]]:
     """Each column's cells. A refused text has None for its label, and one with several labels a list."""
     classes = np.array(list(manifest.classes), dtype=object)
     multi_label = bool(manifest.separator)
+    probabilities = readings.probabilities
     columns = [confidences(probabilities, multi_label).round(4)]
-    refused = columns[0] < (asked.min_confidence or 0)
+    refused = ~readings.readable
+    if asked.min_confidence:  # a class's share, however large, is no confidence about this text
+        refused |= ~readings.known | (columns[0] < asked.min_confidence)
     for ranked in np.argsort(-probabilities, axis=1, kind="stable").T[1 : asked.top or 1]:
         columns += [classes[ranked], probabilities[np.arange(len(ranked)), ranked].round(4)]
     if asked.abstain:
-        columns.append(novelty.round(4))
+        columns.append(readings.novelty.round(4))
         refused |= columns[-1] > 1 - asked.abstain
     decided = decide(probabilities, multi_label)
     labels = [classes[row].tolist() for row in decided] if multi_label else classes[decided]
@@ -61,3 +90,8 @@ def confidences(probabilities: Probabilities, multi_label: bool) -> NDArray[np.f
     if not multi_label:
         return np.asarray(probabilities.max(axis=1))
     return np.asarray(np.where(decide(probabilities, multi_label), probabilities, 1 - probabilities).min(axis=1))
+
+
+def _needed(share: float) -> int:
+    """A text like n others fits worse than them all once in n + 1 times, so no smaller share can be kept."""
+    return max(math.ceil(round(1 / share, 6)) - 1, FEWEST_FOR_NOVELTY)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from graphs.data.reading.cells import clean_text
@@ -12,18 +13,19 @@ from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import frame_table
 from graphs.support import InputError, say
 from graphs.views.artifacts import TEXT, Artifacts
-from graphs.views.view import Reader, View
+from graphs.views.view import NewTexts, Reader, View
 from model.calibration import calibrated
 from model.family import Predictor
 from model.novelty import novelty, side_by_side
 from model.task import Task, Weights
-from tuner.classifying.answering import answer_columns, check_answers
+from tuner.classifying.answering import Readings, answer_columns, check_abstaining, check_answers
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
 
 __all__ = ["BATCH", "Classifier", "clean_texts"]
 
 BATCH = 2048
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]")
 Texts = Iterable[str | None]
 
 
@@ -63,7 +65,7 @@ class Classifier:
     ) -> NDArray[np.object_]:
         """The label of each text in a list, array or Series, or in a DataFrame's text column.
 
-        A text that is refused gets None. If the classifier gives several labels, each text gets a list.
+        A text that is refused, empty or unreadable gets None. If the classifier gives several labels, others get lists.
         """
         labels = self.answer(texts, abstain=abstain, min_confidence=min_confidence)["predicted_label"]
         return np.fromiter(labels, object, len(labels))
@@ -73,15 +75,21 @@ class Classifier:
 
         A text that is empty, or holds nothing known, gets the classes' shares of the training labels.
         """
-        return self._read(texts, with_novelty=False)[0]
+        return self._read(texts, with_novelty=False).probabilities
 
     def answer(
         self, texts: Texts, *, top: int | None = None, abstain: float | None = None, min_confidence: float | None = None
     ) -> dict[str, list[Any]]:
         """The columns that `shorttune predict` adds under the flags of these names."""
         asked = Answers(top=top, abstain=abstain, min_confidence=min_confidence)
+        self.check(asked)
+        return answer_columns(asked, self.manifest, self._read(texts, with_novelty=bool(abstain)))
+
+    def check(self, asked: Answers) -> None:
+        """Refuse what it cannot answer."""
         check_answers(asked, self.manifest)
-        return answer_columns(asked, self.manifest, *self._read(texts, with_novelty=bool(abstain)))
+        if asked.abstain:
+            check_abstaining(asked.abstain, len(self.labelled["reference"]))
 
     @cached_property
     def _readers(self) -> dict[str, Reader]:
@@ -100,18 +108,16 @@ class Classifier:
             predictors.append(member.family.predictor(task, settings, weights))
         return predictors
 
-    def _read(self, texts: Texts, with_novelty: bool) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _read(self, texts: Texts, with_novelty: bool) -> Readings:
         places: dict[str, int] = {}
         rows = [places.setdefault(text, len(places)) for text in clean_texts(texts, self.manifest.text_column)]
         distinct = list(places)
-        probabilities = np.empty((len(distinct), len(self.classes_)))
-        novel = np.empty(len(distinct))
-        for start in range(0, len(distinct), BATCH):
-            batch = slice(start, start + BATCH)
-            probabilities[batch], novel[batch] = self._read_batch(distinct[batch], with_novelty)
-        return probabilities[rows], novel[rows]
+        if not distinct:
+            return Readings(np.empty((0, len(self.classes_))), np.empty(0), np.empty(0, bool), np.empty(0, bool))
+        batches = [self._read_batch(distinct[at : at + BATCH], with_novelty) for at in range(0, len(distinct), BATCH)]
+        return Readings(*(np.concatenate(field)[rows] for field in zip(*batches, strict=True)))
 
-    def _read_batch(self, texts: Sequence[str], with_novelty: bool) -> tuple[NDArray[np.float64], Any]:
+    def _read_batch(self, texts: Sequence[str], with_novelty: bool) -> Readings:
         manifest = self.manifest
         new = {key: read(texts) for key, read in self._readers.items()}
         answers = [
@@ -121,13 +127,22 @@ class Classifier:
         multi_label = bool(manifest.separator)
         probabilities = calibrated(self.model.mix(answers, multi_label), manifest.temperature, multi_label)
         telling = [key for key, view in self.views.items() if not view.knows_any_text] or list(self.views)
-        known = np.any([new[key].known for key in telling], axis=0)
+        visible = np.array([bool(_VISIBLE.search(text)) for text in texts])
+        can_read = {key: self.views[key].can_read(texts) & visible for key in telling}
+        known = np.any([new[key].known & can_read[key] for key in telling], axis=0)
+        readable = known | np.all(list(can_read.values()), axis=0)
         counts = np.array(list(manifest.classes.values())) + (not any(manifest.classes.values()))
         probabilities[~known] = counts / counts.sum()
-        if not with_novelty:
-            return probabilities, 0
-        vectors = side_by_side([new[key].vectors for key in manifest.novelty_views])
-        return probabilities, np.where(known, novelty(self.labelled, vectors), 1)
+        novel = np.where(known, self._novelty(texts, new) if with_novelty else 0.0, 1.0)
+        return Readings(probabilities, novel, known, readable)
+
+    def _novelty(self, texts: Sequence[str], new: Mapping[str, NewTexts]) -> NDArray[np.float64]:
+        views = {key: self.views[key] for key in self.manifest.novelty_views}
+        vectors = [new[key].vectors for key in views]
+        if "uncentred" in self.labelled:
+            vectors = [view.uncentred(new[key].vectors) for key, view in views.items()]
+        understood = np.any([view.knows_language(texts) for view in views.values()], axis=0)
+        return np.where(understood, novelty(self.labelled, side_by_side(vectors)), 1)
 
 
 def clean_texts(texts: Any, text_column: str | None = None) -> list[str]:

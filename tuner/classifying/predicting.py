@@ -23,6 +23,7 @@ def write_labelled(
     classifier: Classifier, columns: Sequence[str], rows: Iterable[tuple[Row, str]], asked: Answers, path: Path | None
 ) -> dict[str, Any]:
     """Label rows, each given with its text, and write them batch by batch. Returns the counts of `predict`'s JSON."""
+    classifier.check(asked)  # before anything is written
     separator = classifier.manifest.separator
     labels = Counter(dict.fromkeys(classifier.classes_, 0))
     counts = {"rows": 0, "refused": 0}

@@ -110,6 +110,9 @@ class EvaluationPlan(Plan[Evaluation]):
         plan = {"name": self.name, "record": self.record, "seeds": self.seeds}
         return plan | {"arms": [arm.model_dump() for arm in self.arms], "artifacts": self.statistics()}
 
+    def resumed(self, folder: Path) -> Self:
+        return replace(self, whole_texts=self._earlier.header.whole_texts) if self._earlier else self
+
     def on_this_machine(self) -> Self:
         """The plan without the resources that --offline, or the demo, has to do without here."""
         missing = lacking_resources(self.configs(), self.corpus, self.offline)

@@ -26,12 +26,13 @@ def refit_classifier(plan: EvaluationPlan, evaluation: Evaluation) -> tuple[Clas
     model = arm.to_model()
     first = plan.splits[arm.name][0]
     steps_by_seed = [result.get("member_steps", [result["steps"]]) for result in evaluation.results(arm.name)]
+    builder = plan.dataset.builder(corpus)  # a new classifier reads whole texts, also if its final began without
 
     def refit(rows: Rows) -> TrainedModel:
         train = Labelled(rows, corpus.targets(rows))
         tasks, weights = [], []
         for member, steps in zip(model.members, np.median(steps_by_seed, axis=0), strict=True):
-            artifacts = plan.builder.build(member.settings)
+            artifacts = builder.build(member.settings)
             tasks.append(Task(artifacts, len(corpus.classes), train, first.seed, round(steps), best_device()))
             length = f" for {round(steps):,} steps" if steps else ""
             try:

@@ -56,9 +56,9 @@ class Dataset(Stored):
         typed = [] if is_built_in(self.source) else [self.source, *self.unlabelled, *self.labels]
         return [path for path in map(find_user_file, filter(None, typed)) if path]
 
-    def builder(self, corpus: Corpus) -> ArtifactBuilder:
+    def builder(self, corpus: Corpus, whole: bool = True) -> ArtifactBuilder:
         """What builds and keeps the corpus's views."""
-        return ArtifactBuilder(corpus.texts, [self.class_names.get(label, "") for label in corpus.classes])
+        return ArtifactBuilder(corpus.texts, [self.class_names.get(label, "") for label in corpus.classes], whole)
 
 
 def lacking_resources(configs: Sequence[Settings], corpus: Corpus, offline: bool, quietly: bool = False) -> list[str]:

@@ -1,11 +1,10 @@
 """What a space says besides its families' parameters: the representations to screen, and whether to blend."""
 
-from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field
 
-from graphs.text.language import looks_foreign
+from graphs.text.language import Language
 from graphs.views.encoder import EncoderView
 from tuner.experiment.dataset import Stored
 
@@ -24,8 +23,9 @@ class Strategy(Stored):
     """With nothing set, a search tunes each family on its own default encoder, and blends nothing.
 
     Attributes:
-        multilingual: Take the place of `encoders` on a corpus that is not English.
-        foreign: Whether they have, and the English resources are left out.
+        multilingual: Take the place of `encoders` on a corpus that is not English, and join them on a mixed one.
+        foreign: Whether they have taken their place, and the English resources are left out.
+        mixed: Whether they have joined them.
         views: The user's own vector views, which are screened after the encoders.
     """
 
@@ -34,12 +34,16 @@ class Strategy(Stored):
     views: list[str] = []
     blend: bool = False
     foreign: bool = False
+    mixed: bool = False
 
-    def for_texts(self, texts: Sequence[str]) -> Self:
-        """With the encoders that suit their language."""
-        foreign = bool(self.multilingual) and looks_foreign(texts)
-        encoders = self.multilingual if foreign else self.encoders
-        return self.model_copy(update={"encoders": encoders, "multilingual": [], "foreign": foreign})
+    def for_language(self, language: Language) -> Self:
+        """With the encoders that suit a corpus."""
+        if not self.multilingual:
+            return self
+        both = list(dict.fromkeys([*self.encoders, *self.multilingual]))
+        encoders = {"english": self.encoders, "mixed": both, "foreign": self.multilingual}[language]
+        chosen = {"encoders": encoders, "foreign": language == "foreign", "mixed": language == "mixed"}
+        return self.model_copy(update=chosen | {"multilingual": []})
 
     def representations(self) -> list[dict[str, str]]:
         """Each text view to screen, as parameters. Beside one of the user's, the graphs have the first encoder."""
@@ -52,6 +56,11 @@ class Strategy(Stored):
 
     def notices(self) -> list[str]:
         """What the user should know of its choice."""
+        if self.mixed:
+            return [
+                f"Some of these texts do not look English, so this tries {self.encoders[-1].name}. "
+                "To choose otherwise, give --encoder."
+            ]
         if not self.foreign:
             return []
         return [

@@ -32,6 +32,7 @@ class Plan(ABC, Generic[R]):
     dataset: Dataset
     corpus: Corpus
     offline: bool = False
+    whole_texts: bool = True
 
     @property
     def record(self) -> str:
@@ -65,7 +66,7 @@ class Plan(ABC, Generic[R]):
     @cached_property
     def builder(self) -> ArtifactBuilder:
         """Builds and keeps the corpus's views."""
-        return self.dataset.builder(self.corpus)
+        return self.dataset.builder(self.corpus, self.whole_texts)
 
     def files(self) -> list[Path]:
         """Check and list the user's data and resource files."""

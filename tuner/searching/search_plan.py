@@ -102,6 +102,7 @@ class SearchPlan(Plan["Search"]):
         if not search:
             return self
         plan = replace(self, protocol=self.protocol.model_copy(update={"cut": search.header.protocol.cut}))
+        plan = replace(plan, whole_texts=search.header.whole_texts, space=self.space.as_begun(search.header.strategy))
         space = stored_space(search, self.asked, self.space)
         if space is None:
             return plan

@@ -13,7 +13,7 @@ from model.calibration import fit_temperature
 from model.intervals import Answers, estimate
 from model.members import Member, TrainedModel, encoder_of
 from model.metrics import TEST_METRICS, Labels, Probabilities, decide
-from model.novelty import fit_novelty, side_by_side
+from model.novelty import FEWEST_FOR_NOVELTY, fit_novelty, side_by_side
 from model.task import Rows
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import Manifest, SavedMember, file_marks
@@ -21,8 +21,6 @@ from tuner.experiment.dataset import Dataset
 from tuner.experiment.provenance import versions
 
 __all__ = ["assemble", "score_on_test", "scores"]
-
-_FEWEST_FOR_NOVELTY = 4
 
 
 def assemble(
@@ -47,8 +45,8 @@ def assemble(
     distinct = corpus.distinct(rows)
     # Whole-text vectors tell novel texts best. Failing those, any view with vectors will do.
     telling = [member.views[TEXT] for member in members if TEXT in member.views] or views
-    vectors = {key: views[key].row_vectors(distinct) for key in telling if len(distinct) >= _FEWEST_FOR_NOVELTY}
-    vectors = {key: each for key, each in vectors.items() if each.size}
+    vectors = {key: views[key].row_vectors(distinct) for key in telling if len(distinct) >= FEWEST_FOR_NOVELTY}
+    vectors = {key: views[key].uncentred(each) for key, each in vectors.items() if each.size}
     if vectors:
         labelled |= fit_novelty(side_by_side(list(vectors.values())), corpus.marks(distinct))
 

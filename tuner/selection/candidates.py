@@ -8,6 +8,8 @@ from typing import Any, Self
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, say
 from graphs.support.process import best_device
+from graphs.text.language import LANGUAGES
+from graphs.views.languages import language_of
 from graphs.views.requirements import ENGLISH_RESOURCES
 from model.members import Member
 from model.registry import all_families, find_family, plugins_of
@@ -23,10 +25,11 @@ __all__ = ["SearchSpace"]
 
 @dataclass(frozen=True)
 class SearchSpace:
-    """A space's file, with the options that narrow it."""
+    """A space's file, with the options that narrow it. `offered` is its strategy before a language was known."""
 
     families: Sequence[FamilySpace]
     strategy: Strategy
+    offered: Strategy | None = None
 
     @classmethod
     def load(cls, given: Candidates, *, first_stage: bool = False, may_use_gpu: bool = False) -> Self:
@@ -62,7 +65,14 @@ class SearchSpace:
 
     def for_texts(self, texts: Sequence[str]) -> Self:
         """With the encoders that suit their language."""
-        return replace(self, strategy=self.strategy.for_texts(texts))
+        if not self.strategy.multilingual:
+            return self
+        return replace(self, strategy=self.strategy.for_language(language_of(texts)), offered=self.strategy)
+
+    def as_begun(self, stored: Strategy) -> Self:
+        """With the strategy of a stored search, if that only took its texts for another language."""
+        possible = [self.offered.for_language(language) for language in LANGUAGES] if self.offered else []
+        return replace(self, strategy=stored) if stored in possible else self
 
     def without(self, resources: Collection[str]) -> Self:
         """With every config changed so as to need none of these resources."""

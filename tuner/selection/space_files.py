@@ -71,7 +71,9 @@ def load_strategy(name: str, spaces: Sequence[FamilySpace]) -> Strategy:
     screening = [space for space in spaces if find_family(space.family).screens]
     if (strategy.encoders or strategy.multilingual) and not screening:
         if _ALL in blocks or any(find_family(family).screens for family in blocks):
-            return Strategy()  # --model has left it out
+            # --model has left it out. The families keep their own encoders, unless the texts are not English.
+            has_encoder = any("encoder" in space.parameters for space in spaces)
+            return Strategy(multilingual=[] if has_encoder else strategy.multilingual[:1])
         screener = next(name for name, family in all_families().items() if family.screens)
         raise InputError(f"{path} lists encoders, but no model that screens them. Add `{screener}: default`.")
     if any("encoder" in space.parameters for space in screening):

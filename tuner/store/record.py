@@ -35,6 +35,7 @@ class Header(BaseModel):
     started: float = Field(default_factory=time.time)
     corpus: str
     artifacts: str
+    whole_texts: bool = True
     versions: dict[str, str] = Field(default_factory=versions)
     notices: list[str] = []
 

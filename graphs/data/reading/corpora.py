@@ -23,7 +23,7 @@ from graphs.data.reading.labels import (
     encode_split,
     labels_in,
 )
-from graphs.data.reading.limits import MAX_BYTES, MAX_ROWS, MAX_TEXT_LENGTH
+from graphs.data.reading.limits import MAX_BYTES, MAX_ROWS
 from graphs.data.reading.tables import Table, frame_table, open_table, unpacked_name
 from graphs.support import InputError
 
@@ -146,16 +146,10 @@ class _Builder:
     def _rows(self, table: Table) -> list[Row]:
         """Those that are not blank."""
         rows: list[Row] = []
-        for number, row in enumerate(table.rows, 1):
-            text = table.text(row)
-            if not text and all(map(is_blank, row)):
+        for row in table.rows:
+            if not table.text(row) and all(map(is_blank, row)):
                 self._blank_rows += 1
                 continue
-            if len(text) > MAX_TEXT_LENGTH:
-                raise InputError(
-                    f"{table.source}, data row {number}: the text has {len(text):,} characters; "
-                    f"the limit is {MAX_TEXT_LENGTH:,}. Shorten or remove it."
-                )
             if len(self._texts) + len(rows) == MAX_ROWS:
                 raise InputError(f"{table.source} takes the corpus past {MAX_ROWS:,} rows. Use a sample.")
             rows.append(row)

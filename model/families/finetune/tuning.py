@@ -7,12 +7,15 @@ fewer passes through the encoder than training on pairs one by one.
 import threading
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import torch
 from sentence_transformers.util import batch_to_device
 from torch import Tensor
 
+from graphs.resources.encoding import encode_with
+from graphs.resources.preparing import prepare
 from graphs.resources.pretrained import load_encoder
 from graphs.support.process import allowing_gpu
 from model.families.finetune.parameters import FinetuneSettings
@@ -38,6 +41,7 @@ class Tuned:
         self._prompt = settings.encoder_prompt
         self._lock = threading.Lock()  # a tokenizer serves one thread
         self._centre = torch.tensor(task.artifacts.text.centre, device=task.device)
+        self._view = task.artifacts.text
         self.means = weights.get(_MEANS)
         # Few labels meet few words, and their table is half of a small encoder.
         for layer in self._encoder.modules():
@@ -49,19 +53,25 @@ class Tuned:
 
     def in_training(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors, with dropout and gradients."""
-        inputs = self._encoder.preprocess([self._prompt + text for text in texts])
+        inputs = self._encoder.preprocess([self._any_part(text) for text in texts])
         moved = batch_to_device(inputs, self._centre.device)
         return unit(unit(self._encoder.train()(moved)["sentence_embedding"]) - self._centre)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors on the CPU, without dropout or gradients."""
         with self._lock:
-            vectors = self._encoder.encode([self._prompt + text for text in texts], normalize_embeddings=True)
+            encode = partial(encode_with, self._encoder, prompt=self._prompt, whole=bool(self._view.whole))
+            vectors = self._view.pooled(texts, encode)
         return unit(torch.from_numpy(vectors) - self._centre.cpu())
 
     def probabilities(self, texts: Sequence[str]) -> Probabilities:
         """[texts, classes]"""
         return (_SHARPNESS * self.vectors(texts) @ torch.tensor(self.means).T).double().softmax(dim=1).numpy()
+
+    def _any_part(self, text: str) -> str:
+        """A step takes one part of a long text, so that its memory stays the same."""
+        parts = prepare(self._encoder, text, self._prompt, bool(self._view.whole))
+        return parts[int(torch.randint(len(parts), ()))] if len(parts) > 1 else parts[0]
 
 
 def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weights:

@@ -234,7 +234,6 @@ def test_wrong_paths_and_column_names_are_refused(read, tmp_path):
     [
         ("corpora.MAX_BYTES", 50, "more than the limit"),
         ("corpora.MAX_ROWS", 3, "past 3 rows"),
-        ("corpora.MAX_TEXT_LENGTH", 11, "data row 1: the text has 12 characters"),
         ("labels.MAX_CLASSES", 1, "has 2 classes"),
     ],
 )

@@ -33,7 +33,8 @@ def encoded(monkeypatch):
         asked.extend(texts)
         return np.stack([np.random.default_rng(zlib.crc32(text.encode())).normal(size=6) for text in texts])
 
-    monkeypatch.setattr("graphs.resources.encoding.load_encoder", lambda _: SimpleNamespace(encode=encode))
+    encoder = SimpleNamespace(encode=encode, max_seq_length=None, prompts={}, default_prompt_name=None)
+    monkeypatch.setattr("graphs.resources.encoding.load_encoder", lambda _: encoder)
     return asked
 
 

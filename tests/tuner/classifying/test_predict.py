@@ -37,7 +37,7 @@ def test_every_row_and_column_comes_back_in_order(cli, saved, tmp_path, suffix):
     assert [[cell or "" for cell in row[:3]] for row in rows] == ROWS
     assert [rows[0][3], rows[3][3]] == ["sport", "money"]
     assert float(rows[1][4]) == float(rows[2][4]) < 0.4 < 0.7 < float(rows[0][4]) <= 1
-    assert summary["rows"] == sum(summary["labels"].values()) == 4
+    assert not rows[1][3] and (summary["rows"], sum(summary["labels"].values()), summary["refused"]) == (4, 3, 1)
 
 
 def test_it_needs_only_its_folder_and_reads_standard_input(saved, tmp_path):
