@@ -73,7 +73,10 @@ def _summarise(plan: AblationPlan, evaluation: Evaluation) -> dict[str, Any]:
         rows.append(row)
     for metric in TEST_METRICS:
         differences = [row["difference"][metric] for row in rows if row["difference"]]
-        for entry, adjusted in zip(differences, holm([entry["p"] for entry in differences]), strict=True):
+        for entry in differences:
+            entry["p_holm"] = None
+        tested = [entry for entry in differences if entry["p"] is not None]
+        for entry, adjusted in zip(tested, holm([entry["p"] for entry in tested]), strict=True):
             entry["p_holm"] = adjusted
     return {
         "name": plan.evaluation.name,

@@ -7,7 +7,7 @@ from pathlib import Path
 from graphs.support import InputError
 from model.metrics import TEST_METRICS
 from model.registry import find_family
-from tuner.reporting.final_table import METRIC_NAMES, SPLIT_SIZES, signed_interval
+from tuner.reporting.final_table import METRIC_NAMES, NO_INTERVAL, SPLIT_SIZES, signed_interval
 from tuner.reporting.terminal import show, table
 from tuner.reporting.typesetting import typeset
 from tuner.reporting.wording import Summary, score, spread
@@ -65,7 +65,7 @@ def _cells(summary: Summary) -> list[list[str]]:
         "variant": [row["name"] + (mark if row is summary["variants"][0] else "") for row in rows],
         METRIC_NAMES[metric]: [_spread(row[metric]) for row in rows],
         "difference [95% interval]": [signed_interval(each) if each else "" for each in differences],
-        "Holm p": [f"{max(each['p_holm'], 0.001):.3f}" if each else "" for each in differences],
+        "Holm p": [f"{max(each['p_holm'], 0.001):.3f}" if each and each["ci95"] else "" for each in differences],
         METRIC_NAMES[other]: [_spread(row[other]) for row in rows],
     }
     if not _same_sizes(summary):
@@ -99,6 +99,9 @@ def _notes(summary: Summary) -> list[str]:
     if any(row["published"] for row in summary["variants"]):
         source = find_family(summary["model"]).variants_source
         notes.append(f"The published column is {source}, from other splits and resources.")
+    differences = [row["difference"][summary["metric"]] for row in summary["variants"] if row["difference"]]
+    if not all(each["ci95"] for each in differences):
+        notes.append(NO_INTERVAL)
     if summary["sweep"]:
         notes.append("These are test scores: to choose a value, search it.")
     return [*notes, *summary["notices"]]
@@ -111,7 +114,7 @@ def _csv(summary: Summary) -> str:
         record = {"variant": row["name"], "seeds": len(row["seeds"]), **row["sizes"]}
         for metric in TEST_METRICS:
             change = (row["difference"] or {}).get(metric, {})
-            low, high = change.get("ci95", (None, None))
+            low, high = change.get("ci95") or (None, None)
             record |= {
                 metric: (row[metric] or {}).get("mean"),
                 f"{metric}_std": (row[metric] or {}).get("std"),

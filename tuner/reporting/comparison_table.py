@@ -4,7 +4,7 @@ import io
 
 from graphs.data.writing import write_csv
 from model.metrics import TEST_METRICS
-from tuner.reporting.final_table import METRIC_NAMES, signed_interval
+from tuner.reporting.final_table import METRIC_NAMES, NO_INTERVAL, signed_interval, verdict_of
 from tuner.reporting.terminal import show, table
 from tuner.reporting.typesetting import Bold, typeset
 from tuner.reporting.wording import Summary, score, spread
@@ -26,7 +26,7 @@ def show_comparison(summary: Summary) -> None:
     behind = []
     for row in summary["rows"]:
         if lead := row[summary["metric"]].get("difference"):
-            behind.append((row["dataset"], row["method"], signed_interval(lead), lead["verdict"]))
+            behind.append((row["dataset"], row["method"], signed_interval(lead), verdict_of(lead)))
     if behind:
         show("", table(("dataset", "method", "against the best (*)", ""), behind))
     show("", *_notes(summary))
@@ -46,7 +46,10 @@ def _title(summary: Summary) -> str:
 
 def _notes(summary: Summary) -> list[str]:
     kinds = {row["scores"] for row in summary["rows"]}
-    return [*(note for kind, note in _NOTES.items() if kind in kinds), *summary["notices"]]
+    notes = [note for kind, note in _NOTES.items() if kind in kinds]
+    if any(row["scores"] == "test" and not row[summary["metric"]]["ci95"] for row in summary["rows"]):
+        notes.append(NO_INTERVAL)
+    return [*notes, *summary["notices"]]
 
 
 def _cells(summary: Summary) -> list[list[str]]:
@@ -58,7 +61,8 @@ def _cells(summary: Summary) -> list[list[str]]:
 
 def _cell(scores: Summary) -> str:
     text = spread(scores["mean"], scores["std"]) if "std" in scores else score(scores["mean"])
-    return Bold(text) if scores.get("standing") == "best" else text + " †" * (scores.get("standing") == "tie")
+    is_tie = scores.get("standing") == "tie" and bool(scores["difference"]["ci95"])
+    return Bold(text) if scores.get("standing") == "best" else text + " †" * is_tie
 
 
 def _csv(summary: Summary) -> str:
@@ -69,8 +73,8 @@ def _csv(summary: Summary) -> str:
         for metric in TEST_METRICS:
             own = row[metric]
             lead = own.get("difference") or {}
-            cells = [own["mean"], own.get("std"), *own.get("ci95", (None, None)), own.get("standing")]
-            cells += [lead.get("mean"), *lead.get("ci95", (None, None))]
+            cells = [own["mean"], own.get("std"), *(own.get("ci95") or (None, None)), own.get("standing")]
+            cells += [lead.get("mean"), *(lead.get("ci95") or (None, None))]
             parts = ("", "_std", "_low", "_high", "_standing", "_difference", "_difference_low", "_difference_high")
             record |= {metric + part: cell for part, cell in zip(parts, cells, strict=True)}
         records.append(record)

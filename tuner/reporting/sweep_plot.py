@@ -30,7 +30,9 @@ def plot_sweep(summary: Summary, path: Path) -> None:
     for axes, metric in zip(figure.subplots(1, 2), TEST_METRICS, strict=True):
         for reference in references:
             axes.axvline(reference, color="grey", linestyle=":")
-        axes.vlines(places, *(100 * np.array([row[metric]["ci95"] for row in rows]).T), alpha=0.3, linewidth=5)
+        for place, row in zip(places, rows, strict=True):
+            if row[metric]["ci95"]:
+                axes.vlines(place, *(100 * np.array(row[metric]["ci95"])), alpha=0.3, linewidth=5)
         axes.plot(places, [100 * row[metric]["mean"] for row in rows], "o-" if numeric else "o")
         if numeric and 0 < _LOG_RATIO * values[0] <= values[-1]:
             axes.set_xscale("log")
@@ -38,7 +40,9 @@ def plot_sweep(summary: Summary, path: Path) -> None:
         axes.set_xticks(places, labels, parse_math=False)
         axes.set(xlabel=summary["sweep"], ylabel=f"test {METRIC_NAMES[metric]} (%)")
         axes.spines[["top", "right"]].set_visible(False)
-    title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds, with 95% intervals"
+    title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds"
+    if any(row["accuracy"]["ci95"] for row in rows):
+        title += ", with 95% intervals"
     figure.suptitle(f"{title} (dotted: the reference)", parse_math=False, fontsize="medium")
     with atomic_path(path) as scratch:
         figure.savefig(scratch, dpi=200)

@@ -22,6 +22,8 @@ def spread(mean: float, std: float, metric: str = "accuracy") -> str:
 
 def with_interval(estimate: Summary) -> str:
     """A mean and its 95% interval, in percent."""
+    if not estimate["ci95"]:
+        return f"{100 * estimate['mean']:.1f}% (too few texts for an interval)"
     low, high = estimate["ci95"]
     return f"{100 * estimate['mean']:.1f}% [{100 * low:.1f}, {100 * high:.1f}]"
 

@@ -167,7 +167,8 @@ def _test_metrics(results: Sequence[Mapping[str, Any]]) -> dict[str, float | Seq
 def _comparisons(summary: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     rivals = summary["baselines"] | ({"default": summary["default"]} if summary["default"] else {})
     for name in TEST_METRICS:
-        yield from zip((f"test_{name}_low", f"test_{name}_high"), summary[name]["ci95"], strict=True)
+        if summary[name]["ci95"]:
+            yield from zip((f"test_{name}_low", f"test_{name}_high"), summary[name]["ci95"], strict=True)
         for rival, scores in rivals.items():
             yield f"rival/{re.sub(r'[^a-z]+', '_', rival.lower())}/test_{name}", scores[name]["mean"]
 
