@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from graphs.data.datasets import is_built_in
 from graphs.support import InputError, digest
 from graphs.views.cache import load_table
 from graphs.views.choice import SWITCHES
@@ -55,7 +56,15 @@ def upgrade_config(stored: Json) -> Json:
     by_rows = stored["format"] < 3 or (stored["format"] == 3 and stored.get("origin"))
     if by_rows and isinstance(stored.get("protocol", {}), dict):
         stored = stored | {"protocol": {"cut": "rows"} | stored.get("protocol", {})}
+    dataset = stored.get("dataset")
+    if stored["format"] < FORMAT and isinstance(dataset, dict) and dataset.get("fingerprint"):
+        stored = stored | {"dataset": _read_literally(dataset)}
     return stored | {"format": FORMAT}
+
+
+def _read_literally(dataset: Json) -> Json:
+    """Before format 4, -1 and \\N were classes, so they are part of a stored fingerprint and of its splits."""
+    return dataset if is_built_in(str(dataset.get("source"))) else dataset | {"literal": True}
 
 
 def upgrade_header(stored: Json) -> Json:
@@ -65,6 +74,7 @@ def upgrade_header(stored: Json) -> Json:
     if "arms" in stored:
         config = upgrade_config(stored["config"])
         config["protocol"] = {"cut": "rows"} | config["protocol"]
+        config["dataset"] = _read_literally(config["dataset"])
         arms = [
             arm | {"params": upgrade_params(arm["model"], arm["params"], stored["format"])} for arm in stored["arms"]
         ]
@@ -77,6 +87,7 @@ def upgrade_header(stored: Json) -> Json:
         for family, block in stored["space"].items()
     }
     asked = stored.get("asked", {"space": "default"})  # format 1 did not note its command
+    stored = stored | {"dataset": _read_literally(stored["dataset"])}
     return stored | {"protocol": {"cut": "rows"} | stored["protocol"], "space": space, "asked": asked}
 
 

@@ -1,8 +1,9 @@
 """A dataset in memory."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from graphs.support import digest
 
-__all__ = ["UNLABELLED", "Corpus", "Sheet", "identity", "returned_identity", "text_digests"]
+__all__ = ["UNLABELLED", "Corpus", "Sheet", "copy_digests", "identity", "returned_identity", "text_digests"]
 
 UNLABELLED = -1
 
@@ -30,6 +31,13 @@ def text_digests(texts: Iterable[str]) -> NDArray[np.int64]:
     """A number for each text, by which it can be recognised but not read."""
     digests = (hashlib.blake2b(identity(text).encode(), digest_size=8).digest() for text in texts)
     return np.frombuffer(b"".join(digests), "<i8")
+
+
+def copy_digests(texts: Sequence[str]) -> NDArray[np.int64]:
+    """`text_digests`, and those that ignore punctuation, numbers and links. [2, texts]"""
+    from graphs.data.near_copies import skeleton
+
+    return np.stack([text_digests(texts), text_digests(map(skeleton, texts))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,7 @@ class Corpus:
         label_sets: Under --multi-label, all of each text's classes. `labels` has the first.
         descriptions: What the file itself calls its classes.
         sheets: The user's files, whose rows follow each other as the texts do.
+        known_copies: `first_copies`, if they were found in a larger corpus.
     """
 
     name: str
@@ -69,6 +78,7 @@ class Corpus:
     label_sets: Sequence[Sequence[int]] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)
     sheets: Sequence[Sheet] = ()
+    known_copies: NDArray[np.int64] | None = None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -82,12 +92,21 @@ class Corpus:
         return np.flatnonzero(self.labels != UNLABELLED)
 
     @cached_property
+    def first_identical(self) -> NDArray[np.int64]:
+        """For each labelled row, the first with the same text up to case and spacing; -1 for the unlabelled."""
+        return self._first_with([identity(self.texts[row]) for row in self.labelled])
+
+    @cached_property
     def first_copies(self) -> NDArray[np.int64]:
-        """For each labelled row, the first that is a copy of it; -1 for the unlabelled."""
-        seen: dict[str, int] = {}
-        first = np.full(len(self.texts), -1)
-        first[self.labelled] = [seen.setdefault(identity(self.texts[row]), row) for row in self.labelled]
-        return first
+        """As `first_identical`, but in a user's file near copies count too. A benchmark's cut is fixed for good."""
+        if self.known_copies is not None:
+            return self.known_copies
+        if self.draw:
+            return self.first_identical
+        from graphs.data.near_copies import group_near_copies
+
+        texts = [identity(self.texts[row]) for row in self.labelled]
+        return self._first_with(group_near_copies(texts, self._label_keys(self.labelled)).tolist())
 
     def train_and_test(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The labelled rows, divided by the `split` column. A copy of a test text is in neither part."""
@@ -111,9 +130,32 @@ class Corpus:
         return self.marks(rows) if self.label_sets else self.labels[rows]
 
     def distinct(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        """These rows without those that repeat both the text and the labels of an earlier one."""
-        keys = np.column_stack([self.first_copies[rows], self.targets(rows)])
-        return rows[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
+        """These rows, with only the likeliest original of each set of copies that have the same labels."""
+        from graphs.data.near_copies import likeliest_originals
+
+        copies = defaultdict(list)
+        for place, key in enumerate(zip(self.first_copies[rows].tolist(), self._label_keys(rows), strict=True)):
+            copies[key].append(place)
+        kept = [places[0] for places in copies.values() if len(places) == 1]
+        groups = [places for places in copies.values() if len(places) > 1]
+        originals = likeliest_originals([[self.texts[row] for row in rows[places]] for places in groups])
+        kept += [places[original] for places, original in zip(groups, originals, strict=True)]
+        return rows[sorted(kept)]
+
+    def without_copies(self) -> "Corpus":
+        """With only the `distinct` training rows. As each other's neighbours, copies would keep all others away."""
+        train, _ = self.train_and_test()
+        kept = np.setdiff1d(np.arange(len(self.texts)), np.setdiff1d(train, self.distinct(train)))
+        _, first, groups = np.unique(self.first_copies[kept], return_index=True, return_inverse=True)
+        return replace(
+            self,
+            texts=[self.texts[row] for row in kept],
+            labels=self.labels[kept],
+            held_out=None if self.held_out is None else self.held_out[kept],
+            label_sets=self.label_sets and [self.label_sets[row] for row in kept],
+            sheets=[replace(sheet, rows=()) for sheet in self.sheets],
+            known_copies=np.where(self.labels[kept] == UNLABELLED, -1, first[groups]),
+        )
 
     def as_written(self, rows: Sequence[int]) -> tuple[list[str], list[list[Any]]]:
         """The columns of all its files, and these rows under them. Texts share one column, and so do labels."""
@@ -130,3 +172,16 @@ class Corpus:
             places += [(own, row) for row in sheet.rows]
         by_key = (dict(zip(*places[row], strict=True)) for row in rows)
         return [name for name, _ in keys], [[cells.get(key) for key in keys] for cells in by_key]
+
+    def _label_keys(self, rows: NDArray[np.int64]) -> list[Any]:
+        """Equal for rows with the same labels."""
+        if self.label_sets:
+            return [tuple(sorted(self.label_sets[row])) for row in rows]
+        return list(self.labels[rows].tolist())
+
+    def _first_with(self, keys: Sequence[Hashable]) -> NDArray[np.int64]:
+        """From a key for each labelled row: the first row with the same one, and -1 for the unlabelled."""
+        seen: dict[Hashable, int] = {}
+        first = np.full(len(self.texts), -1)
+        first[self.labelled] = [seen.setdefault(key, row) for key, row in zip(keys, self.labelled, strict=True)]
+        return first

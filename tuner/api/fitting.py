@@ -43,10 +43,15 @@ def fit(dataset: Any, **options: Any) -> dict[str, Any]:
 def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier, dict[str, Any]]:
     """`fit` on data that has been read already."""
     metric = validated(Protocol, {"metric": given.metric}).metric
-    corpus = with_named_classes(corpus, given.class_names)
+    whole = with_named_classes(corpus, given.class_names)
+    corpus = whole.without_copies()
     candidates = _candidates(given, corpus)
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
-    return fit_classifier(dataset, corpus, candidates, metric)
+    classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
+    copies = len(whole.texts) - len(corpus.texts)
+    if copies:
+        say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")
+    return classifier, summary | {"texts": len(whole.texts), "labelled": summary["labelled"] + copies, "copies": copies}
 
 
 def suggest(dataset: Any, **options: Any) -> dict[str, Any]:

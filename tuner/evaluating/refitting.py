@@ -44,7 +44,7 @@ def refit_classifier(plan: EvaluationPlan, evaluation: Evaluation) -> tuple[Clas
     stand_in = refit(first.pool.rows)
     estimate = score_on_test(stand_in, corpus, first.test)
     rows = first.pool.rows if corpus.draw else corpus.labelled
-    trained = stand_in if corpus.draw else refit(rows)
+    trained = stand_in if corpus.draw else refit(corpus.distinct(rows) if plan.protocol.cut == "groups" else rows)
     held_out = [(seed.validation, seed.validation_labels) for seed in evaluation.predictions(arm.name)]
     classifier = assemble(trained, plan.dataset, corpus, rows, held_out, final=plan.record, seed=first.seed)
     return classifier, {"labels": len(rows), "estimated_with": len(first.pool), "estimate": estimate}

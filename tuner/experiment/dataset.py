@@ -1,10 +1,11 @@
 """How to read a corpus, for every command that trains."""
 
+import operator
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from graphs.data.corpus import Corpus
 from graphs.data.datasets import DEMO, is_built_in, load_dataset
@@ -34,6 +35,7 @@ class Dataset(Stored):
     encoding: str | None = None
     unlabelled_values: list[str] = []
     multi_label: str | None = None
+    literal: bool = Field(default=False, exclude_if=operator.not_)
     unlabelled: list[str] = []
     labels: list[str] = []
     class_names: dict[str, str] = {}

@@ -1,10 +1,11 @@
 """Who gets which labels. docs/protocol.md gives the rules and their reasons.
 
-Splits are made among distinct texts, each stood for by its first labelled row, so identical texts
+Splits are made among distinct texts, each stood for by its first labelled row, so copies
 never fall on two sides.
 """
 
 import hashlib
+from collections import defaultdict
 from dataclasses import replace
 from typing import Literal
 
@@ -32,7 +33,8 @@ class Protocol(BaseModel):
     """The choices that decide the splits and the objective.
 
     Attributes:
-        cut: What decides the test rows of a user's file: its texts, or the order of its rows.
+        cut: What decides the test rows of a user's file: its texts, with near copies in `groups`; its `texts`, with
+            only identical ones kept together; or the order of its `rows`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
@@ -42,7 +44,7 @@ class Protocol(BaseModel):
     metric: Literal["accuracy", "macro_f1", "log_loss"] = "accuracy"
     labels_per_class: int | None = Field(default=None, ge=1)
     test_size: float = Field(default=0.2, gt=0, lt=1)
-    cut: Literal["texts", "rows"] = "texts"
+    cut: Literal["groups", "texts", "rows"] = "groups"
 
 
 class Splitter:
@@ -53,12 +55,14 @@ class Splitter:
             raise InputError("--labels-per-class needs one label to a text. Drop it, or --multi-label.")
         self._corpus = corpus
         self._protocol = protocol
-        self._first = corpus.first_copies
+        self._grouped = protocol.cut == "groups" and not corpus.draw
+        self._first = corpus.first_copies if self._grouped else corpus.first_identical
         distinct = np.flatnonzero(self._first == np.arange(len(self._first)))
         by_class = _strata(corpus, distinct)
-        self._by_text = protocol.cut == "texts" and not corpus.draw
+        self._by_text = protocol.cut != "rows" and not corpus.draw
         if self._by_text:
-            by_class = [rows[np.argsort([_rank(corpus.texts[row]) for row in rows])] for rows in by_class]
+            ranks = _ranks(corpus, self._first)
+            by_class = [rows[np.argsort([ranks[row] for row in rows])] for rows in by_class]
         self._quotas: NDArray[np.int64] | None = None
         self._marked: ByClass | None = None  # as test, by a split column
         if corpus.held_out is not None and (self._by_text or not protocol.labels_per_class):
@@ -140,7 +144,9 @@ class Splitter:
             if len(rows) < least
         ]
         if short:
-            raise InputError(f"Too few distinct labelled texts {purpose}: {'; '.join(short)}. {remedy}.")
+            has_near_copies = (self._first != self._corpus.first_identical).any()
+            why = " Near copies, such as texts that differ only by a number, count once." if has_near_copies else ""
+            raise InputError(f"Too few distinct labelled texts {purpose}: {'; '.join(short)}.{why} {remedy}.")
 
     def _halve(self, pool: ByClass, seed: int, *stream: int) -> Split:
         sizes = np.array([len(rows) for rows in pool])
@@ -150,6 +156,8 @@ class Splitter:
 
         def labelled(part: ByClass) -> Labelled:
             rows = np.concatenate(part) if is_drawn else self._with_copies(part)
+            if self._grouped:
+                rows = self._corpus.distinct(rows)  # a model that leaves out one text must not meet its copy
             return Labelled(rows, self._corpus.targets(rows))
 
         held = labelled(validation)
@@ -179,6 +187,10 @@ def _take(by_class: ByClass, counts: NDArray[np.int64]) -> tuple[ByClass, ByClas
     return [rows[:count] for rows, count in pairs], [rows[count:] for rows, count in pairs]
 
 
-def _rank(text: str) -> str:
-    """A text's place in a random order that no other row has a say in."""
-    return hashlib.sha256(identity(text).encode()).hexdigest()
+def _ranks(corpus: Corpus, first: Rows) -> dict[int, str]:
+    """For each first row, a place in a random order that only its shortest copy has a say in."""
+    copies = defaultdict(list)
+    for row in corpus.labelled:
+        copies[first[row]].append(identity(corpus.texts[row]))
+    shortest = {row: min(sorted(texts), key=len) for row, texts in copies.items()}
+    return {row: hashlib.sha256(text.encode()).hexdigest() for row, text in shortest.items()}

@@ -32,7 +32,8 @@ class Doubts:
 def doubt_labels(corpus: Corpus, vectors: Vectors) -> Doubts:
     """By how far a label's score lies behind the best other one, in a fit without that text and its copies."""
     rows = corpus.labelled
-    _, first, texts = np.unique([identity(corpus.texts[row]) for row in rows], return_index=True, return_inverse=True)
+    copied = [identity(corpus.texts[row]) for row in corpus.first_copies[rows]]
+    _, first, texts = np.unique(copied, return_index=True, return_inverse=True)
     labels = corpus.labels[rows]
     places = np.arange(len(rows))
     votes = np.zeros((len(first), len(corpus.classes)), np.int64)

@@ -102,11 +102,15 @@ class SearchPlan(Plan["Search"]):
         if not search:
             return self
         plan = replace(self, protocol=self.protocol.model_copy(update={"cut": search.header.protocol.cut}))
+        stored = search.header.dataset
+        if stored.literal and stored.fingerprint != self.corpus.fingerprint:  # it may have -1 or \N as a class
+            dataset = self.dataset.model_copy(update={"literal": True, "class_names": stored.class_names})
+            plan = replace(plan, dataset=dataset, corpus=dataset.load())
         space = stored_space(search, self.asked, self.space)
         if space is None:
             return plan
         if not any(config.name_view for config in space.configs()):
-            plan = replace(plan, dataset=self.dataset.model_copy(update={"class_names": {}}))
+            plan = replace(plan, dataset=plan.dataset.model_copy(update={"class_names": {}}))
         return replace(plan, space=space)
 
     def on_this_machine(self) -> Self:

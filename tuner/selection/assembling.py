@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from graphs.data.corpus import Corpus, text_digests
+from graphs.data.corpus import Corpus, copy_digests
 from graphs.support import find_user_file
 from graphs.views.artifacts import TEXT
 from model.calibration import fit_temperature
-from model.intervals import Answers, estimate
+from model.intervals import Answers, estimate, estimate_left_out
 from model.members import Member, TrainedModel, encoder_of
 from model.metrics import TEST_METRICS, Labels, Probabilities, decide
 from model.novelty import fit_novelty, side_by_side
@@ -43,7 +43,7 @@ def assemble(
         keys = {name: view.key for name, view in kept.items()}
         members.append(SavedMember(weights=f"member-{number}.safetensors", views=keys, revision=member.family.revision))
 
-    labelled: dict[str, Any] = {"digests": np.unique(text_digests(corpus.texts[row] for row in rows))}
+    labelled: dict[str, Any] = {"digests": np.unique(copy_digests([corpus.texts[row] for row in rows]))}
     distinct = corpus.distinct(rows)
     # Whole-text vectors tell novel texts best. Failing those, any view with vectors will do.
     telling = [member.views[TEXT] for member in members if TEXT in member.views] or views
@@ -71,14 +71,13 @@ def assemble(
     return Classifier(manifest, views, trained.weights, labelled)
 
 
-def scores(probabilities: Probabilities, labels: Labels, texts: Labels, worth: float = 1) -> dict[str, Any]:
-    """Each metric's mean and interval, where a text is `worth` this share of an independent one."""
+def scores(probabilities: Probabilities, labels: Labels, texts: Labels, left_out: bool = False) -> dict[str, Any]:
+    """Each metric's mean and interval, on test texts or on training texts that were `left_out` in turn."""
     multi_label = labels.ndim == 2
     answers = Answers(texts, labels, decide(probabilities, multi_label))
-    estimates = estimate([answers], int(texts.max()) + 1, probabilities.shape[1])
-    return {
-        metric: estimates[metric].discounted(worth).alone() for metric in (estimates if multi_label else TEST_METRICS)
-    }
+    sizes = int(texts.max()) + 1, probabilities.shape[1]
+    estimates = estimate_left_out(answers, *sizes) if left_out else estimate([answers], *sizes)
+    return {metric: estimates[metric].alone() for metric in (estimates if multi_label else TEST_METRICS)}
 
 
 def score_on_test(trained: TrainedModel, corpus: Corpus, rows: Rows) -> dict[str, Any]:

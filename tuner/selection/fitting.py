@@ -19,8 +19,6 @@ from tuner.selection.blending import FEWEST_TO_WEIGH, choose_blend
 __all__ = ["fit_classifier"]
 
 _FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only labels can show that smoothing does no harm
-# Left-out texts are judged by each other's labels, so their mistakes come together. From draws of public sets.
-_WORTH_LEFT_OUT = 0.6
 
 
 def fit_classifier(
@@ -62,6 +60,6 @@ def fit_classifier(
         "classes": classifier.manifest.classes,
         "members": classifier.manifest.params["members"],
         "class_names": dataset.class_names,
-        "estimate": scores(blend.held_out, train.labels, texts, _WORTH_LEFT_OUT) if judged.any() else None,
+        "estimate": scores(blend.held_out, train.labels, texts, left_out=True) if judged.any() else None,
         "test": {"rows": len(test), **score_on_test(trained, corpus, test)} if len(test) else None,
     }

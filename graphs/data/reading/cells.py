@@ -4,8 +4,9 @@ import json
 import re
 import unicodedata
 
-__all__ = ["as_written", "clean_label", "clean_text", "is_blank", "is_figure", "is_null", "mend_surrogates"]
+__all__ = ["SQL_NULL", "as_written", "clean_label", "clean_text", "is_blank", "is_figure", "is_null", "mend_surrogates"]
 
+SQL_NULL = r"\N"  # how MySQL, PostgreSQL and Hive export a null
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ_]*|true|false", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,8 +34,8 @@ def is_null(cell: object) -> bool:
 
 
 def is_blank(cell: object) -> bool:
-    """Whether a cell shows nothing."""
-    return not as_written(cell).strip()
+    """Whether a cell shows nothing, or a database's null."""
+    return as_written(cell).strip() in ("", SQL_NULL)
 
 
 def is_figure(cell: object) -> bool:

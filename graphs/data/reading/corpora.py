@@ -65,7 +65,7 @@ def read_corpus(
             builder.add_labels(table)
     corpus = builder.build(name or "dataset", splits)
     if needs_classes:
-        check_classes(corpus.classes, str(source) if isinstance(source, Path) else "The DataFrame")
+        check_classes(corpus.classes, str(source) if isinstance(source, Path) else "The DataFrame", corpus.notices)
     return corpus
 
 

@@ -13,8 +13,10 @@ class Hints:
     """Each of the first seven is a flag; `header` is false under --no-header.
 
     Attributes:
+        literal: -1 and \\N are labels like any other.
         needs_labels: The table is of no use without a label column.
         may_label: Its label column is used if it has one, and so must not be in doubt.
+        may_test_all: Its split column may mark every labelled row as test.
         or_usual, label_or_usual: The text or label column was named for another file, and this one may lack it.
     """
 
@@ -26,8 +28,10 @@ class Hints:
     unlabelled_values: Sequence[str] = ()
     multi_label: str | None = None
 
+    literal: bool = False
     needs_labels: bool = False
     may_label: bool = False
+    may_test_all: bool = False
     or_usual: bool = False
     label_or_usual: bool = False
 

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.reading.cells import as_written, clean_label
+from graphs.data.reading.cells import SQL_NULL, as_written, clean_label, is_blank
 from graphs.data.reading.grids import Request
 from graphs.data.reading.limits import MAX_CLASSES
 from graphs.support import InputError
@@ -25,12 +25,14 @@ __all__ = [
     "encode_split",
     "label_key",
     "labels_in",
+    "minus_one_is_class",
 ]
 
 SPLIT_NAMES = ("train", "training", "validation", "valid", "val", "dev", "test")
 VERDICT = "answer"  # Prodigy's column for whether the label beside it holds
 REFUSALS = ("reject", "ignore")
 _PLACEHOLDERS = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsup", "todo", "tbd"}
+_NEGATIVE_NUMBER = re.compile(r"-\d*[.,]?\d+")
 _QUOTED = re.compile("'[^']*'" + '|"[^"]*"')
 _QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern})\s*,?\s*)*\]")  # a list that pandas has saved as CSV
 
@@ -42,6 +44,7 @@ def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
     separator = request.hints.multi_label
     clean = cache(clean_label)
     blank = {"", *map(label_key, map(clean, request.hints.unlabelled_values))}
+    null = "" if request.hints.literal else SQL_NULL
     rows = []
     for cell in cells:
         parts: Sequence[object] = list(cell) if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
@@ -50,7 +53,8 @@ def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
         if separator and isinstance(cell, str):
             is_list = _QUOTED_LIST.fullmatch(cell.strip())
             parts = [part[1:-1] for part in _QUOTED.findall(cell)] if is_list else cell.split(separator)
-        labels = [label for label in map(clean, map(as_written, parts)) if label_key(label) not in blank]
+        cleaned = map(clean, map(as_written, parts))
+        labels = [label for label in cleaned if label != null and label_key(label) not in blank]
         if len(set(labels)) > 1 and not separator:
             raise InputError(
                 f"{request.source} has the labels {str(cell)[:40]} for one text. "
@@ -81,6 +85,7 @@ def corrections(had: Labelled, returned: Labelled, source: str) -> dict[str, lis
 
 def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[list[list[int]], list[str]]:
     """Each row's indices into the sorted classes, and the classes. Spellings are merged across case."""
+    labels = _without_minus_one(labels, request)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for label, count in Counter(label for row in labels for label in row).items():
         spellings[label_key(label)][label] = count
@@ -103,8 +108,8 @@ def encode_labels(labels: Sequence[Sequence[str]], request: Request) -> tuple[li
 
 def encode_split(cells: Sequence[object], labelled: NDArray[np.bool_], request: Request) -> NDArray[np.bool_] | None:
     """Which rows a split column reserves for testing. Only unlabelled rows may leave it blank."""
-    parts = [clean_label(cell).lower() for cell in cells]
-    remedy = "Rename the column to have the split drawn for you."
+    parts = ["" if is_blank(cell) else clean_label(cell).lower() for cell in cells]
+    remedy = "Rename the column to have it ignored."
     for cell, part, has_label in zip(cells, parts, labelled, strict=True):
         if part not in SPLIT_NAMES and (part or has_label):
             raise InputError(
@@ -113,9 +118,9 @@ def encode_split(cells: Sequence[object], labelled: NDArray[np.bool_], request: 
             )
     held_out = np.array([part == "test" for part in parts], dtype=np.bool_)
     if not held_out[labelled].any():
-        request.notices.append(f"{request.source} marks no labelled row as test, so the test rows are drawn.")
+        request.notices.append(f"{request.source} marks no labelled row as test, so its split column is ignored.")
         return None
-    if held_out[labelled].all():
+    if held_out[labelled].all() and not request.hints.may_test_all:
         raise InputError(f"The split column of {request.source} needs labelled rows in both train and test. {remedy}")
     return held_out
 
@@ -125,18 +130,37 @@ def label_key(label: str) -> str:
     return unicodedata.normalize("NFKC", label).lower()
 
 
-def check_classes(classes: Sequence[str], source: str) -> None:
-    """Refuse too few classes to tell apart."""
+def minus_one_is_class(labels: Iterable[str]) -> bool:
+    """Whether -1 is a point on the scale of these cleaned labels. Otherwise it marks unlabelled texts."""
+    others = {label.removeprefix("+") for label in labels} - {"-1"}
+    return others in ({"1"}, {"0", "1"}) or any(map(_NEGATIVE_NUMBER.fullmatch, others))
+
+
+def check_classes(classes: Sequence[str], source: str, notices: Sequence[str] = ()) -> None:
+    """Refuse too few classes to tell apart. The reader's `notices` may tell why there are no more."""
+    why = "".join(f"\n{notice}" for notice in notices)
     if not classes:
-        raise InputError(f"{source} has no labels. Label some texts, or choose another --label-column.")
+        raise InputError(f"{source} has no labels. Label some texts, or choose another --label-column.{why}")
     if len(classes) == 1:
-        raise InputError(f"{source} has only one class, {classes[0]!r}. Label texts of at least one other.")
+        raise InputError(f"{source} has only one class, {classes[0]!r}. Label texts of at least one other.{why}")
+
+
+def _without_minus_one(labels: Sequence[Sequence[str]], request: Request) -> Sequence[Sequence[str]]:
+    """Unless it is a class. scikit-learn and Hugging Face write -1 for a text without a label."""
+    marked = sum("-1" in row for row in labels)
+    if not marked or request.hints.literal or minus_one_is_class({label for row in labels for label in row}):
+        return labels
+    request.notices.append(
+        f"{request.source}: the label -1 of {marked:,} row(s) is read as no label. If it is a class, rename it."
+    )
+    return [[label for label in row if label != "-1"] for row in labels]
 
 
 def _doubts(classes: list[str], request: Request) -> Iterator[str]:
     """Classes that may be something else. They are kept as they are, since they may well be meant."""
     for label in classes:
-        if label.lower() in _PLACEHOLDERS or (label == "-1" and set(classes) != {"-1", "1"}):
+        is_beside_zero_and_one = label == "-1" and set(classes) == {"-1", "0", "1"} and not request.hints.literal
+        if label.lower() in _PLACEHOLDERS or is_beside_zero_and_one:
             yield (
                 f"{label!r} is read as a class. "
                 f"If it means that a text has no label, add --unlabelled-value {shlex.quote(label)}."

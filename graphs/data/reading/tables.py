@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from graphs.data.reading.cells import clean_text, is_blank
+from graphs.data.reading.cells import SQL_NULL, clean_text, is_blank
 from graphs.data.reading.columns import HEADER_ROWS, listing
 from graphs.data.reading.delimited import read_delimited
 from graphs.data.reading.folders import read_folder
@@ -60,7 +60,8 @@ class Table:
                 f"The column {self.columns[self.text_index]!r} of {self.source} holds {str(cell)[:40]}, "
                 "which is not one text. Flatten it, or choose another with --text-column."
             )
-        return clean_text(cell)
+        text = clean_text(cell)
+        return "" if text == SQL_NULL and not self.request.hints.literal else text
 
     def account(self, rows: int, *, labels: bool = False) -> str:
         """Say what was read, so that a wrong guess is seen."""
