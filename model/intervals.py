@@ -88,7 +88,7 @@ class Estimate:
         """The paired difference of two trained models, which only the texts make uncertain."""
         texts = min(self.texts, other.texts)
         # As if each side had won one more text (Bonett and Price, 2012), since on few texts they may agree by luck.
-        luck = max(2 / (texts + 2) ** 2, self.hidden_variance + other.hidden_variance)
+        luck = max(2 / (texts + 2) ** 2 / len(self.scores), self.hidden_variance + other.hidden_variance)
         lead = Estimate(self.scores - other.scores, self.draws - other.draws, texts, luck)
         mean = float(lead.scores.mean())
         if not (self.enough_texts and other.enough_texts):
@@ -120,9 +120,7 @@ class Estimate:
         error, freedom = self._error(_POWER)
         margin = float(stdtrit(freedom, 0.975)) * error
         # Imagined texts, half of them right, are added to the real ones. This is their number over that of the real.
-        added = _NORMAL_QUANTILE**2 / self.texts
-        if 0 < mean < 1:
-            added = max(added, margin**2 / (mean * (1 - mean)))
+        added = margin**2 / (mean * (1 - mean)) if error > 1e-6 and 0 < mean < 1 else _NORMAL_QUANTILE**2 / self.texts
         centre = (mean + added / 2) / (1 + added)
         half = math.sqrt((margin**2 + added**2 / 2 + added**3 / 4) / (1 + added) ** 3)
         # F1 comes out too low in small classes. Weighting their texts lowers it further, which shows by how much.

@@ -31,7 +31,7 @@ _MANY_COPIES = 0.08  # in a file with a larger share, doubtful cases are probabl
 _NARROW_GAP = 1
 _PROBABLE = 0.65
 _FEW_ALONE = 0.15  # if no larger share is then without a copy, those join their nearest text
-_FORM_DISSENT = 3  # fewer texts under another label are taken for mistakes
+_FORM_DISSENT = (2, 3)  # a quarter of a group within these bounds; fewer other labels are taken for mistakes
 _ADDITION_ODDS = 4
 
 _LINK = re.compile(r"https?://\S+|www\.\S+|(?<![\w.+-])[\w.+-]*@[\w.-]+", re.ASCII)
@@ -80,8 +80,8 @@ def group_near_copies(texts: Sequence[str], labels: Sequence[Any]) -> Ids:
     def unless_form(groups: Ids, keys: Ids) -> Ids:
         """If several texts of a group have labels of their own, it is a form, and what is filled in is what counts."""
         dissents = unlike_nearest & (label_ids != _commonest_labels(groups, label_ids)[groups])
-        is_form = np.bincount(groups, dissents)[groups] >= _FORM_DISSENT
-        return np.where(is_form, -1 - text_ids, keys)
+        is_form = np.bincount(groups, dissents) >= np.clip(np.bincount(groups) / 4, *_FORM_DISSENT)
+        return np.where(is_form[groups], -1 - text_ids, keys)
 
     # Where a word tells two texts apart, as in "lights on" and "lights off", their labels say whether it matters.
     likely_with_label = likely * len(distinct_labels) + label_ids

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
-from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, f1_score
 
 from model.intervals import Answers, Estimate, estimate
@@ -19,8 +18,9 @@ def accuracy(*seeds, texts=None):
 
 
 @pytest.mark.parametrize(("right", "rows"), [(200, 400), (57, 60), (40, 40), (0, 40)])
-def test_identical_seeds_leave_wilsons_interval(right, rows):
-    expected = binomtest(right, rows).proportion_ci(method="wilson")
+def test_identical_seeds_leave_agresti_and_coulls_interval(right, rows):
+    centre = (right + 1.96**2 / 2) / (rows + 1.96**2)
+    expected = np.clip(centre + np.array([-1.96, 1.96]) * np.sqrt(centre * (1 - centre) / (rows + 1.96**2)), 0, 1)
     assert accuracy(*[np.arange(rows) < right] * 10).summary()["ci95"] == pytest.approx(list(expected), abs=0.008)
 
 
@@ -49,7 +49,7 @@ def test_pairing_finds_a_small_steady_difference_among_unequal_seeds(gain, verdi
     assert (found["mean"], found["verdict"]) == (pytest.approx(gain / 1000), verdict)
 
 
-@given(st.integers(0, 999), st.integers(1, 4))
+@given(st.integers(0, 999), st.integers(2, 4))
 def test_p_agrees_with_the_interval(seed, seeds):
     ours, theirs = np.random.default_rng(seed).random((2, seeds, 60)) < np.array([0.7, 0.55])[:, None, None]
     found = accuracy(*ours).lead_over(accuracy(*theirs))

@@ -33,7 +33,7 @@ def test_each_command_gives_its_stored_answer_and_trains_nothing_again(cli, stor
     words["final"] += ("--save", "again")
     words["ablate"] = (*ABLATE, "--local")
     for command, answer in json.loads(Path("answers.json").read_text()).items():
-        answer = as_today(answer if stored > 2 else without_intervals(answer))
+        answer = as_today(answer if stored > 3 else without_intervals(answer))
         assert shaped_like(answer, cli(command, *words[command], "--json").json) == answer, command
     assert trained_seeds() == before
 

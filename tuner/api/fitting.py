@@ -51,7 +51,13 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     copies = len(whole.texts) - len(corpus.texts)
     if copies:
         say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")
-    return classifier, summary | {"texts": len(whole.texts), "labelled": summary["labelled"] + copies, "copies": copies}
+    # What it tells of the data is about all the rows.
+    labelled, _ = whole.train_and_test()
+    classes = dict(zip(whole.classes, whole.marks(labelled).sum(axis=0).tolist(), strict=True))
+    origin = classifier.manifest.origin | {"fingerprint": whole.fingerprint}
+    classifier.manifest = classifier.manifest.model_copy(update={"classes": classes, "origin": origin})
+    counts = {"texts": len(whole.texts), "labelled": len(labelled), "classes": classes, "copies": copies}
+    return classifier, summary | counts
 
 
 def suggest(dataset: Any, **options: Any) -> dict[str, Any]:

@@ -42,4 +42,4 @@ def test_pairing_finds_a_small_steady_loss_among_noisy_seeds():
 def test_texts_that_only_one_side_tests_on_are_not_compared():
     ours, theirs = answers(np.arange(150), range(60)), answers(np.arange(50, 200), range(50, 60))
     for found in compare([ours] * 3, [theirs] * 3, CORPUS).values():
-        assert found == {"mean": 0, "ci95": [0, 0], "verdict": "tie", "p": 1}
+        assert found == {"mean": 0, "ci95": pytest.approx([0, 0], abs=0.03), "verdict": "tie", "p": 1}

@@ -109,7 +109,7 @@ def test_a_split_column_decides_the_test_rows_and_their_copies_leave_training():
 )
 def test_a_small_class_is_refused_with_a_remedy(protocol, message):
     with pytest.raises(InputError, match=message):
-        Splitter(corpus_of([50, 2]), protocol)
+        Splitter(corpus_of([5, 2]), protocol)
 
 
 def test_the_refusal_names_every_small_class():
