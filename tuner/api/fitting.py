@@ -48,12 +48,22 @@ def fit(dataset: Any, **options: Any) -> dict[str, Any]:
 def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier, dict[str, Any]]:
     """`fit` on data that has been read already."""
     metric = validated(Protocol, {"metric": given.metric}).metric
-    corpus = with_named_classes(corpus, given.class_names)
+    whole = with_named_classes(corpus, given.class_names)
+    corpus = whole.without_copies()
     candidates = _candidates(given, corpus)
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
     classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
-    classifier.manifest.estimate = summary["estimate"]
-    return classifier, summary
+    copies = len(whole.texts) - len(corpus.texts)
+    if copies:
+        say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")
+    # What it tells of the data is about all the rows.
+    labelled, _ = whole.train_and_test()
+    classes = dict(zip(whole.classes, whole.marks(labelled).sum(axis=0).tolist(), strict=True))
+    origin = classifier.manifest.origin | {"fingerprint": whole.fingerprint}
+    facts = {"classes": classes, "origin": origin, "estimate": summary["estimate"]}
+    classifier.manifest = classifier.manifest.model_copy(update=facts)
+    counts = {"texts": len(whole.texts), "labelled": len(labelled), "classes": classes, "copies": copies}
+    return classifier, summary | counts
 
 
 @access_scope()
