@@ -43,7 +43,7 @@ class PerceptronNetwork(Network[Batch]):
 
     def loss(self, batch: Batch) -> Tensor:
         vectors, labels = batch
-        return nn.functional.cross_entropy(self.layers(vectors), labels)
+        return self.label_loss(self.layers(vectors), labels)
 
     def scores(self, rows: AnyRows) -> Tensor:
         scores: Tensor = self.layers(self.vectors[rows])

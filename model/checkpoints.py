@@ -25,6 +25,12 @@ def padded(arrays: Sequence[NDArray[Any]], device: torch.device, mode: Any = "ed
     return torch.from_numpy(np.stack([np.pad(each, (0, length - len(each)), mode) for each in arrays])).to(device)
 
 
+def _text_weights(labels: NDArray[np.int64], balance: float) -> NDArray[np.float64]:
+    """Without these, an early checkpoint that always says the common class is hard to beat."""
+    sizes = np.bincount(labels)[labels]
+    return np.asarray((sizes.max() / sizes) ** balance)
+
+
 class Checkpoints:
     """Judges by the Brier score plus `mistake_weight` times the share of mistakes.
 
@@ -48,6 +54,8 @@ class Checkpoints:
         first = padded([~split.second_fold for split in splits], device, "constant")
         second = padded([split.second_fold for split in splits], device, "constant")
         self._masks = torch.stack([first | second, first, second], dim=1)
+        weights = [_text_weights(split.validation.labels, settings.balance) for split in splits]
+        self._weights = self._masks * padded(weights, device)[:, None]
         self._best_errors = torch.full((seeds, 3), math.inf, dtype=torch.float64, device=device)
         self._to_beat = self._best_errors[:, 0]
         self._cross_fitted = self._best_errors.new_zeros(*self._labels.shape, classes)
@@ -91,4 +99,4 @@ class Checkpoints:
         brier = probabilities.square().sum(dim=2) - 2 * probabilities.gather(2, self._labels[:, :, None])[:, :, 0] + 1
         mistakes = (probabilities.argmax(dim=2) != self._labels).double()
         errors = brier + self._settings.mistake_weight * mistakes
-        return (errors[:, None] * self._masks).sum(dim=2) / self._masks.sum(dim=2)
+        return (errors[:, None] * self._weights).sum(dim=2) / self._weights.sum(dim=2)

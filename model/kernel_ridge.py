@@ -18,6 +18,7 @@ __all__ = ["Regression", "regress", "scores"]
 
 _LANDMARKS = 2000
 _PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
+_CLEAR_GAIN = 2.0  # standard errors
 _CHUNK = 8192
 
 Matrix = NDArray[np.float32]
@@ -32,26 +33,46 @@ class Regression:
 
 
 def regress(
-    vectors: Vectors, marks: NDArray[np.bool_], locality: float, weights: NDArray[Any] | None = None, seed: int = 0
+    vectors: Vectors,
+    marks: NDArray[np.bool_],
+    locality: float,
+    weights: NDArray[Any] | None = None,
+    seed: int = 0,
+    *,
+    debias: bool = False,
 ) -> Regression:
-    """Fit unit `vectors` [texts, d] to the classes that each is marked with [texts, classes]."""
+    """Fit unit `vectors` [texts, d] to the classes that each is marked with [texts, classes].
+
+    Args:
+        debias: For few labels. Leaving a text out makes its class the smallest, which among a dozen labels can take
+            the accuracy below chance, so an average text stands in for it. And the first penalty is kept unless
+            another is clearly better.
+    """
     weights = np.ones(len(vectors)) if weights is None else weights
     scale = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
     offset = (weights @ marks / weights.sum()).astype(np.float32)
     targets = scale * (marks - offset)
     landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
-    projected = basis.T @ targets
     squares = basis**2
+    # The last column is a constant. Its fit is the summed influence of the other texts on the one that is left out.
+    columns = np.hstack([targets, scale])
+    projected = basis.T @ columns
 
     def left_out(penalty: float) -> Matrix:
         kept = values / (values + penalty)
-        residuals = targets - basis @ (kept[:, None] * projected)
-        return np.asarray(targets - residuals / (1 - squares @ kept).clip(min=1e-4)[:, None])
+        residuals = columns - basis @ (kept[:, None] * projected)
+        fitted = columns - residuals / (1 - squares @ kept).clip(min=1e-4)[:, None]
+        mean_influence = fitted[:, -1:] / scale / max(len(vectors) - 1, 1)
+        return np.asarray(fitted[:, :-1] + mean_influence * targets if debias else fitted[:, :-1])
 
-    penalty = min(_PENALTIES, key=lambda each: float(((left_out(each) - targets) ** 2).sum()))
-    coefficients = to_coefficients @ (projected / (values + penalty)[:, None])
-    fitted = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
-    return Regression(fitted, left_out(penalty) / scale + offset)
+    errors = np.array([((left_out(each) - targets) ** 2).sum(axis=1) for each in _PENALTIES])
+    best = errors.sum(axis=1).argmin()
+    gains = errors[0] - errors[best]
+    is_clear = gains.mean() > _CLEAR_GAIN * gains.std() / np.sqrt(len(gains))
+    penalty = _PENALTIES[best if is_clear or not debias else 0]
+    coefficients = to_coefficients @ (projected[:, :-1] / (values + penalty)[:, None])
+    learnt = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
+    return Regression(learnt, left_out(penalty) / scale + offset)
 
 
 def scores(weights: Weights, vectors: Vectors, locality: float) -> NDArray[np.float64]:

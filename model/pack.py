@@ -55,7 +55,7 @@ class Pack:
         self._on_cuda = device.type == "cuda"
         for split in splits:
             with seeded(replace(task, seed=split.seed), settings):
-                self._networks.append(build(kind, task, settings))
+                self._networks.append(build(kind, replace(task, train=split.train), settings))
         self.state = self._stack()
         weights = [tensor for tensor in self.state.values() if tensor.requires_grad]
         self._optimiser = adam(weights, settings, self._on_cuda)

@@ -53,6 +53,7 @@ class NetworkSettings(SmoothingSettings):
     validate_every: int = Field(default=10, ge=1)
     patience: int = Field(default=5, ge=1)
     mistake_weight: float = Field(default=0.0, ge=0)
+    balance: float = Field(default=0.5, ge=0, le=1)
 
     # Approximations; 0 or false turns each off.
     label_batch: int = Field(default=256, ge=0)
@@ -62,6 +63,7 @@ class NetworkSettings(SmoothingSettings):
 class GraphModelSettings(NetworkSettings):
     """The settings of `model.nn.embedding.TextEmbedding`."""
 
+    balance: float = Field(default=0.75, ge=0, le=1)  # they learn few texts by heart, so a head start does less
     hidden_size: int = Field(default=128, ge=2, le=4096)
     activation: Literal["relu", "none"] = "relu"
     word_features: WordFeatures = "pretrained"

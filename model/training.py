@@ -21,6 +21,9 @@ __all__ = ["DivergedError", "adam", "build", "predict", "predictor", "refit", "r
 def build(kind: type, task: Task, settings: NetworkSettings) -> Network[Any]:
     """A network with fresh weights, on the task's device."""
     network: Network[Any] = kind(task.artifacts, settings, task.classes, torch.device(task.device))
+    log_counts = np.log(np.bincount(task.train.labels, minlength=task.classes).clip(min=1))
+    head_starts = torch.tensor(settings.balance * (log_counts - log_counts.max()), dtype=torch.float32)
+    network.register_buffer("head_starts", head_starts, persistent=False)
     return network.to(task.device)
 
 

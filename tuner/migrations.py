@@ -12,17 +12,20 @@ from graphs.support import InputError, digest
 from graphs.views.cache import load_table
 from graphs.views.choice import SWITCHES
 from model.members import BLEND
-from model.registry import loaded_families
+from model.registry import find_family, loaded_families
+from model.settings import NetworkSettings
 from tuner.version import FORMAT
 
 __all__ = [
     "EARLIER_PARTS",
+    "earlier_defaults",
     "earlier_record_key",
     "must_be_sealed",
     "upgrade_config",
     "upgrade_header",
     "upgrade_manifest",
     "upgrade_params",
+    "with_earlier_defaults",
 ]
 
 Json = dict[str, Any]
@@ -30,6 +33,21 @@ EARLIER_PARTS = re.compile(r"weights\.safetensors|(word|tag|entity|text)\.(npz|p
 _FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")
 # What these families' revision "1" was called before format 4.
 _REVISIONS = {(family, "1"): "b8e964d6970c2fd0" for family in ("mi-delight", "shine", "propagate")}
+
+
+def earlier_defaults(model: str) -> Json:
+    """The values with which a family trains as it did before format 4."""
+    family = loaded_families().get(model)
+    if family and issubclass(family.settings, NetworkSettings):
+        return {"balance": 0.0}
+    return {"debias": False, "balance": 0.5} if model == "ridge" else {}
+
+
+def with_earlier_defaults(model: str, params: Json) -> Json:
+    """The config that the same words stood for before format 4."""
+    earlier = earlier_defaults(model)
+    unset = [name for name in earlier if params.get(name) in (None, find_family(model).default(name))]
+    return params | {name: earlier[name] for name in unset}
 
 
 def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
@@ -47,7 +65,8 @@ def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
         name: field.default for name, field in family.settings_class().model_fields.items() if not field.exclude
     }
     dropped = {name for name in params if name not in defaults and (name in SWITCHES.values() or family.ignores(name))}
-    return defaults | {name: value for name, value in params.items() if name not in dropped}
+    kept = {name: value for name, value in params.items() if name not in dropped}
+    return defaults | earlier_defaults(model) | kept
 
 
 def upgrade_config(stored: Json) -> Json:
@@ -55,7 +74,18 @@ def upgrade_config(stored: Json) -> Json:
     by_rows = stored["format"] < 3 or (stored["format"] == 3 and stored.get("origin"))
     if by_rows and isinstance(stored.get("protocol", {}), dict):
         stored = stored | {"protocol": {"cut": "rows"} | stored.get("protocol", {})}
+    if stored["format"] < FORMAT:
+        stored = _with_earlier_training(stored)
     return stored | {"format": FORMAT}
+
+
+def _with_earlier_training(config: Any) -> Any:
+    """Of a config or a member. People edit these, so whatever is malformed is left for the checks to name."""
+    if not (isinstance(config, dict) and isinstance(params := config.get("params", {}), dict)):
+        return config
+    if isinstance(params.get("members"), list):
+        params = params | {"members": list(map(_with_earlier_training, params["members"]))}
+    return config | {"params": earlier_defaults(str(config.get("model")).lower()) | params}
 
 
 def upgrade_header(stored: Json) -> Json:

@@ -32,6 +32,7 @@ class Network(nn.Module, ABC, Generic[Batch]):
     """
 
     packs = False
+    head_starts: Tensor  # of each class, in training; `model.training.build` sets them
 
     @abstractmethod
     def batches(self, labelled: Sequence[Labelled], rng: Random) -> list[Batch]:
@@ -40,6 +41,13 @@ class Network(nn.Module, ABC, Generic[Batch]):
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor:
         """The training loss."""
+
+    def label_loss(self, scores: Tensor, labels: Tensor) -> Tensor:
+        """The cross-entropy with a head start for common classes, which a rare one learns to make up for.
+
+        This is the logit adjustment of Menon et al. (2021). On even classes it changes nothing.
+        """
+        return nn.functional.cross_entropy(scores + self.head_starts, labels)
 
     @abstractmethod
     def scores(self, rows: AnyRows) -> Tensor:

@@ -21,7 +21,7 @@ from tuner.labelling.sheets import write_rows
 from tuner.labelling.suggesting import choose_texts
 from tuner.options import Audit, Candidates, Fit, Suggest, file_or_stream
 from tuner.selection.candidates import SearchSpace
-from tuner.selection.fitting import fit_classifier
+from tuner.selection.fitting import METRIC_DEFAULTS, fit_classifier
 from tuner.store.outputs import guard_outputs
 
 
@@ -44,7 +44,7 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     """`fit` on data that has been read already."""
     metric = validated(Protocol, {"metric": given.metric}).metric
     corpus = with_named_classes(corpus, given.class_names)
-    candidates = _candidates(given, corpus)
+    candidates = _candidates(given, corpus, **METRIC_DEFAULTS.get(metric, {}))
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
     return fit_classifier(dataset, corpus, candidates, metric)
 
@@ -87,8 +87,8 @@ def _inputs(given: Candidates) -> list[Path]:
     )
 
 
-def _candidates(given: Candidates, corpus: Corpus) -> list[Member]:
-    space = SearchSpace.load(given, first_stage=True).for_texts(corpus.texts)
+def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:
+    space = SearchSpace.load(given, first_stage=True).for_texts(corpus.texts).starting_from(defaults)
     for notice in (*corpus.notices, *space.strategy.notices()):
         say(notice)
     return space.on_this_machine(corpus, given.offline).first_stage(corpus)

@@ -69,12 +69,24 @@ def _show_fit(summary: Summary) -> None:
     if summary["estimate"]:
         show(f"With each label held out: {_scores(summary['estimate'])}.")
         show("That holds for texts like the labelled ones.")
+        _show_recall(summary)
     else:
         show("No class has two examples, so there is no estimate. `shorttune suggest` says what to label.")
     if summary["test"]:
         show(f"On the {summary['test']['rows']:,} texts that are marked as test: {_scores(summary['test'])}.")
     if not summary["classifier"]:
         show("Nothing was saved. Add --save DIR.")
+
+
+def _show_recall(summary: Summary) -> None:
+    """Print what an accuracy can hide: the score without any learning, and the classes that are seldom found."""
+    baseline = summary["baseline"]
+    scores = f"accuracy {baseline['accuracy']:.1%}, macro-F1 {baseline['macro_f1']:.1%}"
+    show(f"Always saying {baseline['label']!r}, the commonest label: {scores}.")
+    recall = {name: share for name, share in summary["recall"].items() if share is not None}
+    rows = [(name, summary["classes"][name], score(recall[name])) for name in sorted(recall, key=recall.__getitem__)]
+    title = f"The {_WEAKEST} weakest of {len(rows)} classes; --json has all" if len(rows) > _WEAKEST else None
+    show("", table(("class", "labels", "recall"), rows[:_WEAKEST], title), "")
 
 
 def _show_evaluation(summary: Summary) -> None:

@@ -17,7 +17,7 @@ from tuner.evaluating.scores import scored
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import lacking_resources
 from tuner.experiment.protocol import Protocol, Splitter
-from tuner.migrations import earlier_record_key
+from tuner.migrations import earlier_record_key, with_earlier_defaults
 from tuner.runtime.executor import executing
 from tuner.runtime.plan import Plan
 from tuner.runtime.queue import Job, JobQueue
@@ -118,6 +118,12 @@ class EvaluationPlan(Plan[Evaluation]):
         arms = [arm.model_copy(update={"params": arm.to_model().changed(missing=missing).params}) for arm in self.arms]
         return replace(self, arms=arms, config=self.config.model_copy(update={"params": arms[0].params}))
 
+    def with_stored_defaults(self) -> Self:
+        """With the defaults of an earlier format, if the same words began an evaluation in that format."""
+        arms = [arm.model_copy(update={"params": with_earlier_defaults(arm.model, arm.params)}) for arm in self.arms]
+        earlier = replace(self, arms=arms, config=self.config.model_copy(update={"params": arms[0].params}))
+        return earlier if earlier._earlier else self
+
     def _revisions(self) -> list[tuple[str, str]]:
         return [(member.family.name, member.family.revision) for member in self.arms[0].to_model().members]
 
@@ -190,7 +196,7 @@ def plan_evaluation(config: Config, corpus: Corpus, name: str | None = None, **f
     if not 1 <= plan.seeds <= 1000:
         raise InputError(f"--seeds cannot be {plan.seeds}: it should lie between 1 and 1000.")
     _ = plan.files(), plan.splits  # both raise on what they cannot use
-    return plan
+    return plan.with_stored_defaults()
 
 
 def evaluating(plan: EvaluationPlan, workspace: Workspace, compute: Compute) -> AbstractContextManager[Evaluation]:

@@ -14,10 +14,12 @@ from model.registry import Plugin, find_family, make_settings, plugins_of
 from model.settings import Settings, SmoothingSettings
 from model.task import Split
 from tuner.experiment.protocol import Protocol, Splitter
+from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
 from tuner.searching.resuming import begun_search, differences, stored_space
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.space import FamilySpace
+from tuner.version import FORMAT
 
 if TYPE_CHECKING:
     from tuner.searching.trial_queue import TrialQueue
@@ -102,6 +104,9 @@ class SearchPlan(Plan["Search"]):
         if not search:
             return self
         plan = replace(self, protocol=self.protocol.model_copy(update={"cut": search.header.protocol.cut}))
+        if search.header.format < FORMAT:
+            families = [each.starting_from(earlier_defaults(each.family)) for each in self.space.families]
+            plan = replace(plan, space=replace(self.space, families=families))
         space = stored_space(search, self.asked, self.space)
         if space is None:
             return plan

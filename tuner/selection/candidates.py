@@ -1,7 +1,7 @@
 """What `fit` and a search choose among: the families' spaces, and the representations that are screened first."""
 
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -67,6 +67,10 @@ class SearchSpace:
     def without(self, resources: Collection[str]) -> Self:
         """With every config changed so as to need none of these resources."""
         return replace(self, families=[replace(each, left_out=[*each.left_out, *resources]) for each in self.families])
+
+    def starting_from(self, values: Mapping[str, Any]) -> Self:
+        """With these as defaults, in each family that takes them."""
+        return replace(self, families=[each.starting_from(each.inside(values)) for each in self.families])
 
     def on_this_machine(self, corpus: Corpus, offline: bool) -> Self:
         """Without the resources that do not suit the texts, or that --offline or the demo has to do without here."""

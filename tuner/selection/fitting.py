@@ -5,20 +5,25 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphs.data.corpus import Corpus, identity
 from graphs.data.reading.labels import check_classes
 from graphs.support import InputError, say
+from model.blending import FEWEST_TO_CHOOSE
 from model.members import Member, TrainedModel
+from model.metrics import Probabilities, class_counts, class_scores, decide
 from model.task import Labelled, Split, Task
 from tuner.classifying.classifier import Classifier
 from tuner.experiment.dataset import Dataset
 from tuner.selection.assembling import assemble, score_on_test, scores
-from tuner.selection.blending import FEWEST_TO_WEIGH, choose_blend
+from tuner.selection.blending import choose_blend
 
-__all__ = ["fit_classifier"]
+__all__ = ["METRIC_DEFAULTS", "fit_classifier"]
 
-_FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only labels can show that smoothing does no harm
+# Macro-F1 counts each class alike, so a rare one needs less evidence. Beyond this, false alarms cost more than is won.
+METRIC_DEFAULTS = {"macro_f1": {"balance": 0.75}}
+_FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only many labels can show that smoothing does no harm
 # Left-out texts are judged by each other's labels, so their mistakes come together. From draws of public sets.
 _WORTH_LEFT_OUT = 0.6
 
@@ -39,8 +44,7 @@ def fit_classifier(
     texts = np.unique([identity(corpus.texts[row]) for row in corpus.first_copies[rows]], return_inverse=True)[1]
     # A class's only example cannot be told from the others, so it says nothing about the candidates.
     judged = (marks & (examples > 1)).any(axis=1)
-    can_judge = len(set(texts[judged])) >= FEWEST_TO_WEIGH
-    if not can_judge and len(corpus.texts) < _FEWEST_TO_SMOOTH * len(corpus.classes):
+    if len(set(texts[judged])) < FEWEST_TO_CHOOSE and len(corpus.texts) < _FEWEST_TO_SMOOTH * len(corpus.classes):
         candidates = [each for each in candidates if not getattr(each.settings, "text_smoothing", 0)] or candidates
     if not judged.all():
         say(f"{(~judged).sum():,} class(es) have a single example, which the estimate counts as a mistake.")
@@ -50,11 +54,11 @@ def fit_classifier(
     builder = dataset.builder(corpus)
     tasks = [Task(builder.build(each.settings), len(corpus.classes), train) for each in candidates]
     fits = [next(each.held_out(task, [split])) for each, task in zip(candidates, tasks, strict=True)]
-    blend = choose_blend(candidates, [fit.cross_fitted for fit in fits], train.labels, texts, metric, judged)
+    held_out = [fit.cross_fitted for fit in fits]
+    blend = choose_blend(candidates, held_out, train.labels, texts, metric, judged, cautious=True)
     chosen = [replace(tasks[at], steps=fits[at].steps) for at in blend.places]
     trained = TrainedModel(blend.model, chosen, [fits[at].weights for at in blend.places])
-    held_out = [(blend.held_out[judged], train.labels[judged])] if can_judge else []
-    classifier = assemble(trained, dataset, corpus, labelled, held_out)
+    classifier = assemble(trained, dataset, corpus, labelled, held_out=[])  # the blend is calibrated already
     return classifier, {
         "dataset": corpus.name,
         "texts": len(corpus.texts),
@@ -63,5 +67,20 @@ def fit_classifier(
         "members": classifier.manifest.params["members"],
         "class_names": dataset.class_names,
         "estimate": scores(blend.held_out, train.labels, texts, _WORTH_LEFT_OUT) if judged.any() else None,
+        "metric": metric,
+        "recall": _recall(blend.held_out, train, corpus.classes) if judged.any() else None,
+        "baseline": _baseline(train, marks.sum(axis=0), corpus.classes) if judged.any() else None,
         "test": {"rows": len(test), **score_on_test(trained, corpus, test)} if len(test) else None,
     }
+
+
+def _recall(held_out: Probabilities, train: Labelled, classes: Sequence[str]) -> dict[str, float | None]:
+    """The share of each class's texts that got it while they were left out; None for a class with only a name."""
+    right, true, _ = class_counts(train.labels, decide(held_out, train.multi_label), len(classes)).tolist()
+    return {label: right[at] / true[at] if true[at] else None for at, label in enumerate(classes)}
+
+
+def _baseline(train: Labelled, counts: NDArray[np.int64], classes: Sequence[str]) -> dict[str, Any]:
+    """The scores of giving every text the commonest label."""
+    always = decide(np.tile(np.arange(len(classes)) == counts.argmax(), (len(train), 1)), train.multi_label)
+    return {"label": classes[int(counts.argmax())], **class_scores(train.labels, always, len(classes))}

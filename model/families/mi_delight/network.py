@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from graphs.views.artifacts import Artifacts, Unseen
 from model.families.mi_delight.parameters import MiDelightSettings
@@ -59,7 +58,7 @@ class MiDelight(Network[Batch]):
         vectors = unit(self.encoder(texts))
         projected = unit(self.cluster_head(vectors))
         scores = self.class_head(vectors if self._parallel else projected)
-        loss = functional.cross_entropy(scores.index_select(0, places), labels)
+        loss = self.label_loss(scores.index_select(0, places), labels)
         contrasted = vectors[start:]
         if settings.icl_weight:
             instances = unit(self.instance_head(contrasted)) if self._parallel else contrasted

@@ -54,7 +54,7 @@ class Propagate(Network[Batch]):
         count = len(labels)
         vectors = self._vectors.index_select(0, texts.rows)
         scores = self._classify(self.dropout(vectors), texts.pooling)
-        loss = functional.cross_entropy(scores[:count], labels)
+        loss = self.label_loss(scores[:count], labels)
         if self._settings.self_training:
             with torch.no_grad():
                 sureness, guesses = self._classify(vectors, texts.pooling)[count:].softmax(dim=1).max(dim=1)

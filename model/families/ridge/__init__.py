@@ -24,7 +24,8 @@ class RidgeSettings(SmoothingSettings):
     name_view: bool = True
     text_smoothing: int = Field(default=0, ge=0, le=64)
     locality: float = Field(default=0.5, gt=0, le=50)  # twice the RBF kernel's gamma
-    balance: float = Field(default=0.5, ge=0, le=1)
+    balance: float = Field(default=0.65, ge=0, le=1)
+    debias: bool = True  # for few labels and rare classes; without it, a plain softmax of the scores
 
 
 class RidgeFamily(Family[RidgeSettings]):
@@ -66,7 +67,7 @@ class RidgeFamily(Family[RidgeSettings]):
             own = 0.5**settings.text_smoothing  # what is left of a text's own vector after so many rounds
             vectors = np.concatenate([vectors, unit_rows(own * names.vectors[named] + (1 - own) * around)])
             labels = np.concatenate([labels, named if labels.ndim == 1 else np.eye(task.classes, dtype=bool)[named]])
-        fit = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed)
+        fit = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed, settings.debias)
         return replace(fit, cross_fitted=fit.cross_fitted[: len(task.train)])
 
     def predictor(self, task: Task, settings: RidgeSettings, weights: Weights) -> Predictor:

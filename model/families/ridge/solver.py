@@ -8,8 +8,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_expit, log_softmax, softmax
 
 from graphs.algebra.vectors import Vectors
-from model.kernel_ridge import regress, scores
+from model.calibration import even_weights
+from model.kernel_ridge import Regression, regress, scores
 from model.metrics import Probabilities
+from model.ridge_logits import class_centres, compress, ridge_sharpness
 from model.task import Fit, Weights
 
 __all__ = ["predict", "solve"]
@@ -18,24 +20,49 @@ _SHARPNESS = (3.0, 60.0)  # with one label in a class, leaving it out says nothi
 _SEVERAL = "several"  # among the weights if a text may have several classes, each with a probability of its own
 
 
-def solve(vectors: Vectors, labels: NDArray[Any], classes: int, locality: float, balance: float, seed: int) -> Fit:
-    """Fit unit `vectors` [labels, d], with leave-one-out probabilities. One of n in a class weighs n^-balance."""
+def solve(
+    vectors: Vectors,
+    labels: NDArray[Any],
+    classes: int,
+    locality: float,
+    balance: float,
+    seed: int,
+    debias: bool = True,
+) -> Fit:
+    """Fit unit `vectors` [labels, d], with leave-one-out probabilities.
+
+    A text of a class of n weighs n^-balance, and the class's prior is (n + 1)^(1 - balance).
+    """
     if labels.ndim == 2:
         return _solve_several(vectors, labels, locality, seed)
-    weights = np.bincount(labels)[labels] ** -float(balance)
-    ridge = regress(vectors, np.eye(classes, dtype=bool)[labels], locality, weights, seed)
-
-    def log_loss(sharpness: float) -> float:
-        return float(-weights @ log_softmax(sharpness * ridge.left_out, axis=1)[np.arange(len(labels)), labels])
-
-    sharpness = np.float32(minimize_scalar(log_loss, bounds=_SHARPNESS, method="bounded", options={"xatol": 0.05}).x)
-    return Fit(_scaled(ridge.weights, sharpness, 0), softmax(sharpness * ridge.left_out.astype(np.float64), axis=1))
+    counts = np.bincount(labels, minlength=classes)
+    weights = counts[labels] ** -float(balance)
+    marks = np.eye(classes, dtype=bool)[labels]
+    ridge = regress(vectors, marks, locality, weights, seed, debias=debias)
+    if not debias:
+        return _plain_softmax(ridge, labels, weights)
+    centres = class_centres(ridge.left_out, labels, even_weights(labels))
+    left_out = compress(ridge.left_out - centres)
+    sharpness = ridge_sharpness(left_out, labels)
+    log_prior = (1 - balance) * np.log(counts + 1)
+    link = {"offset": ridge.weights["offset"] - centres, "sharpness": np.array([sharpness]), "log_prior": log_prior}
+    return Fit({**ridge.weights, **link}, softmax(sharpness * left_out + log_prior, axis=1))
 
 
 def predict(weights: Weights, vectors: Vectors, locality: float) -> Probabilities:
     """Class probabilities. [rows, classes]"""
     logits = scores(weights, vectors, locality)
+    if "sharpness" in weights:
+        logits = weights["sharpness"] * compress(logits) + weights["log_prior"]
     return np.asarray(expit(logits) if _SEVERAL in weights else softmax(logits, axis=1))
+
+
+def _plain_softmax(ridge: Regression, labels: NDArray[Any], weights: NDArray[np.float64]) -> Fit:
+    def log_loss(sharpness: float) -> float:
+        return float(-weights @ log_softmax(sharpness * ridge.left_out, axis=1)[np.arange(len(labels)), labels])
+
+    sharpness = np.float32(minimize_scalar(log_loss, bounds=_SHARPNESS, method="bounded", options={"xatol": 0.05}).x)
+    return Fit(_scaled(ridge.weights, sharpness, 0), softmax(sharpness * ridge.left_out.astype(np.float64), axis=1))
 
 
 def _solve_several(vectors: Vectors, marks: NDArray[np.bool_], locality: float, seed: int) -> Fit:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from graphs.views.artifacts import Artifacts, Unseen
 from model.families.shine.document_graph import DocumentGraph, Hop
@@ -77,7 +76,7 @@ class Shine(Network[Batch]):
 
     def loss(self, batch: Batch) -> Tensor:
         neighbourhood, labels = batch
-        return functional.cross_entropy(self._classify(neighbourhood), labels)
+        return self.label_loss(self._classify(neighbourhood), labels)
 
     def scores(self, rows: AnyRows) -> Tensor:
         return self._classify(self._around(rows))

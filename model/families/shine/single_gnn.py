@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import torch
 from scipy.sparse import block_diag, csr_array, diags_array, eye_array, hstack
 from torch import Tensor, nn
-from torch.nn import functional
 
 from graphs.views.artifacts import WORD, Artifacts
 from model.families.shine.parameters import ShineSettings
@@ -55,7 +54,7 @@ class SingleGnn(Network[Batch]):
 
     def loss(self, batch: Batch) -> Tensor:
         texts, labels = batch
-        return functional.cross_entropy(self._classify(*texts), labels)
+        return self.label_loss(self._classify(*texts), labels)
 
     def scores(self, rows: AnyRows) -> Tensor:
         return self._classify(*self._select(rows))

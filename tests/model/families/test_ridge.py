@@ -22,7 +22,7 @@ def test_it_is_kernel_ridge_regression(monkeypatch):
     monkeypatch.setattr(solver, "_SHARPNESS", (5, 5))
     (vectors, labels), (new, _) = clouds([7, 7, 7]), clouds([3, 3, 3], seed=1)
     fitted = np.linalg.solve(np.exp(vectors @ vectors.T - 1) + 0.3 * np.eye(21), np.eye(3)[labels] - 1 / 3)
-    found = solver.predict(solver.solve(vectors, labels, 3, 1.0, 0.0, 0).weights, new, 1.0)
+    found = solver.predict(solver.solve(vectors, labels, 3, 1.0, 0.0, 0, debias=False).weights, new, 1.0)
     assert found == pytest.approx(softmax(5 * np.exp(new @ vectors.T - 1) @ fitted, axis=1), abs=1e-4)
 
 
@@ -41,7 +41,7 @@ def test_balance_lets_a_rare_class_be_predicted():
         (
             solver.predict(solver.solve(vectors, labels, 3, 0.5, balance, 0).weights, new, 0.5).argmax(axis=1) == truth
         ).mean()
-        for balance in (0.0, 0.5)
+        for balance in (0.0, find_family("ridge").default("balance"))
     )
     assert balanced > plain + 0.05 and balanced > 0.7
 

@@ -70,7 +70,7 @@ def test_names_alone_make_a_classifier(cli, tmp_path, pretrained):
 
 def test_the_metric_decides_whether_rare_classes_weigh_more_in_the_blend(cli, dataset, monkeypatch):
     balanced, choose = [], blending.choose_weights
-    monkeypatch.setattr(blending, "choose_weights", lambda *given: balanced.append(given[-1]) or choose(*given))
+    monkeypatch.setattr(blending, "choose_weights", lambda *given: balanced.append(given[3]) or choose(*given))
     for flags in ((), ("--metric", "macro_f1"), ("--metric", "log_loss")):
         assert cli("fit", "--dataset", dataset, *PLAIN, *flags).code == 0
     assert balanced == [False, True, False]
@@ -94,7 +94,9 @@ def test_a_users_view_competes_unasked_and_wins_where_words_are_misspelt(cli, tm
 
 def test_a_users_family_without_a_screen_joins_and_is_needed_to_predict(cli, dataset, tmp_path, monkeypatch):
     tried, choose = [], blending.choose_blend
-    monkeypatch.setattr("tuner.selection.fitting.choose_blend", lambda *given: tried.extend(given[0]) or choose(*given))
+    monkeypatch.setattr(
+        "tuner.selection.fitting.choose_blend", lambda *given, **how: tried.extend(given[0]) or choose(*given, **how)
+    )
     flags = ("--dataset", dataset, *PLAIN, "--plugin", EXAMPLE_PLUGIN, "--json")
     assert cli("fit", *flags).code == 0
     assert {each.family.name for each in tried} == {"ridge", "nearest-centroid"}
