@@ -14,6 +14,7 @@ from model.registry import Plugin, find_family, make_settings, plugins_of
 from model.settings import Settings, SmoothingSettings
 from model.task import Split
 from tuner.experiment.protocol import Protocol, Splitter
+from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
 from tuner.searching.resuming import begun_search, differences, stored_space
 from tuner.selection.candidates import SearchSpace
@@ -107,6 +108,10 @@ class SearchPlan(Plan["Search"]):
         if stored.literal and stored.fingerprint != self.corpus.fingerprint:  # it may have -1 or \N as a class
             dataset = self.dataset.model_copy(update={"literal": True, "class_names": stored.class_names})
             plan = replace(plan, dataset=dataset, corpus=dataset.load())
+        families = [
+            each.starting_from(earlier_defaults(each.family, search.header.format)) for each in plan.space.families
+        ]
+        plan = replace(plan, space=replace(plan.space, families=families))
         space = stored_space(search, self.asked, self.space)
         if space is None:
             return plan
