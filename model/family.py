@@ -58,6 +58,7 @@ class Family(ABC, Generic[S]):
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
             Give one of ours a new one when the same config and seed come to give another result.
         needs_gpu: Whether it is so slow on a CPU that there a search takes it up only if it is named.
+        takes_weights: Whether it heeds `task.train.weights`.
         multi_label: Whether it also takes labels as truth values [rows, classes], and gives each class a probability.
     """
 
@@ -74,6 +75,7 @@ class Family(ABC, Generic[S]):
     variants_source = "its paper"
     revision = ""
     multi_label = False
+    takes_weights = False
     needs_gpu = False
 
     @abstractmethod

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from graphs.views.artifacts import Artifacts
 
-__all__ = ["DivergedError", "Fit", "Labelled", "Rows", "Split", "Task", "Weights", "deal_folds"]
+__all__ = ["DivergedError", "Fit", "Labelled", "Rows", "Split", "Task", "Weights", "deal_folds", "sample_rows"]
 
 Rows = NDArray[np.int64]
 Weights = Mapping[str, NDArray[Any]]
 _NO_ROWS = np.empty(0, np.int64)
 _FOLDS = 5
+_MOST_CELLS = 4_000_000
 
 
 class DivergedError(ArithmeticError):
@@ -23,10 +24,16 @@ class DivergedError(ArithmeticError):
 
 @dataclass(frozen=True)
 class Labelled:
-    """Rows of the corpus and their classes: indices or, for a family's `multi_label`, truth values [rows, classes]."""
+    """Rows of the corpus and their classes.
+
+    Attributes:
+        labels: Indices or, for a family's `multi_label`, truth values [rows, classes].
+        weights: For a family that `takes_weights`, how much each row counts, if not all alike.
+    """
 
     rows: Rows
     labels: NDArray[Any]
+    weights: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,7 +45,7 @@ class Labelled:
 
     def take(self, places: NDArray[np.int64]) -> "Labelled":
         """The entries at `places`."""
-        return Labelled(self.rows[places], self.labels[places])
+        return Labelled(self.rows[places], self.labels[places], None if self.weights is None else self.weights[places])
 
 
 @dataclass(frozen=True)
@@ -112,3 +119,8 @@ class Fit:
 def deal_folds(labels: NDArray[np.int64]) -> NDArray[np.int64]:
     """Each text's fold, dealt out class by class. scikit-learn's folds refuse classes as small as ours."""
     return np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
+
+
+def sample_rows(rows: int, classes: int) -> Rows:
+    """All rows or, where their probabilities would fill the memory, a sample that is large enough to judge by."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[: _MOST_CELLS // classes])

@@ -11,13 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphs.data.corpus import UNLABELLED, Corpus
-from graphs.data.reading.cells import clean_label, is_blank
-from graphs.support import InputError
+from graphs.data.reading.cells import clean_label
+from graphs.support import InputError, say
+from model.metrics import decide
 from tuner.api.fitting import fit_corpus
 from tuner.classifying.classifier import clean_texts
 from tuner.classifying.folder import save_classifier
 from tuner.experiment.dataset import Dataset
 from tuner.options import Fit
+from tuner.targets import form_of, label_lists, typed_like, unlabelled_marks
 
 __all__ = ["ShortTextClassifier"]
 
@@ -26,7 +28,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of short texts from few labels. The arguments mean what the flags of `shorttune fit` do.
 
     Attributes:
-        classes_: The labels in their own type and order, which is that of `predict_proba`'s columns.
+        classes_: The labels in their own type, sorted. That is the order of `predict_proba`'s columns.
         estimate_, members_: As in the JSON of `fit`.
     """
 
@@ -35,6 +37,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         encoder: str | None = None,
         *,
         space: str = "default",
+        metric: str = "accuracy",
         class_names: Mapping[Any, str] | str | bool | None = None,
         unlabelled_value: Any = None,
         multi_label: str | None = None,
@@ -43,61 +46,69 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.encoder = encoder
         self.space = space
+        self.metric = metric
         self.class_names = class_names
         self.unlabelled_value = unlabelled_value
         self.multi_label = multi_label
         self.params = params
         self.offline = offline
 
-    def fit(self, X: Any, y: Any, unlabelled: Iterable[str] = ()) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, unlabelled: Iterable[str] = ()) -> Self:
         """Learn from texts `X`. A label that is None, NaN or blank marks an unlabelled text, as are all `unlabelled`.
 
         For several labels to a text, `y` holds lists of labels, or zeros and ones [texts, classes].
+        A text's `sample_weight` says how much its label counts; with 0 it is unlabelled.
         """
-        texts, cells = clean_texts(X), self._label_cells(y)
-        if len(texts) != len(cells):
+        texts = clean_texts(X)
+        self._form = form_of(y, self.multi_label)
+        given = {label for row in label_lists(y, self._form, self.multi_label) for label in row}
+        self._no_labels = set() if self._form == "matrix" else unlabelled_marks(given, self.unlabelled_value)
+        if self._no_labels and self.unlabelled_value is None:
+            say("The label -1 is read as no label. If it is a class, rename it.")
+        labels = self._labels(y)
+        if len(texts) != len(labels):
             raise InputError(
-                f"There are {len(texts):,} texts and {len(cells):,} labels. Give one label, or None, for each."
+                f"There are {len(texts):,} texts and {len(labels):,} labels. Give a label or None to each."
             )
-        given = {label for row in cells for label in row}
-        named = _like(given, self.class_names if isinstance(self.class_names, Mapping) else ())
-        try:
-            classes = sorted(given | set(named))
-        except TypeError:
-            raise InputError("The labels are of several types, such as numbers and strings. Use one type.") from None
-        more, index = clean_texts(unlabelled), {label: place for place, label in enumerate(classes)}
-        sets = [[index[label] for label in row] for row in cells] + [[] for _ in more]
-        labels = np.array([row[0] if row else UNLABELLED for row in sets], np.int64)
-        several = self._form != "one"
-        corpus = Corpus(
-            "estimator", [*texts, *more], labels, list(map(clean_label, classes)), label_sets=sets if several else None
-        )
-        if len(set(corpus.classes)) < len(classes):
-            raise InputError("Some labels differ only in their spaces. Spell each in one way.")
-        separator = (self.multi_label or "|") if several else None
-        options = {name: getattr(self, name) for name in ("encoder", "space", "class_names", "params", "offline")}
-        dataset = Dataset(source="", multi_label=separator)
-        self._classifier, summary = fit_corpus(Fit(**options, multi_label=separator), dataset, corpus)
-        classes += _like(given, self._classifier.classes_[len(classes) :])  # those that only a file of names has
-        # A matrix may have a column without any text, as in a fold that lacks a rare label.
-        self._columns = np.array(classes if self._form == "matrix" else range(len(classes)))
-        classes = list(range(np.shape(y)[1])) if self._form == "matrix" else classes
-        self.classes_ = np.array(classes, object if isinstance(classes[-1], str) else None)
-        self.estimate_, self.members_ = summary["estimate"], summary["members"]
+        weights = _checked_weights(sample_weight, len(texts))
+        labels = [row if weight else [] for row, weight in zip(labels, weights, strict=True)]
+        corpus = self._corpus(texts, labels, weights, clean_texts(unlabelled))
+
+        separator = None if self._form == "one" else self.multi_label or "|"
+        options = {name: value for name, value in self.get_params().items() if name != "unlabelled_value"}
+        given_options = Fit(**options | {"multi_label": separator})
+        self._classifier, summary = fit_corpus(given_options, Dataset(source="", multi_label=separator), corpus)
+        self.estimate_ = summary["estimate"]
+        self.members_ = summary["members"]
+
+        learnt = typed_like(given - self._no_labels, self._classifier.classes_)  # a file of names may have added some
+        # A class may have no text to learn from, as in a fold that lacks a rare label.
+        every = range(np.shape(y if getattr(y, "ndim", 1) == 2 else list(y))[1]) if self._form == "matrix" else given
+        classes = sorted({*every, *learnt} - self._no_labels)
+        self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
+        self._columns = [classes.index(label) for label in learnt]
         return self
 
     def predict(self, X: Any, *, abstain: float | None = None, min_confidence: float | None = None) -> NDArray[Any]:
-        """Labels in the form that `fit` got. A refused text gets None or, in a matrix, a row of zeros."""
+        """Labels in the form that `fit` got. Every text gets one, unless `abstain` or `min_confidence` refuses it.
+
+        A refused text gets None or, in a matrix, a row of zeros.
+        """
         check_is_fitted(self)
-        index = dict(zip(self._classifier.classes_, self._columns, strict=True))
-        found = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)
-        places = [[index[label] for label in ([each] if isinstance(each, str) else each or ())] for each in found]
+        if abstain is None and min_confidence is None:
+            decided = decide(self.predict_proba(X), self._form != "one")
+            if self._form == "one":
+                return np.asarray(self.classes_[decided])
+        else:
+            column = dict(zip(self._classifier.classes_, self._columns, strict=True))
+            answers = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)
+            decided = np.zeros((len(answers), len(self.classes_)), bool)
+            for marks, answer in zip(decided, answers, strict=True):
+                marks[[column[label] for label in ([answer] if isinstance(answer, str) else answer or ())]] = True
         if self._form == "matrix":
-            return np.array([np.isin(self.classes_, row) for row in places], int).reshape(-1, len(self.classes_))
-        if self._form == "one" and abstain is None and min_confidence is None:
-            return np.asarray(self.classes_[[row[0] for row in places]])
-        labels = [self.classes_[row].tolist() or None for row in places]
-        return np.fromiter((row[0] if row and self._form == "one" else row for row in labels), object, len(labels))
+            return decided.astype(int)
+        lists = [self.classes_[marks].tolist() or None for marks in decided]
+        return np.fromiter((row[0] if row and self._form == "one" else row for row in lists), object, len(lists))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Calibrated probabilities. With several labels to a text, each class has its own. [texts, classes]"""
@@ -110,10 +121,10 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled texts. With several labels to a text, a right answer has them all."""
         check_is_fitted(self)
-        true, found = self._cells(y), self._cells(self.predict(X))
-        weights = np.array([bool(row) or self._form == "matrix" for row in true], float)
-        weights *= 1 if sample_weight is None else np.asarray(sample_weight)
-        return float(np.average([set(a) == set(b) for a, b in zip(true, found, strict=True)], weights=weights))
+        true = self._labels(y)
+        right = [set(a) == set(b) for a, b in zip(true, self._labels(self.predict(X)), strict=True)]
+        is_labelled = [bool(row) or self._form == "matrix" for row in true]
+        return float(np.average(right, weights=_checked_weights(sample_weight, len(true)) * is_labelled))
 
     def save(self, folder: str | os.PathLike[str], *, bundle_encoders: bool = False) -> None:
         """Write the folder that `shorttune predict` and `load_classifier` read. There the labels are strings."""
@@ -122,47 +133,46 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _label_cells(self, y: Any) -> list[list[Any]]:
-        """Note the form of `y`, and return each text's labels."""
-        if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:
-            self._form = "matrix"
-        else:
-            is_nested = getattr(y, "ndim", 1) == 1 and any(
-                isinstance(each, list | tuple | set | np.ndarray) for each in y
-            )
-            self._form = "lists" if is_nested or self.multi_label else "one"
-        return self._cells(y)
+    def _labels(self, y: Any) -> list[list[Any]]:
+        lists = label_lists(y, self._form, self.multi_label)
+        return [[label for label in row if label not in self._no_labels] for row in lists]
 
-    def _cells(self, y: Any) -> list[list[Any]]:
-        if self._form == "matrix":
-            marks = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
-            if not np.isin(marks, (0, 1)).all():
-                raise InputError(
-                    "A matrix of labels holds only zeros and ones. For other labels, give a list for each text."
-                )
-            return [np.flatnonzero(row).tolist() for row in marks]
-        found, blank = [], "" if self.unlabelled_value is None else clean_label(self.unlabelled_value)
-        for cell in np.asarray(y, object)[:, 0] if getattr(y, "ndim", 1) == 2 else y:
-            parts = cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell]
-            if self.multi_label and isinstance(cell, str):
-                parts = [part.strip() for part in cell.split(self.multi_label)]
-            plain = (part.item() if isinstance(part, np.generic) else part for part in parts)
-            found.append([part for part in plain if not is_blank(part) and clean_label(part) != blank])
-        return found
+    def _corpus(self, texts: list[str], labels: list[list[Any]], weights: Any, unlabelled: list[str]) -> Corpus:
+        given = {label for row in labels for label in row}
+        named = typed_like(given, self.class_names if isinstance(self.class_names, Mapping) else ())
+        try:
+            classes = sorted(given | set(named))
+        except TypeError:
+            raise InputError("The labels are of several types, such as numbers and strings. Use one type.") from None
+        names = list(map(clean_label, classes))
+        if len(set(names)) < len(classes):
+            raise InputError("Some labels differ only in their spaces. Spell each in one way.")
+        index = {label: place for place, label in enumerate(classes)}
+        sets = [[index[label] for label in row] for row in labels] + [[] for _ in unlabelled]
+        return Corpus(
+            "estimator",
+            [*texts, *unlabelled],
+            np.array([row[0] if row else UNLABELLED for row in sets], np.int64),
+            names,
+            label_sets=None if self._form == "one" else sets,
+            weights=np.pad(weights, (0, len(unlabelled))) if len(set(weights) - {0}) > 1 else None,
+        )
 
 
-def _like(labels: set[Any], names: Iterable[Any]) -> list[Any]:
-    """The keys of `class_names` in the type of the labels. A file's keys are always strings."""
-    spelt, sample = {clean_label(label): label for label in labels}, next(iter(labels), None)
-    kind: Any = type(sample) if type(sample) in (int, float, str) else lambda name: name
-    try:
-        return [spelt[key] if (key := clean_label(name)) in spelt else kind(name) for name in names]
-    except ValueError:
+def _checked_weights(sample_weight: Any, texts: int) -> NDArray[np.float64]:
+    weights = np.ones(texts) if sample_weight is None else np.asarray(sample_weight)
+    if (
+        weights.dtype.kind not in "biuf"
+        or weights.shape != (texts,)
+        or not (np.isfinite(weights) & (weights >= 0)).all()
+    ):
         raise InputError(
-            "The labels are numbers, and the keys of class_names are not. Use the same for both, and numbers "
-            "with cross_val_predict, which turns any labels into 0, 1, 2 and so on."
-        ) from None
+            f"sample_weight needs a number of 0 or more for each of the {texts:,} texts. "
+            "Give texts without labels as unlabelled=[...]."
+        )
+    return weights.astype(np.float64)

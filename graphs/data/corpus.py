@@ -64,6 +64,7 @@ class Corpus:
         label_sets: Under --multi-label, all of each text's classes. `labels` has the first.
         descriptions: What the file itself calls its classes.
         sheets: The user's files, whose rows follow each other as the texts do.
+        weights: How much each text's label counts, if not all alike.
         known_copies: `first_copies`, if they were found in a larger corpus.
     """
 
@@ -78,6 +79,7 @@ class Corpus:
     label_sets: Sequence[Sequence[int]] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)
     sheets: Sequence[Sheet] = ()
+    weights: NDArray[np.float64] | None = None
     known_copies: NDArray[np.int64] | None = None
 
     @cached_property
@@ -152,6 +154,7 @@ class Corpus:
             texts=[self.texts[row] for row in kept],
             labels=self.labels[kept],
             held_out=None if self.held_out is None else self.held_out[kept],
+            weights=None if self.weights is None else self.weights[kept],
             label_sets=self.label_sets and [self.label_sets[row] for row in kept],
             sheets=[replace(sheet, rows=()) for sheet in self.sheets],
             known_copies=np.where(self.labels[kept] == UNLABELLED, -1, first[groups]),

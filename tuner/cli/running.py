@@ -45,7 +45,7 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)  # or Python spends over a second on taking its libraries apart
         with rare_full_collections(), _clean_exit():
             _call(name, vars(parser.parse_args(argv)))
-    except (InputError, RunError, OSError) as error:
+    except (InputError, RunError, OSError, MemoryError) as error:
         message, code = explain(error)
         if not isinstance(error, BrokenPipeError):
             say(f"error: {message}")
@@ -106,6 +106,8 @@ def explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         remedy = "Finished work is kept: free some space and run this command again."
         return f"The disk is full ({error}). {remedy}", _FAILURE
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use fewer texts or classes, or a machine with more.", _FAILURE
     if isinstance(error, PermissionError | FileExistsError | IsADirectoryError | NotADirectoryError):
         return f"{error.filename} cannot be used: {error.strerror}. Choose another path.", _BAD_INPUT
     return str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILURE

@@ -13,7 +13,7 @@ from graphs.support import InputError, say
 from model.blending import FEWEST_TO_CHOOSE
 from model.members import Member, TrainedModel
 from model.metrics import Probabilities, class_counts, class_scores, decide
-from model.task import Labelled, Split, Task
+from model.task import Fit, Labelled, Rows, Split, Task, sample_rows
 from tuner.classifying.classifier import Classifier
 from tuner.experiment.dataset import Dataset
 from tuner.selection.assembling import assemble, score_on_test, scores
@@ -47,13 +47,15 @@ def fit_classifier(
     if not judged.all():
         say(f"{(~judged).sum():,} class(es) have a single example, which the estimate counts as a mistake.")
 
-    train = Labelled(rows, corpus.targets(rows))
-    split = Split(0, train, validation=train, second_fold=np.zeros(len(rows), bool))
+    train = Labelled(rows, corpus.targets(rows), None if corpus.weights is None else corpus.weights[rows])
     builder = dataset.builder(corpus)
     tasks = [Task(builder.build(each.settings), len(corpus.classes), train) for each in candidates]
-    fits = [next(each.held_out(task, [split])) for each, task in zip(candidates, tasks, strict=True)]
+    sample = sample_rows(len(rows), len(corpus.classes))
+    fits = [_held_out(each, task, sample) for each, task in zip(candidates, tasks, strict=True)]
+    scored = train.take(sample)
+    texts, judged = texts[sample], judged[sample]
     held_out = [fit.cross_fitted for fit in fits]
-    blend = choose_blend(candidates, held_out, train.labels, texts, metric, judged, cautious=True)
+    blend = choose_blend(candidates, held_out, scored.labels, texts, metric, judged, cautious=True)
     chosen = [replace(tasks[at], steps=fits[at].steps) for at in blend.places]
     trained = TrainedModel(blend.model, chosen, [fits[at].weights for at in blend.places])
     classifier = assemble(trained, dataset, corpus, labelled, held_out=[])  # the blend is calibrated already
@@ -64,12 +66,21 @@ def fit_classifier(
         "classes": classifier.manifest.classes,
         "members": classifier.manifest.params["members"],
         "class_names": dataset.class_names,
-        "estimate": scores(blend.held_out, train.labels, texts, left_out=True) if judged.any() else None,
+        "estimate": scores(blend.held_out, scored.labels, texts, left_out=True) if judged.any() else None,
         "metric": metric,
-        "recall": _recall(blend.held_out, train, corpus.classes) if judged.any() else None,
+        "recall": _recall(blend.held_out, scored, corpus.classes) if judged.any() else None,
         "baseline": _baseline(train, marks.sum(axis=0), corpus.classes) if judged.any() else None,
         "test": {"rows": len(test), **score_on_test(trained, corpus, test)} if len(test) else None,
     }
+
+
+def _held_out(member: Member, task: Task, sample: Rows) -> Fit:
+    """What it learns from all labels, with its left-out probabilities for the `sample` of them."""
+    if task.train.weights is not None and not member.family.takes_weights:
+        raise InputError(f"The family {member.family.name!r} takes no weights. Leave it out, or sample_weight.")
+    split = Split(0, task.train, validation=task.train, second_fold=np.zeros(len(task.train), bool))
+    fit = next(member.held_out(task, [split]))
+    return replace(fit, cross_fitted=fit.cross_fitted[sample])
 
 
 def _recall(held_out: Probabilities, train: Labelled, classes: Sequence[str]) -> dict[str, float | None]:

@@ -37,6 +37,7 @@ class RidgeFamily(Family[RidgeSettings]):
     optional_views = (NAMES,)
     revision = "1"
     multi_label = True
+    takes_weights = True
     space = {
         "text_neighbours": {"low": 2, "high": 40, "log": True},
         "text_smoothing": {"low": 0, "high": 16},
@@ -67,7 +68,12 @@ class RidgeFamily(Family[RidgeSettings]):
             own = 0.5**settings.text_smoothing  # what is left of a text's own vector after so many rounds
             vectors = np.concatenate([vectors, unit_rows(own * names.vectors[named] + (1 - own) * around)])
             labels = np.concatenate([labels, named if labels.ndim == 1 else np.eye(task.classes, dtype=bool)[named]])
-        fit = solve(vectors, labels, task.classes, settings.locality, settings.balance, task.seed, settings.debias)
+        importance = np.ones(len(labels))
+        if task.train.weights is not None:
+            importance[: len(task.train)] = task.train.weights / task.train.weights.mean()
+        fit = solve(
+            vectors, labels, task.classes, settings.locality, settings.balance, task.seed, settings.debias, importance
+        )
         return replace(fit, cross_fitted=fit.cross_fitted[: len(task.train)])
 
     def predictor(self, task: Task, settings: RidgeSettings, weights: Weights) -> Predictor:

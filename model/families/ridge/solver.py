@@ -12,7 +12,7 @@ from model.calibration import even_weights
 from model.kernel_ridge import Regression, regress, scores
 from model.metrics import Probabilities
 from model.ridge_logits import class_centres, compress, ridge_sharpness
-from model.task import Fit, Weights
+from model.task import Fit, Weights, sample_rows
 
 __all__ = ["predict", "solve"]
 
@@ -28,25 +28,32 @@ def solve(
     balance: float,
     seed: int,
     debias: bool = True,
+    importance: NDArray[np.float64] | None = None,
 ) -> Fit:
     """Fit unit `vectors` [labels, d], with leave-one-out probabilities.
 
     A text of a class of n weighs n^-balance, and the class's prior is (n + 1)^(1 - balance).
+    A text's `importance` multiplies its weight, and the mean importance of a class its prior.
     """
+    importance = np.ones(len(labels)) if importance is None else importance
     if labels.ndim == 2:
-        return _solve_several(vectors, labels, locality, seed)
+        return _solve_several(vectors, labels, locality, importance, seed)
     counts = np.bincount(labels, minlength=classes)
-    weights = counts[labels] ** -float(balance)
+    weights = importance * counts[labels] ** -float(balance)
     marks = np.eye(classes, dtype=bool)[labels]
     ridge = regress(vectors, marks, locality, weights, seed, debias=debias)
     if not debias:
         return _plain_softmax(ridge, labels, weights)
     centres = class_centres(ridge.left_out, labels, even_weights(labels))
     left_out = compress(ridge.left_out - centres)
-    sharpness = ridge_sharpness(left_out, labels)
+    sample = sample_rows(len(labels), classes)
+    sharpness = ridge_sharpness(left_out[sample], labels[sample])
     log_prior = (1 - balance) * np.log(counts + 1)
+    log_prior += np.log(np.where(counts, np.bincount(labels, importance, classes) / counts.clip(min=1), 1))
     link = {"offset": ridge.weights["offset"] - centres, "sharpness": np.array([sharpness]), "log_prior": log_prior}
-    return Fit({**ridge.weights, **link}, softmax(sharpness * left_out + log_prior, axis=1))
+    return Fit(
+        {**ridge.weights, **link}, softmax(np.float32(sharpness) * left_out + log_prior.astype(np.float32), axis=1)
+    )
 
 
 def predict(weights: Weights, vectors: Vectors, locality: float) -> Probabilities:
@@ -65,9 +72,9 @@ def _plain_softmax(ridge: Regression, labels: NDArray[Any], weights: NDArray[np.
     return Fit(_scaled(ridge.weights, sharpness, 0), softmax(sharpness * ridge.left_out.astype(np.float64), axis=1))
 
 
-def _solve_several(vectors: Vectors, marks: NDArray[np.bool_], locality: float, seed: int) -> Fit:
+def _solve_several(vectors: Vectors, marks: NDArray[np.bool_], locality: float, weights: Any, seed: int) -> Fit:
     """All classes share one logistic curve, since most have too few texts for their own."""
-    ridge = regress(vectors, marks, locality, seed=seed)
+    ridge = regress(vectors, marks, locality, weights, seed)
     signs = np.where(marks, 1.0, -1.0)
     left_out = ridge.left_out.astype(np.float64)
 
