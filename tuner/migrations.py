@@ -156,7 +156,8 @@ def upgrade_manifest(stored: Json, folder: Path, read: Callable[[Path], Json]) -
         listed = zip(params["members"], parts.values(), strict=True)
         params = params | {"members": [member | {"params": part["params"]} for member, part in listed]}
     upgraded = {"params": upgrade_params(stored["model"], params, stored["format"]), "members": members, "views": views}
-    return stored | upgraded | {"files": files, "exact_neighbours": stored["format"] < 3}
+    same_answers = {"exact_neighbours": stored["format"] < 3, "least_sure_confidence": True}
+    return stored | upgraded | same_answers | {"files": files}
 
 
 def _view_key(stem: Path) -> str:

@@ -12,6 +12,8 @@ from model.calibration import calibrated, fit_sharpness, fit_temperature
 from model.families.ridge.solver import predict, solve
 from model.kernel_ridge import regress
 from model.members import Member
+from tests.tuner.test_rare_classes import made_up
+from tuner import ShortTextClassifier, load_classifier
 from tuner.selection.blending import choose_blend
 
 
@@ -64,3 +66,15 @@ def test_a_few_validation_texts_at_chance_do_not_flatten_a_final():
     reported = softmax(1.5 * np.eye(4)[np.arange(12) % 4], axis=1)
     labels = np.arange(12) // 4  # right for three of twelve
     assert calibrated(reported, fit_temperature([reported], [labels])).max() > 0.33
+
+
+def test_with_several_labels_the_confidence_is_the_chance_that_all_are_right(tmp_path):
+    texts, labels = zip(*made_up(dict.fromkeys(["card", "loan", "fraud", "login"], 20)), strict=True)
+    label_sets = [[label, "card"] if row % 7 == 0 and label != "card" else [label] for row, label in enumerate(labels)]
+    ShortTextClassifier("none", class_names=False).fit(texts, label_sets).save(tmp_path / "saved")
+    classifier = load_classifier(tmp_path / "saved")
+    answers = classifier.answer(texts)
+    probabilities = classifier.predict_proba(texts)
+    given = np.array([np.isin(classifier.classes_, row) for row in answers["predicted_label"]])
+    all_right = np.where(given, probabilities, 1 - probabilities).prod(axis=1)
+    assert answers["confidence"] == pytest.approx(all_right, abs=1e-4)

@@ -43,7 +43,7 @@ def answer_columns(
     """Each column's cells. A refused text has None for its label, and one with several labels a list."""
     classes = np.array(list(manifest.classes), dtype=object)
     multi_label = bool(manifest.separator)
-    columns = [confidences(probabilities, multi_label).round(4)]
+    columns = [confidences(probabilities, manifest).round(4)]
     refused = columns[0] < (asked.min_confidence or 0)
     for ranked in np.argsort(-probabilities, axis=1, kind="stable").T[1 : asked.top or 1]:
         columns += [classes[ranked], probabilities[np.arange(len(ranked)), ranked].round(4)]
@@ -56,8 +56,9 @@ def answer_columns(
     return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=True))
 
 
-def confidences(probabilities: Probabilities, multi_label: bool) -> NDArray[np.float64]:
-    """That of the likeliest class or, with `multi_label`, of the least sure decision on any class."""
-    if not multi_label:
+def confidences(probabilities: Probabilities, manifest: Manifest) -> NDArray[np.float64]:
+    """The probability of the likeliest class or, with several labels to a text, that every decision is right."""
+    if not manifest.separator:
         return np.asarray(probabilities.max(axis=1))
-    return np.asarray(np.where(decide(probabilities, multi_label), probabilities, 1 - probabilities).min(axis=1))
+    by_class = np.where(decide(probabilities, True), probabilities, 1 - probabilities)
+    return np.asarray(by_class.min(axis=1) if manifest.least_sure_confidence else by_class.prod(axis=1))

@@ -61,7 +61,7 @@ def check_classifier(folder: Path, source: Any, hints: Hints) -> dict[str, Any]:
         **{metric: scores[metric].alone() for metric in (scores if multi_label else TEST_METRICS)},
         "classes": _class_scores(true, predicted, classes),
         "confusions": _confusions(true, predicted, classes),
-        "coverage": _coverage((true == predicted).all(axis=1), confidences(probabilities, multi_label).round(4)),
+        "coverage": _coverage((true == predicted).all(axis=1), confidences(probabilities, manifest).round(4)),
         "in_training": seen,
         "notices": notices,
     }

@@ -45,6 +45,7 @@ class Manifest(BaseModel):
     separator: str | None = None
     novelty_views: list[str] = []
     exact_neighbours: bool = False
+    least_sure_confidence: bool = False
     files: dict[str, str] = {}
     origin: dict[str, Any] = {}
 
