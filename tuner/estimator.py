@@ -76,8 +76,8 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         separator = None if self._form == "one" else self.multi_label or "|"
         options = {name: value for name, value in self.get_params().items() if name != "unlabelled_value"}
-        given_options = Fit(**options | {"multi_label": separator})
-        self._classifier, summary = fit_corpus(given_options, Dataset(source="", multi_label=separator), corpus)
+        options["multi_label"] = separator
+        self._classifier, summary = fit_corpus(Fit(**options), Dataset(source="", multi_label=separator), corpus)
         self.estimate_ = summary["estimate"]
         self.members_ = summary["members"]
 

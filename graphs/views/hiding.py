@@ -27,7 +27,7 @@ def without_words(view: V, texts: Sequence[str]) -> V:
     if not _strings(view):
         return view
     if _is_built_in(view):
-        return _rewritten(view, hide)
+        return view.replaced(terms=list(map(hide, view.terms)))  # their other strings are not from the texts
     counts = Counter(word for text in set(texts) for word in set(tokenise(text)))
     hidden = _rewritten(view, lambda term: hide(term) if any(counts[word] == 1 for word in tokenise(term)) else term)
     # The texts with rare words are the ones that could be read otherwise.

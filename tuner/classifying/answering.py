@@ -70,7 +70,7 @@ def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> di
     classes = np.array(list(manifest.classes), dtype=object)
     multi_label = bool(manifest.separator)
     probabilities = readings.probabilities
-    columns = [confidences(probabilities, multi_label).round(4)]
+    columns = [confidences(probabilities, manifest).round(4)]
     refused = ~readings.readable
     if asked.min_confidence:  # a class's share, however large, is no confidence about this text
         refused |= ~readings.known | (columns[0] < asked.min_confidence)
@@ -85,11 +85,12 @@ def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> di
     return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=True))
 
 
-def confidences(probabilities: Probabilities, multi_label: bool) -> NDArray[np.float64]:
-    """That of the likeliest class or, with `multi_label`, of the least sure decision on any class."""
-    if not multi_label:
+def confidences(probabilities: Probabilities, manifest: Manifest) -> NDArray[np.float64]:
+    """The probability of the likeliest class or, with several labels to a text, that every decision is right."""
+    if not manifest.separator:
         return np.asarray(probabilities.max(axis=1))
-    return np.asarray(np.where(decide(probabilities, multi_label), probabilities, 1 - probabilities).min(axis=1))
+    by_class = np.where(decide(probabilities, True), probabilities, 1 - probabilities)
+    return np.asarray(by_class.min(axis=1) if manifest.least_sure_confidence else by_class.prod(axis=1))
 
 
 def _needed(share: float) -> int:

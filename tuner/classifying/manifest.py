@@ -48,6 +48,7 @@ class Manifest(BaseModel):
     exact_neighbours: bool = False
     saved: str | None = None
     estimate: dict[str, Any] | None = None
+    least_sure_confidence: bool = False
     files: dict[str, str] = {}
     origin: dict[str, Any] = {}
 
