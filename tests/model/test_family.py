@@ -33,7 +33,7 @@ OF_THE_VIEWS = {
 
 
 def test_ridge_has_no_parameter_of_a_graph_or_of_gradients():
-    own = {"name_view", "text_vectors", "text_neighbours", "text_smoothing", "locality", "balance"}
+    own = {"name_view", "text_vectors", "text_neighbours", "text_smoothing", "locality", "balance", "debias"}
     assert set(make_settings("ridge", {}).model_dump()) == own | OF_THE_ENCODER
     with pytest.raises(InputError, match="Unknown ridge parameter 'learning_rate'"):
         make_settings("ridge", {"learning_rate": 0.1})

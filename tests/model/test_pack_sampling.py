@@ -51,7 +51,7 @@ def test_with_sampled_labels_and_contrast_a_pack_gives_each_seed_the_losses_of_t
         numbers = PacksNumbers(own.seed)
         expected = []
         with training.seeded(replace(task, seed=own.seed), settings), pytest.MonkeyPatch.context() as patch:
-            network = training.build(family_of(settings).network(settings), task, settings)
+            network = training.build(family_of(settings).network(settings), replace(task, train=own.train), settings)
             patch.setattr(np.random, "default_rng", lambda _, numbers=numbers: numbers)
             for _, loss in training._trained(network, settings, own.train, STEPS, own.seed):
                 expected.append(loss)
@@ -72,7 +72,7 @@ def test_with_dropout_too_a_pack_gives_each_seed_the_losses_of_a_plain_network(s
     for place, own in enumerate(SPLITS):
         numbers = PacksNumbers(own.seed)
         with training.seeded(replace(task, seed=own.seed), settings):
-            network = training.build(family_of(settings).network(settings), task, settings)
+            network = training.build(family_of(settings).network(settings), replace(task, train=own.train), settings)
         optimiser = training.adam(network.parameters(), settings)
         for step in range(STEPS):
             network.refresh(torch.tensor(own.pool.rows), step)

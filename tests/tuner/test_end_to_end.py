@@ -67,7 +67,7 @@ def test_the_final_reports_seeds_intervals_and_baselines(finished):
 def test_a_default_config_is_judged_against_the_baselines_and_not_against_itself(finished, cli, tmp_path):
     search = Search(finished.workdir / "news")
     (path := tmp_path / "default.yaml").write_text(search.config(search.trials("propagate")[0]).to_yaml())
-    final = cli("final", "--config", path, "--seeds", 1, "--workdir", tmp_path, "--local")
+    final = cli("final", "--config", path, "--seeds", 2, "--workdir", tmp_path, "--local")
     assert "the best untuned result here" in final.out and "default config" not in final.out
 
 

@@ -15,7 +15,7 @@ from graphs.views.encoder import DEFAULT_ENCODER
 from tests.support import made_up_rows
 
 TEXTS, LABELS = map(list, zip(*made_up_rows(30), strict=True))
-NUMBERS = np.array([{"health": 10, "money": 2, "sport": -1}[label] for label in LABELS])
+NUMBERS = np.array([{"health": 10, "money": 2, "sport": -3}[label] for label in LABELS])
 
 
 def estimator(**options):
@@ -24,12 +24,12 @@ def estimator(**options):
 
 def test_labels_keep_their_type_and_numeric_order_also_through_a_pickle_and_a_folder(tmp_path):
     fitted = estimator().fit(TEXTS, NUMBERS)
-    assert fitted.classes_.tolist() == [-1, 2, 10] and fitted.predict(TEXTS).dtype.kind == "i"
+    assert fitted.classes_.tolist() == [-3, 2, 10] and fitted.predict(TEXTS).dtype.kind == "i"
     assert top_k_accuracy_score(NUMBERS, fitted.predict_proba(TEXTS), k=1) == fitted.score(TEXTS, NUMBERS) > 0.85
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict_proba(TEXTS), fitted.predict_proba(TEXTS))
     fitted.save(tmp_path / "saved")
     assert tuner.load_classifier(tmp_path / "saved").predict(TEXTS).tolist() == list(map(str, fitted.predict(TEXTS)))
-    assert fitted.predict(["goal referee", ""], abstain=0.1).tolist() == [-1, None]
+    assert fitted.predict(["goal referee", ""], abstain=0.1).tolist() == [-3, None]
 
 
 def test_it_works_in_a_pipeline_under_cross_validation():
@@ -45,7 +45,7 @@ def test_every_way_of_giving_unlabelled_texts_is_the_same():
     expected = estimator().fit(TEXTS[:45], known, unlabelled=TEXTS[45:]).predict_proba(TEXTS)
     for labels in ([*known, *[None] * 45], pd.Series([*known, *[pd.NA] * 45], dtype="Int64"), [*known, *[99] * 45]):
         fitted = estimator(unlabelled_value="99").fit(pd.Series(TEXTS), labels)
-        assert fitted.classes_.tolist() == [-1, 2, 10]
+        assert fitted.classes_.tolist() == [-3, 2, 10]
         np.testing.assert_allclose(fitted.predict_proba(TEXTS), expected)
 
 
@@ -79,6 +79,6 @@ def test_a_matrix_may_have_a_column_or_a_row_without_any_label():
 def test_names_take_the_type_of_the_labels_or_say_why_they_cannot(tmp_path, pretrained):
     (names := tmp_path / "names.json").write_text('{"2": "money", "7": "weather"}')
     fitted = tuner.ShortTextClassifier(pretrained(DEFAULT_ENCODER), class_names=str(names)).fit(TEXTS, NUMBERS)
-    assert fitted.classes_.tolist() == [-1, 2, 10, 7]
+    assert fitted.classes_.tolist() == [-3, 2, 7, 10]
     with pytest.raises(ValueError, match="cross_val_predict"):
         cross_val_predict(estimator(class_names={"money": "banks"}), TEXTS, LABELS, method="predict_proba")

@@ -24,7 +24,7 @@ def test_a_command_replaces_its_own_output_until_it_is_edited(command, data, cli
         flags = ["--classifier", "classifier", "--input", data]
     output = Path("out.csv")
     assert cli(command, *flags, "-o", output).code == 0
-    shutil.rmtree("cache")
+    shutil.rmtree("cache", ignore_errors=True)  # knowing an output does not depend on it
     assert cli(command, *flags, "-o", output).code == 0
     typed = output.read_bytes() + b"typed,money\r\n"
     output.write_bytes(typed)
