@@ -127,12 +127,14 @@ class Lab:
         self._commands.append(Command(words, self.folder, self.env | env))
         return self._commands[-1]
 
-    def flags(self, trials):
-        data = ("--dataset", self.dataset, "--space", self.space, "--seeds", SEEDS)
-        return (*data, "--trials", trials, "--no-prune", "--workdir", self.workdir)
+    def flags(self, trials, *more):
+        """The usual ones, apart from those that are among `more`."""
+        usual = {"--dataset": self.dataset, "--space": self.space, "--seeds": SEEDS, "--workdir": self.workdir}
+        kept = [word for flag, value in usual.items() if flag not in more for word in (flag, value)]
+        return (*kept, "--trials", trials, "--no-prune", *more)
 
     def search(self, trials, *flags, **env):
-        return self.start(sys.executable, "-m", "tuner.search", *self.flags(trials), *flags, **env)
+        return self.start(sys.executable, "-m", "tuner.search", *self.flags(trials, *flags), **env)
 
     def journal(self, name="news"):
         return Journal(self.workdir / name)

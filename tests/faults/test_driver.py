@@ -145,7 +145,7 @@ def test_resuming_with_other_settings_is_refused(two_searches, cli, tmp_path, ch
         "seeds": ("--seeds", 5, "it began with --seeds 4, not 5"),
     }[change]
     before = lab.journal().whole_lines()
-    result = cli("search", *lab.flags(9), "--local", flag, value)
+    result = cli("search", *lab.flags(9, "--local", flag, value))
     assert result.code == 2
     assert difference in result.err
     assert lab.journal().whole_lines() == before
