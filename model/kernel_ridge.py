@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphs.algebra.vectors import Vectors
-from model.task import Weights
+from model.task import Weights, sample_rows
 
 __all__ = ["Regression", "regress", "scores"]
 
 _LANDMARKS = 2000
 _PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
 _CLEAR_GAIN = 2.0  # standard errors
-_CHUNK = 8192
+_CHUNK = 4096
 
 Matrix = NDArray[np.float32]
 
@@ -52,34 +52,35 @@ def regress(
     weights = np.ones(len(vectors)) if weights is None else weights
     scale = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
     offset = (intercept * weights @ marks / weights.sum()).astype(np.float32)
-    targets = scale * (marks - offset)
     landmarks, basis, values, to_coefficients = _decompose(vectors, scale, locality, seed)
-    squares = basis**2
     # The last column is a constant. Its fit is the summed influence of the other texts on the one that is left out.
-    columns = np.hstack([targets, scale])
+    columns = np.hstack([scale * (marks - offset), scale])
+    targets = columns[:, :-1]
     projected = basis.T @ columns
 
-    def left_out(penalty: float) -> Matrix:
+    def left_out(penalty: float, rows: Any) -> Matrix:
         kept = values / (values + penalty)
-        residuals = columns - basis @ (kept[:, None] * projected)
-        fitted = columns - residuals / (1 - squares @ kept).clip(min=1e-4)[:, None]
-        mean_influence = fitted[:, -1:] / scale / max(len(vectors) - 1, 1)
-        return np.asarray(fitted[:, :-1] + mean_influence * targets if debias else fitted[:, :-1])
+        residuals = columns[rows] - basis[rows] @ (kept[:, None] * projected)
+        fitted = columns[rows] - residuals / (1 - basis[rows] ** 2 @ kept).clip(min=1e-4)[:, None]
+        mean_influence = fitted[:, -1:] / scale[rows] / max(len(vectors) - 1, 1)
+        return np.asarray(fitted[:, :-1] + mean_influence * targets[rows] if debias else fitted[:, :-1])
 
-    errors = np.array([((left_out(each) - targets) ** 2).sum(axis=1) for each in _PENALTIES])
+    sample = sample_rows(*marks.shape)
+    errors = np.array([((left_out(each, sample) - targets[sample]) ** 2).sum(axis=1) for each in _PENALTIES])
     best = errors.sum(axis=1).argmin()
     gains = errors[0] - errors[best]
     is_clear = gains.mean() > _CLEAR_GAIN * gains.std() / np.sqrt(len(gains))
     penalty = _PENALTIES[best if is_clear or not debias else 0]
     coefficients = to_coefficients @ (projected[:, :-1] / (values + penalty)[:, None])
     learnt = {"landmarks": landmarks, "coefficients": coefficients, "offset": offset}
-    return Regression(learnt, left_out(penalty) / scale + offset)
+    parts = [left_out(penalty, rows) / scale[rows] + offset for rows in _chunks(len(vectors))]
+    return Regression(learnt, np.concatenate(parts))
 
 
 def scores(weights: Weights, vectors: Vectors, locality: float) -> NDArray[np.float64]:
     """The regression's output for these unit `vectors`. [texts, classes]"""
-    chunks = np.split(vectors, range(_CHUNK, len(vectors), _CHUNK))
-    parts = [_kernel(chunk, weights["landmarks"], locality) @ weights["coefficients"] for chunk in chunks]
+    landmarks = weights["landmarks"]
+    parts = [_kernel(vectors[rows], landmarks, locality) @ weights["coefficients"] for rows in _chunks(len(vectors))]
     return np.asarray(np.concatenate(parts).astype(np.float64) + weights["offset"])
 
 
@@ -91,10 +92,17 @@ def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> t
     landmarks = vectors[np.random.default_rng(seed).choice(len(vectors), _LANDMARKS, replace=False)]
     values, basis = _eigen(_kernel(landmarks, landmarks, locality))
     whitening = basis / np.sqrt(values)
-    features = scale * _kernel(vectors, landmarks, locality) @ whitening
+    features = np.empty((len(vectors), len(values)), np.float32)
+    for rows in _chunks(len(vectors)):
+        features[rows] = scale[rows] * _kernel(vectors[rows], landmarks, locality) @ whitening
     values, basis = _eigen(features.T @ features)
     roots = np.sqrt(values)
     return landmarks, np.asarray(features @ (basis / roots)), values, np.asarray(whitening @ basis * roots)
+
+
+def _chunks(rows: int) -> list[slice]:
+    """With many labels, a few whole copies of [labels, landmarks] would fill the memory."""
+    return [slice(start, start + _CHUNK) for start in range(0, max(rows, 1), _CHUNK)]
 
 
 def _eigen(matrix: Matrix) -> tuple[Matrix, Matrix]:
