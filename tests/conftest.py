@@ -63,6 +63,12 @@ def without_mlflow(monkeypatch):
     monkeypatch.setattr("tuner.runtime.executor.recording", lambda *_: nullcontext())
 
 
+@pytest.fixture
+def without_hub(monkeypatch):
+    """This test begins records and embeds nothing, so it need not download their encoders."""
+    monkeypatch.setattr("graphs.resources.pretrained.model_commit", lambda name: "0" * 40)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
         import torch

@@ -10,6 +10,8 @@ from tuner.experiment.config import Config
 from tuner.experiment.dataset import Dataset
 from tuner.store.record import Predictions
 
+pytestmark = pytest.mark.usefixtures("without_hub")
+
 
 @pytest.fixture
 def launch(tmp_path):

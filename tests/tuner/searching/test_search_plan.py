@@ -11,6 +11,8 @@ from tuner.options import Candidates, Search
 from tuner.searching.search_plan import SearchPlan
 from tuner.selection.candidates import SearchSpace
 
+pytestmark = pytest.mark.usefixtures("without_hub")
+
 
 @pytest.mark.parametrize(("per_class", "small"), [(5, True), (20, False)])
 def test_a_search_on_few_labels_says_that_luck_can_choose_its_winner(tmp_path, per_class, small):

@@ -13,6 +13,8 @@ from tuner.searching.search_plan import SearchPlan
 from tuner.selection.candidates import SearchSpace
 from tuner.store.record import Predictions
 
+pytestmark = pytest.mark.usefixtures("without_hub")
+
 RANGES = "{shine: {dropout: {low: 0, high: 0.9}}, propagate: {dropout: {low: 0, high: 0.9}}}"
 
 
