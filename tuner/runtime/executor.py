@@ -1,6 +1,7 @@
 """The one way in which a search, a final or an ablation is begun, resumed and run. It has two back ends."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
@@ -52,13 +53,21 @@ def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watc
         yield queue.record
 
 
-class _InProcess(ExitStack):
-    """Runs one job after another, right here. A debugger can follow it, and nothing has to start."""
+class _Backend(ExitStack):
+    """Runs a queue's jobs. What it starts for them lasts until it is closed."""
 
     def __init__(self, compute: Compute, watch: Watch) -> None:
         super().__init__()
         self._compute = compute
         self._watch = watch
+
+    @abstractmethod
+    def run(self, queue: JobQueue[Any], shared: Shared) -> None:
+        """Run jobs until the queue has no more."""
+
+
+class _InProcess(_Backend):
+    """Runs one job after another, right here. A debugger can follow it, and nothing has to start."""
 
     def run(self, queue: JobQueue[Any], shared: Shared) -> None:
         shared = replace(shared, device=best_device())
@@ -71,7 +80,7 @@ class _InProcess(ExitStack):
                         break
 
 
-class _OnRay(_InProcess):
+class _OnRay(_Backend):
     """Runs jobs side by side as trials of Ray Tune. Ray starts with the first that there is, and serves all stages."""
 
     _started = False
@@ -91,4 +100,4 @@ class _OnRay(_InProcess):
             run_jobs(queue, shared, slot, self._compute.max_concurrent, tick)
 
 
-_BACKENDS = {"ray": _OnRay, "in-process": _InProcess}
+_BACKENDS: dict[str, type[_Backend]] = {"ray": _OnRay, "in-process": _InProcess}

@@ -75,7 +75,8 @@ class Plan(ABC, Generic[R]):
     def files(self) -> list[Path]:
         """Check and list the user's data and resource files."""
         configs = self.configs()
-        for view in {(view.name, view.params): view for config in configs for view in config.views().values()}.values():
+        distinct = {(view.name, view.params): view for config in configs for view in config.views().values()}
+        for view in distinct.values():
             view.check_files()
         typed = {typed for config in configs for typed in config.files().values()}
         return [*self.dataset.files(), *filter(None, map(find_user_file, sorted(typed)))]
