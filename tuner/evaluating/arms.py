@@ -143,12 +143,14 @@ class EvaluationPlan(Plan[Evaluation]):
             with suppress(InputError):  # another evaluation's damage must not stop this one
                 stored = Evaluation(folder)
                 header = stored.header
+                if header.format >= FORMAT:
+                    continue
                 same = _describe(header.config, header.arms, header.seeds) == _describe(
                     self.config, self.arms, self.seeds
                 )
                 cut = self.config.protocol.cut
                 same_cut = cut == "groups" or header.config.protocol.cut in ("rows", cut)  # no earlier one had groups
-                if header.format < FORMAT and same and same_cut:
+                if same and same_cut:
                     keys = [self.keys(arm) for arm in self.arms]
                     key = earlier_record_key(stored.stored_header(), self.corpus.fingerprint, keys, self._revisions())
                     if folder.name.endswith(key):
