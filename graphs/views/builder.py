@@ -11,6 +11,7 @@ from graphs.support import InputError
 from graphs.views.artifacts import TEXT, Artifacts
 from graphs.views.cache import cached
 from graphs.views.choice import ViewChoice
+from graphs.views.passes import one_pass
 from graphs.views.view import Texts, View
 
 __all__ = ["ArtifactBuilder"]
@@ -37,6 +38,11 @@ class ArtifactBuilder:
         for name, view in self._keyed(choice).items():
             views[name] = self._renamed.setdefault(keys[name], self._load(view).replaced(key=keys[name]))
         return Artifacts(len(self._corpus.texts), choice.augmented, views)
+
+    def build_all(self, choices: Sequence[ViewChoice]) -> list[Artifacts]:
+        """`build` for each, with one pass through each encoder."""
+        with one_pass(view for choice in choices for view in choice.views().values()):
+            return [self.build(choice) for choice in choices]
 
     def keys(self, choice: ViewChoice) -> dict[str, str]:
         """The key of each view that a config asks for. Builds nothing."""

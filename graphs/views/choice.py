@@ -9,17 +9,19 @@ from pydantic import AfterValidator, Field, create_model
 from graphs.support import InputError, unknown_name
 from graphs.views.artifacts import ENTITY, NAMES, RAW, TAG, TEXT, WORD
 from graphs.views.encoder import EncoderView
+from graphs.views.encoder_layer import LayerView
 from graphs.views.entity_graph import EntityGraph
+from graphs.views.ngrams import NgramView
 from graphs.views.tag_graph import TagGraph
 from graphs.views.training_only import NamesView, RawView
 from graphs.views.vector import VectorView
 from graphs.views.view import NONE, Parameters, View
 from graphs.views.word_graph import WordGraph
 
-__all__ = ["SWITCHES", "VIEWS", "ViewChoice", "taking", "vector_views"]
+__all__ = ["SWITCHES", "VIEWS", "ViewChoice", "plugin_vector_views", "taking", "vector_views"]
 
 Kind = type[View[Any]]
-_OURS: list[Kind] = [WordGraph, TagGraph, EntityGraph, EncoderView, NamesView, RawView]
+_OURS: list[Kind] = [WordGraph, TagGraph, EntityGraph, EncoderView, LayerView, NgramView, NamesView, RawView]
 VIEWS = {kind.name: kind for kind in _OURS}  # plugins add theirs
 SWITCHES = {
     WORD: "word_graph",
@@ -34,6 +36,11 @@ SWITCHES = {
 def vector_views() -> list[str]:
     """The names of the kinds that can be the text view, ours first."""
     return [name for name, kind in VIEWS.items() if issubclass(kind, VectorView)]
+
+
+def plugin_vector_views() -> list[str]:
+    """Those of them that are the user's."""
+    return [name for name in vector_views() if VIEWS[name] not in _OURS]
 
 
 def _is_vector_view(name: str) -> str:

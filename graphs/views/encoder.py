@@ -14,6 +14,7 @@ from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
 from graphs.algebra.vectors import Vectors, latent_directions
 from graphs.resources.encoding import encode, encode_exactly, vocabulary
+from graphs.resources.layers import Layer
 from graphs.resources.pretrained import load_encoder, model_commit, model_identity
 from graphs.support import InputError, MissingResourceError, find_user_file, first_line
 from graphs.text.language import is_foreign
@@ -22,6 +23,7 @@ from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
 from graphs.views.languages import language_of
 from graphs.views.long_texts import MOST_EXAMPLES, ShortTexts, longest_short, pool_long, size
+from graphs.views.passes import exact_vectors
 from graphs.views.tokens import Vocabulary, VocabularyParameters, tokens_key
 from graphs.views.vector import VectorView
 from graphs.views.vector_cache import text_vectors
@@ -204,11 +206,17 @@ class EncoderView(VectorView[EncoderParameters]):
             )
         return view
 
+    @property
+    def _layer(self) -> Layer | None:
+        """None is the encoder's output."""
+        return None
+
     def _exact_vectors(self, texts: Sequence[str]) -> Vectors:
-        return encode_exactly(self.params.pinned_encoder, texts, self.params.encoder_prompt, bool(self.whole))
+        params = self.params
+        return exact_vectors(params.pinned_encoder, params.encoder_prompt, texts, self._layer, bool(self.whole))
 
     def _cached_vectors(self, texts: Sequence[str]) -> Vectors:
-        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts)
+        return text_vectors(self.params.pinned_encoder, self.params.encoder_prompt, texts, self._layer)
 
     @cached_property
     def _short_texts(self) -> ShortTexts:

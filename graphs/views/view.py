@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from scipy.sparse import csr_array, issparse
 
 from graphs.algebra.vectors import Vectors
+from graphs.resources.layers import Layer
 from graphs.resources.pretrained import model_identity
 from graphs.support import InputError, atomic_path, digest, path_digest, say, user_file
 from graphs.views.cache import load_table, save_table, stage_key
@@ -130,6 +131,14 @@ class View(ABC, Generic[P]):
     def needs(self) -> list[Need]:
         """The outside resources that building it takes."""
         return []
+
+    def layers(self) -> list[tuple[str, str, Layer]]:
+        """The inner layers that it reads, each with its encoder and prompt, so that other views' passes keep them."""
+        return []
+
+    def is_possible(self) -> bool:
+        """Whether its resources allow it, which decides if `fit` and a search try it unasked."""
+        return True
 
     def check_files(self) -> None:
         """Refuse a bad file of the user's, before any slow work."""
