@@ -18,7 +18,7 @@ from benchmarks.surrogate import SEEDS, Surrogate, stored_families
 from tuner.experiment.dataset import Dataset
 from tuner.experiment.protocol import Protocol
 from tuner.experiment.strategy import Strategy
-from tuner.searching import pruning
+from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import sample, suggest
 from tuner.searching.search_plan import TRIALS_PER_FAMILY, SearchPlan
 from tuner.selection.candidates import SearchSpace
@@ -27,10 +27,9 @@ from tuner.store.record import Predictions
 
 _REPEATS, _STOCK_RUNS = 21, 600
 _OUR_LIMIT = 300  # a longer race takes minutes, and ours seldom needs it
-_TOLERANCES = (0.25, 0.5, 0.75, 1.0, 1.5)
 
 Trials = list[list[float]]
-Rule = Callable[[Sequence[float], Trials, Trials], bool]
+Rule = Callable[[Sequence[float], Trials], bool]
 
 
 def rows() -> Iterator[Row]:
@@ -45,17 +44,17 @@ def rows() -> Iterator[Row]:
 def _pruning_rows(surrogate: Surrogate) -> Iterator[Row]:
     """Every rule is applied to the same configs: those of default-sized searches without pruning."""
     searches = [_ours(surrogate, repeat, TRIALS_PER_FAMILY * SEEDS, prune=False) for repeat in range(_REPEATS)]
-    rules: dict[str, Rule] = {f"tolerance {z:g}": partial(_paired, z, 0) for z in _TOLERANCES}
-    rules[f"with a margin of {pruning.MARGIN:g}"] = partial(_paired, pruning.TOLERANCE, pruning.MARGIN)
-    for name, rule in (rules | {"Wilcoxon, p < 0.1": _wilcoxon}).items():
+    rules: dict[str, Rule] = {
+        "the race": partial(_raced, 0),
+        f"the race with a margin of {MARGIN:g}": partial(_raced, MARGIN),
+        "Wilcoxon, p < 0.1": _wilcoxon,
+    }
+    for name, rule in rules.items():
         pruned = [_replay(trials, rule) for trials in searches]
         saved = statistics.median(TRIALS_PER_FAMILY * SEEDS / sum(map(len, trials)) for trials in pruned)
         lost = 100 * statistics.fmean(_best(whole) - _best(cut) for whole, cut in zip(searches, pruned, strict=True))
-        what, measured = (
-            f"{surrogate.space.family}: pruning, {name}",
-            f"{saved:.2f}× fewer seed runs, {lost:.2f} points lost",
-        )
-        yield Row(f"{what} (the default)" if name == f"tolerance {pruning.TOLERANCE:g}" else what, measured)
+        measured = f"{saved:.2f}× fewer seed runs, {lost:.2f} points lost"
+        yield Row(f"{surrogate.space.family}: pruning, {name}", measured)
 
 
 def _race_rows(surrogate: Surrogate) -> Iterator[Row]:
@@ -124,21 +123,18 @@ def _random(surrogate: Surrogate, repeat: int, runs: int, *, goal: float = 2) ->
 def _replay(trials: Trials, is_losing: Rule) -> Trials:
     done = trials[:1]
     for scores in trials[1:]:
-        complete = [past for past in done if len(past) == SEEDS]
-        stops = (count for count in range(1, SEEDS) if is_losing(scores[:count], complete, done[1:]))
+        stops = (count for count in range(1, SEEDS) if is_losing(scores[:count], done))
         done.append(scores[: next(stops, SEEDS)])
     return done
 
 
-def _paired(tolerance: float, margin: float, scores: Sequence[float], complete: Trials, others: Trials) -> bool:
-    leader = pruning.leader_baseline(complete)
-    noise = pruning.paired_noise(complete, [*(past for past in others if len(past) < SEEDS), scores], leader)
-    return pruning.is_losing(scores, leader, noise, SEEDS, tolerance, margin)
+def _raced(margin: float, scores: Sequence[float], earlier: Trials) -> bool:
+    return Race([*earlier, scores], SEEDS).is_losing(scores, margin)
 
 
-def _wilcoxon(scores: Sequence[float], complete: Trials, others: Trials) -> bool:
+def _wilcoxon(scores: Sequence[float], earlier: Trials) -> bool:
     """The test of Optuna's `WilcoxonPruner`, at its default level."""
-    leader = max(complete, key=sum)
+    leader = max((past for past in earlier if len(past) == SEEDS), key=sum)
     with warnings.catch_warnings(action="ignore"):
         return bool(wilcoxon(np.subtract(scores, leader[: len(scores)]), alternative="less").pvalue < 0.1)
 

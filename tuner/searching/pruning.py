@@ -1,73 +1,95 @@
-"""Paired comparison of a trial with the leader, on the seeds that both have run. Higher is better."""
+"""Race a family's trials against its leader, seed by seed. Higher is better.
+
+A score is taken as the config's level, plus an effect of the seed that all configs share, plus noise.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
 
-__all__ = ["estimate", "is_losing", "leader_baseline", "paired_noise"]
+__all__ = ["CLEAR_LEAD", "MARGIN", "Race"]
 
-# How many standard errors a trial may lie behind. docs/performance.md has the evidence for this value.
+# A config that is this much better than the leader is to be kept, however unlucky its first seeds are.
+CLEAR_LEAD = 0.05
+# The nominal chance of overlooking such a lead at one verdict. It is this small because a trial meets nine, the
+# leader was chosen for its luck too, and a new kind of config is noisier. benchmarks/racing.py measures the real one.
+RISK = 0.0002
+# How many standard errors a trial may lie behind, where seeds are too exact to hide a clear lead. docs/performance.md
+# has the evidence for this value.
 TOLERANCE = 0.5
 # What a trial must promise to gain, in a search that spends only where it gains. A smaller lead is mostly luck.
 MARGIN = 0.005
-_PRIOR_SEEDS = 3
+_LEAST_FREEDOM = 4  # with fewer scores, they may be equal by chance
+_PRIOR_FREEDOM = 6  # the weight of the belief that configs share no luck
+_LEAST_SHARED = 0.25  # of the spread: few trials can hide that seeds have an effect
+_TINY = 1e-12  # scores may be exactly equal
 
 Scores = Sequence[float]
 
 
-def leader_baseline(complete: Sequence[Scores]) -> list[float]:
-    """The leader's score on each seed, without its luck: its mean, plus how easy that seed was for all trials.
+class Race:
+    """What a family's scores so far say of its seeds. Each trial has run the first few of the same `seeds`.
 
-    Against the leader's own scores, one lucky first seed would have every later trial pruned.
+    Attributes:
+        leader: The best of the trials that have run most seeds.
+        noise: The deviation of one score around its config's level and its seed's effect.
+        seed_effects: How much easier than usual each seed is. One trial's luck counts only in part.
     """
-    table = np.array(complete)
-    return list(map(float, table.mean(axis=0) - table.mean() + table.mean(axis=1).max()))
 
+    def __init__(self, trials: Sequence[Scores], seeds: int) -> None:
+        self._seeds = seeds
+        self.leader = max(trials, key=lambda scores: (len(scores), sum(scores)), default=[])
+        counts = np.array([len(scores) for scores in trials if len(scores) > 1], int)
+        ran = np.arange(seeds) < counts[:, None]
+        table = np.zeros(ran.shape)
+        table[ran] = [score for scores in trials if len(scores) > 1 for score in scores]
+        # The normal equations of the seeds' effects, once each trial's level is taken out.
+        centred = ran * (table - (table.sum(axis=1) / counts)[:, None])
+        information = np.diag(ran.sum(axis=0)) - (ran.T / counts) @ ran
+        totals = centred.sum(axis=0)
+        squares = float((centred**2).sum())
+        self._freedom = int((counts - 1).sum())
+        spread = squares / max(self._freedom, 1) + _TINY  # the variance over seeds of one config's scores
+        explained = totals @ np.linalg.lstsq(information, totals, rcond=1e-9)[0]
+        unexplained = max(0.0, squares - explained)
+        # Until several trials show what they share, all of the spread counts as noise.
+        residual_freedom = self._freedom - max(len(self.leader) - 1, 0)
+        variance = (unexplained + _PRIOR_FREEDOM * spread) / (residual_freedom + _PRIOR_FREEDOM)
+        self.noise = math.sqrt(variance)
+        shared = max(spread - variance, _LEAST_SHARED * spread)
+        inverse = np.linalg.inv(information + variance / shared * np.eye(seeds))
+        self.seed_effects = inverse @ totals
+        self._covariance = variance * inverse
 
-def estimate(scores: Scores, leader: Scores) -> float:
-    """What a trial would score on all of the leader's seeds: an unlucky first seed is not held against it."""
-    return float(np.mean(leader) + _differences(scores, leader).mean())
+    def estimate(self, scores: Scores) -> float:
+        """What a trial would score on all seeds: a hard first seed is not held against it."""
+        return float(np.mean(scores) + (self._weights(self._seeds) - self._weights(len(scores))) @ self.seed_effects)
 
+    def lead(self, scores: Scores) -> float:
+        """How far a trial is ahead of the leader."""
+        return self.estimate(scores) - self.estimate(self.leader)
 
-def paired_noise(complete: Sequence[Scores], others: Iterable[Scores], leader: Scores) -> float:
-    """The deviation of one seed's difference between a new trial and the leader, pooled over the study's trials.
+    def is_losing(self, scores: Scores, margin: float = 0) -> bool:
+        """Whether a trial is unlikely to end `margin` ahead of the leader, and surely is not clearly better."""
+        count = len(scores)
+        if not 0 < count < self._seeds or self._freedom < _LEAST_FREEDOM or scores == self.leader:
+            return False
+        if all(own >= leading + margin for own, leading in zip(scores, self.leader, strict=False)):
+            return False
+        contrast = self._weights(count) - self._weights(len(self.leader))
+        of_seeds = contrast @ self._covariance @ contrast
+        # Both end on the same seeds, so the doubt about who ends ahead shrinks to nothing as those run out.
+        end_error = math.sqrt(of_seeds + self.noise**2 * (1 / count + 1 / len(self.leader) - 2 / self._seeds))
+        # The doubt about who is better does not: the leader's mean may be lucky too.
+        true_error = math.sqrt(of_seeds + self.noise**2 * (1 / count + 1 / len(self.leader)))
+        lead = self.lead(scores)
+        may_win = lead + TOLERANCE * end_error >= margin
+        may_be_clearly_better = lead + stdtrit(self._freedom, 1 - RISK) * true_error >= CLEAR_LEAD
+        return not (may_win or may_be_clearly_better)
 
-    Pooling is what allows a verdict after a single seed. Until there are enough trials, the leader's own
-    deviation stands in, as if two configs were uncorrelated.
-    """
-    if len(leader) < _PRIOR_SEEDS:
-        return math.inf
-    squares, freedom = 0.0, 0
-    if complete:
-        # They are part of the baseline, so they lie closer to it than a new trial, which also meets its error.
-        squares = sum(_squares(scores, leader) for scores in complete) * (1 + 1 / len(complete))
-        freedom = (len(complete) - 1) * (len(leader) - 1)
-    for scores in filter(None, others):
-        squares += _squares(scores, leader)
-        freedom += min(len(scores), len(leader)) - 1
-    lacking = max(0, _PRIOR_SEEDS - freedom)
-    return math.sqrt((squares + lacking * 2 * float(np.var(leader, ddof=1))) / (freedom + lacking))
-
-
-def is_losing(
-    scores: Scores, leader: Scores, noise: float, seeds: int, tolerance: float = TOLERANCE, margin: float = 0
-) -> bool:
-    """Whether the trial is unlikely to be ahead by `margin` once it has run all `seeds`.
-
-    Both end on the same finite set of seeds, so the uncertainty shrinks to nothing as they run out.
-    """
-    differences = _differences(scores, leader)
-    if not 0 < len(differences) < seeds:
-        return False
-    return bool(differences.mean() + tolerance * noise * math.sqrt(1 / len(differences) - 1 / seeds) < margin)
-
-
-def _differences(scores: Scores, leader: Scores) -> np.ndarray:
-    shared = min(len(scores), len(leader))
-    return np.asarray(np.subtract(scores[:shared], leader[:shared]))
-
-
-def _squares(scores: Scores, leader: Scores) -> float:
-    differences = _differences(scores, leader)
-    return float(np.var(differences)) * len(differences)
+    def _weights(self, count: int) -> NDArray[np.float64]:
+        """Those of a mean over the first seeds."""
+        return (np.arange(self._seeds) < count) / count

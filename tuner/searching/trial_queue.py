@@ -1,7 +1,6 @@
 """A search's queue: which trial runs next, and when it ends."""
 
 import math
-import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,9 +15,9 @@ from model.registry import make_settings
 from model.settings import Settings
 from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
-from tuner.searching import pruning
 from tuner.searching.blend_choice import gains, update_blend
 from tuner.searching.budget import by_gain, in_turn
+from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.selection.space import FamilySpace
 from tuner.store.searches import Search, Trial
@@ -91,9 +90,7 @@ class TrialQueue(JobQueue[Search]):
         if len(trial.seeds) == len(self.splits):
             self.record.end(trial, TrialState.COMPLETE)
             self._take_stock()
-        elif reason := self._reason_to_prune(trial):
-            self.record.end(trial, TrialState.PRUNED, reason)
-        else:
+        elif not self._prune_if_losing(trial):
             return self.seconds_left > 0 or _must_finish(trial)  # or it waits for the search to be resumed
         self._failures[job.model] = 0
         return False
@@ -149,34 +146,26 @@ class TrialQueue(JobQueue[Search]):
 
     def _history(self, trials: Sequence[Trial]) -> list[tuple[FrozenTrial, float | None]]:
         """Each trial with the score that the sampler should learn from. A failure counts as the worst."""
-        leader = self._leader_baseline(trials)
-        estimates = {
-            trial.number: pruning.estimate(self._signed(trial), leader)
-            for trial in trials
-            if leader and trial.state in ("complete", "pruned")
-        }
+        race = self._race(trials)
+        ended = (trial for trial in trials if trial.state in ("complete", "pruned") and trial.seeds)
+        estimates = {trial.number: race.estimate(self._signed(trial)) for trial in ended}
         worst = min(estimates.values(), default=0.0) - 1
         return [(trial.frozen, worst if trial.state == "failed" else estimates.get(trial.number)) for trial in trials]
 
-    def _leader_baseline(self, trials: Sequence[Trial]) -> list[float]:
-        """What a trial has to beat. Before any is complete, that is the default, which will run every seed."""
-        complete = [self._signed(trial) for trial in trials if trial.state == "complete"]
-        return pruning.leader_baseline(complete) if complete else self._signed(trials[0])
+    def _race(self, trials: Sequence[Trial]) -> Race:
+        return Race([self._signed(trial) for trial in trials if trial.state != "failed"], len(self.splits))
 
-    def _reason_to_prune(self, trial: Trial) -> str | None:
+    def _prune_if_losing(self, trial: Trial) -> bool:
         if _must_finish(trial) or not self._prune:
-            return None
-        trials = self.record.trials(trial.family)
+            return False
+        race = self._race(self.record.trials(trial.family))
         scores = self._signed(trial)
-        leader = self._leader_baseline(trials)
-        complete = [self._signed(each) for each in trials if each.state == "complete"]
-        others = [self._signed(each) for each in trials[1:] if each.state != "complete"]
-        noise = pruning.paired_noise(complete, others, leader)
-        margin = pruning.MARGIN if self.record.open_ended else 0
-        if not pruning.is_losing(scores, leader, noise, len(self.splits), margin=margin):
-            return None
-        lead = pruning.estimate(scores, leader) - statistics.fmean(leader)
-        return (f"{-lead:.3f} behind" if lead < 0 else f"only {lead:.3f} ahead of") + " the leader on the same seeds"
+        if not race.is_losing(scores, MARGIN if self.record.open_ended else 0):
+            return False
+        lead = race.lead(scores)
+        place = f"{-lead:.3f} behind" if lead < 0 else f"only {lead:.3f} ahead of"
+        self.record.end(trial, TrialState.PRUNED, f"{place} the leader on the same seeds")
+        return True
 
     def _signed(self, trial: Trial) -> list[float]:
         return [sign(self.record.metric) * score for score in trial.scores]

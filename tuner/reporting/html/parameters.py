@@ -15,7 +15,7 @@ from model.metrics import sign
 from tuner.reporting.html.leaders import axis_title, unit
 from tuner.reporting.html.style import COLOURS, GREY, as_json, literal
 from tuner.reporting.wording import brief
-from tuner.searching.pruning import estimate
+from tuner.searching.pruning import Race
 from tuner.store.searches import Search, Trial
 
 __all__ = ["FEWEST_FOR_IMPORTANCE", "family_section"]
@@ -55,6 +55,7 @@ def _scored_study(trials: Sequence[Trial], best: Trial, metric: str) -> optuna.S
     """A copy in which pruned trials have the sampler's estimate. Without them, plots would show only survivors."""
     study = optuna.create_study(direction="maximize" if sign(metric) > 0 else "minimize")
     ceiling = 1 if sign(metric) > 0 else math.inf
+    race = Race([trial.scores for trial in trials if trial.state != "failed"], len(best.scores))
     for trial in trials:
         if trial.state not in ("complete", "pruned") or not trial.seeds:
             study.add_trial(create_trial(state=TrialState.FAIL))  # keeps the numbers
@@ -64,7 +65,7 @@ def _scored_study(trials: Sequence[Trial], best: Trial, metric: str) -> optuna.S
             if isinstance(domain, CategoricalDistribution):
                 params[name] = literal(params[name])
                 domains[name] = CategoricalDistribution([literal(choice) for choice in domain.choices])
-        value = unit(metric) * min(max(estimate(trial.scores, best.scores), 0), ceiling)
+        value = unit(metric) * min(max(race.estimate(trial.scores), 0), ceiling)
         study.add_trial(create_trial(value=value, params=params, distributions=domains))
     return study
 
