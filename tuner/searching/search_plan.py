@@ -74,7 +74,7 @@ class SearchPlan(Plan["Search"]):
         representations = self.space.strategy.representations()
         for representation in representations:
             screen = self.space.screen(self.corpus, representation)
-            ended = [trial.params for trial in _screened(folder) if trial.state != "running"]
+            ended = [trial.params for trial in _screened(folder) if trial.state == "complete"]
             if any(space.default().model_dump() not in ended for space in screen):
                 yield replace(self, whole=self, screen=screen)
         search = begun_search(folder)
@@ -157,7 +157,11 @@ class SearchPlan(Plan["Search"]):
         return queue
 
     def dry_run(self) -> dict[str, Any]:
-        """Build every view and train nothing: the JSON of --dry-run."""
+        """Build every view and try each plugin's family: the JSON of --dry-run."""
+        from tuner.runtime.plugin_check import check_family
+
+        for space in self.space.families:
+            check_family(self, space.family, space.default(), self.splits[0])
         return {
             "name": self.name,
             "budget": self.trials or self._usual_budget(),
@@ -193,6 +197,9 @@ class SearchPlan(Plan["Search"]):
         search = Search(folder)
         if not search.begun:
             search.begin(self._header().model_copy(update={"commits": hub_commits(self.configs())}))
+        plugins = [plugin.typed for plugin in self.plugins() if plugin.typed]
+        if plugins != search.plugins:
+            search.note("plugins", plugins)
         open_ended = self.space.strategy.blend and not self.trials and (search.open_ended or not search.budget)
         if open_ended != search.open_ended:
             search.note("open_ended", open_ended)

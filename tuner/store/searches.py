@@ -63,7 +63,7 @@ class Trial:
     """One config and what it has reported.
 
     Attributes:
-        number: Its place in its family's study; 0 is the default config.
+        number: Its place in its family's study.
         state: running, complete, pruned or failed. A trial that was interrupted stays running.
         params: All of its parameters. `frozen.params` has only the searched ones.
         seeds: One result for each seed so far, in order.
@@ -93,6 +93,11 @@ class Trial:
     def screened(self) -> bool:
         """Whether it is one of those that choose the encoder, which are outside the budget."""
         return "screened" in self.frozen.user_attrs
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is its family's default config: the first trial, or a later attempt after that failed."""
+        return self.number == 0 or "default" in self.frozen.user_attrs
 
     @property
     def mean(self) -> float:
@@ -149,6 +154,15 @@ class Search(Record[SearchHeader]):
         """Whether the budget grows for as long as trials improve the blend."""
         return bool(self._notes().get("open_ended"))
 
+    @property
+    def plugins(self) -> list[str]:
+        """The user's files of families and views, as its last driver was given them."""
+        return list(self._notes().get("plugins", self.header.plugins))
+
+    def default(self, family: str) -> Trial | None:
+        """The last attempt at a family's default config."""
+        return next((trial for trial in reversed(self.trials(family)) if trial.is_default), None)
+
     def blends(self) -> list[Trial]:
         """The blend at each moment at which it was chosen."""
         return self.trials(BLEND) if self.header.strategy.blend else []
@@ -183,10 +197,10 @@ class Search(Record[SearchHeader]):
         created = self._storage.create_new_trial(self._storage.get_study_id_from_name(family), trial)
         return self._trial(family, self._storage.get_trial(created))
 
-    def end(self, trial: Trial, state: TrialState, reason: str | None = None) -> None:
+    def end(self, trial: Trial, state: TrialState, reason: str | None = None, **notes: Any) -> None:
         """Record how a trial ended."""
-        if reason:
-            self._storage.set_trial_user_attr(self._id(trial.name), "reason", reason)
+        for name, value in (notes | ({"reason": reason} if reason else {})).items():
+            self._storage.set_trial_user_attr(self._id(trial.name), name, value)
         values = [trial.mean] if state == TrialState.COMPLETE else None
         self._storage.set_trial_state_values(self._id(trial.name), state, values)
 
@@ -223,7 +237,7 @@ class Search(Record[SearchHeader]):
         if not trials or any(trial.state != "failed" for trial in trials):
             return f"No trial of {family or self.name} has run all its seeds yet. Let the search go on."
         reason, _ = Counter(trial.reason for trial in trials).most_common(1)[0]
-        return f"Every trial of {family or self.name} has failed: {reason}. Mend that, and search under another --name."
+        return f"Every trial of {family or self.name} has failed: {reason}. Mend that, and run the search again."
 
     def config(self, trial: Trial) -> Config:
         """What `export` writes for a trial."""
@@ -246,7 +260,7 @@ class Search(Record[SearchHeader]):
 
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        own = filter(None, map(find_user_file, [*self.header.files, *self.header.plugins]))
+        own = filter(None, map(find_user_file, [*self.header.files, *self.plugins]))
         return [*self.header.dataset.files(), *own]
 
     def config_path(self, family: str) -> Path:
@@ -270,7 +284,7 @@ class Search(Record[SearchHeader]):
             "best": {best.family: self._describe(best) for best in bests},
             "seeds": self.header.protocol.seeds,
             "families": {family: _counts(self.trials(family)) for family in self.families},
-            "plugins": self.header.plugins,
+            "plugins": self.plugins,
             "problem": None if bests else self.why_no_leader(),
         }
 
@@ -278,11 +292,11 @@ class Search(Record[SearchHeader]):
         """The parameters in which its family's default config differs from a trial."""
         if trial.family == BLEND:
             return {}
-        default = self.trials(trial.family)[0].params
+        default = (self.default(trial.family) or trial).params
         return {name: value for name, value in default.items() if value != trial.params.get(name)}
 
     def _describe(self, best: Trial) -> dict[str, Any]:
-        default = self.trials(best.family)[0]
+        default = self.default(best.family) or best
         described = {
             "trial": best.number,
             "params": best.params,
