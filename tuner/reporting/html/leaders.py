@@ -16,7 +16,7 @@ from tuner.reporting.html.style import COLOURS, as_json
 from tuner.reporting.wording import score, spread
 from tuner.store.searches import Search, Trial
 
-__all__ = ["axis_title", "overview", "unit"]
+__all__ = ["axis_title", "ceiling", "overview", "unit"]
 
 _LEADERS = 9
 
@@ -24,6 +24,11 @@ _LEADERS = 9
 def unit(metric: str) -> int:
     """What a score is multiplied by for display."""
     return 1 if metric == "log_loss" else 100
+
+
+def ceiling(metric: str) -> float:
+    """The highest score that there can be. None is below 0."""
+    return math.inf if metric == "log_loss" else 1
 
 
 def axis_title(metric: str) -> str:
@@ -49,7 +54,7 @@ def overview(search: Search, trials: Sequence[Trial]) -> dict[str, Any]:
     shown = {
         trial.name: trial
         for members in families.values()
-        for trial in search.ranked(members)[: _LEADERS // len(families)] + members[:1]
+        for trial in search.ranked(members)[: _LEADERS // len(families)] + _defaults(members)
     }
     leaders = search.ranked(shown.values())
     height = max(260, 70 + 24 * len(leaders))
@@ -60,18 +65,24 @@ def overview(search: Search, trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
+def _defaults(trials: Sequence[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.is_default]
+
+
 def _row(search: Search, family: str, trials: Sequence[Trial]) -> list[object]:
     counts = [sum(trial.state == state for trial in trials) for state in ("complete", "pruned", "failed")]
-    default, best = (next(iter(search.ranked(among)), None) for among in (trials[:1], trials))
+    default, best = (next(iter(search.ranked(among)), None) for among in (_defaults(trials), trials))
     scores = [spread(trial.mean, trial.std, search.metric) if trial else "–" for trial in (default, best)]
     change = "–"
-    if default and best and best.number:
+    if default and best and not best.is_default:
         changes = [tuned - untuned for tuned, untuned in zip(best.scores, default.scores, strict=True)]
         mean = statistics.fmean(changes)
         half = _seed_interval(changes)
         change = _signed(mean, search.metric)
         if half is not None:
-            change += f" [{_signed(mean - half, search.metric)}, {_signed(mean + half, search.metric)}]"
+            most = ceiling(search.metric)
+            low, high = max(mean - half, -most), min(mean + half, most)
+            change += f" [{_signed(low, search.metric)}, {_signed(high, search.metric)}]"
     return [family, *counts, *scores, change]
 
 
@@ -92,15 +103,17 @@ def _leaders(leaders: Sequence[Trial], metric: str, colours: dict[str, str]) -> 
             marker={"color": colours[trial.family], "opacity": 0.3, "size": 6},
             hovertemplate="%{text}: %{x:.4g}<extra></extra>",
         )
+        half = _seed_interval(trial.scores) or 0
+        above, below = min(half, ceiling(metric) - trial.mean), min(half, trial.mean)
         figure.add_scatter(
             x=[scale * trial.mean],
             y=[place],
-            error_x={"array": [scale * (_seed_interval(trial.scores) or 0)], "width": 0, "thickness": 2},
+            error_x={"array": [scale * above], "arrayminus": [scale * below], "width": 0, "thickness": 2},
             mode="markers",
-            marker={"color": colours[trial.family], "size": 10, "symbol": "circle" if trial.number else "diamond"},
+            marker={"color": colours[trial.family], "size": 10, "symbol": "diamond" if trial.is_default else "circle"},
             hovertemplate=f"{trial.name}: {spread(trial.mean, trial.std, metric)}<extra></extra>",
         )
-    names = [trial.name if trial.number else f"{trial.family} default" for trial in leaders]
+    names = [f"{trial.family} default" if trial.is_default else trial.name for trial in leaders]
     figure.update_yaxes(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5])
     return figure.update_xaxes(title=axis_title(metric))
 
