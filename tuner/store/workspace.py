@@ -54,10 +54,6 @@ class Workspace:
     storage: str | None = None
     experiment: str | None = None
 
-    def experiment_for(self, dataset: str) -> str:
-        """Where a dataset's runs go."""
-        return self.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or dataset
-
     @property
     def mlflow_database(self) -> Path:
         """Where MLflow's record goes unless a URI is given."""

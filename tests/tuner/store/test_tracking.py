@@ -1,9 +1,12 @@
 import os
 import shutil
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
+from tuner.store.tracking.client import experiment_name
 from tuner.store.tracking.tracker import Tracker
 from tuner.store.workspace import Workspace, check_name, name_for
 
@@ -49,3 +52,23 @@ def test_a_final_without_a_search_has_a_report(workdir, cli, finished):
 @pytest.mark.parametrize(("stem", "name"), [("mlflow_issues", "mlflow_issues"), ("mlflow.db", "mlflow_db")])
 def test_any_file_gives_a_name(stem, name):
     assert check_name(name_for(stem)) == name
+
+
+def test_on_databricks_an_experiment_is_a_path_in_the_users_own_folder(monkeypatch, tmp_path):
+    class Databricks(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_asked = self.path == "/api/2.0/preview/scim/v2/Me" and self.headers["Authorization"] == "Bearer made-up"
+            self.send_response(200 if is_asked else 404)
+            self.end_headers()
+            self.wfile.write(b'{"userName": "ada@example.com"}')
+
+    with HTTPServer(("127.0.0.1", 0), Databricks) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HOME", str(tmp_path))
+        monkeypatch.setenv("DATABRICKS_HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("DATABRICKS_TOKEN", "made-up")
+        workspaces = [Workspace(tmp_path, "databricks", experiment=name) for name in (None, "mine", "/Shared/ours")]
+        names = [experiment_name(workspace, "news") for workspace in workspaces]
+        server.shutdown()
+    assert names == ["/Users/ada@example.com/news", "/Users/ada@example.com/mine", "/Shared/ours"]
+    assert experiment_name(Workspace(tmp_path), "news") == "news"

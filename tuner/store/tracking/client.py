@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,7 +15,7 @@ from graphs.support.process import environment
 from tuner.internals import is_sound_database, move_mlflow_files
 from tuner.store.workspace import Workspace, sqlite_uri
 
-__all__ = ["QUIET_MLFLOW", "despite_outage", "open_client", "quietly"]
+__all__ = ["QUIET_MLFLOW", "despite_outage", "experiment_name", "open_client", "quietly"]
 
 QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_CONFIGURE_LOGGING": "false"}
 # A server that is down is tried again later, which beats waiting for it now.
@@ -42,6 +43,24 @@ def open_client(workspace: Workspace) -> Any:
     if uri.startswith(_SQLITE) and "?" not in uri:  # with options, the URI is more than a path
         _create_database(Path(unquote(uri.removeprefix(_SQLITE))))
     return MlflowClient(uri)
+
+
+def experiment_name(workspace: Workspace, dataset: str) -> str:
+    """Where a dataset's runs go. Databricks takes only paths, and no folder but the user's own is private."""
+    name = workspace.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or dataset
+    if workspace.mlflow_uri.startswith("databricks") and not name.startswith("/"):
+        return f"/Users/{_databricks_user(workspace.mlflow_uri)}/{name}"
+    return name
+
+
+@cache
+@quietly()
+def _databricks_user(uri: str) -> str:
+    from mlflow.utils.databricks_utils import get_databricks_host_creds
+    from mlflow.utils.rest_utils import http_request_safe
+
+    answer = http_request_safe(get_databricks_host_creds(uri), "/api/2.0/preview/scim/v2/Me", "GET")
+    return str(answer.json()["userName"])
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from graphs.support import InputError, RunError, say
 from model.metrics import sign
 from tuner.store.journal import JOURNAL
 from tuner.store.searches import Search, all_searches
-from tuner.store.tracking.client import QUIET_MLFLOW
+from tuner.store.tracking.client import QUIET_MLFLOW, experiment_name
 from tuner.store.tracking.runs import NUMBER_PREFIX, SCORE, searched_parameters
 from tuner.store.tracking.tracker import Tracker
 from tuner.store.workspace import Workspace
@@ -65,7 +65,7 @@ def serve(workspace: Workspace, port: int) -> None:
 
 def _save_view(client: Any, search: Search, workspace: Workspace) -> str | None:
     """Save a view of the trials, best first, and return its path. By itself the UI folds them away."""
-    experiment = client.get_experiment_by_name(workspace.experiment_for(search.header.corpus))
+    experiment = client.get_experiment_by_name(experiment_name(workspace, search.header.corpus))
     if experiment is None or experiment.lifecycle_stage == "deleted":
         return None
     parameters = [

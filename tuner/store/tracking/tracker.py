@@ -13,7 +13,7 @@ from tuner.store.evaluations import Evaluation
 from tuner.store.journal import JOURNAL, Journal
 from tuner.store.record import Record
 from tuner.store.searches import Search
-from tuner.store.tracking.client import open_client, quietly
+from tuner.store.tracking.client import experiment_name, open_client, quietly
 from tuner.store.tracking.runs import Run, evaluation_runs, search_runs
 from tuner.store.workspace import Workspace
 
@@ -51,7 +51,7 @@ class Tracker:
             return None
         describe: Any = evaluation_runs if record is evaluation else search_runs
         parent, children = describe(record, running)
-        experiment = self._workspace.experiment_for(record.header.corpus)
+        experiment = experiment_name(self._workspace, record.header.corpus)
         _ = self.client  # opening it takes the lock too
         with self._lock():
             try:
@@ -77,7 +77,7 @@ class Tracker:
         # A driver remembers which runs it has made, so a second writer would cause doubles.
         if not record.journal.has_driver():
             self.sync(record.folder, running=False)
-        experiment = self.client.get_experiment_by_name(self._workspace.experiment_for(record.header.corpus))
+        experiment = self.client.get_experiment_by_name(experiment_name(self._workspace, record.header.corpus))
         for run in self._find(experiment.experiment_id, _KEY, record.header.id) if experiment else ():
             self.client.log_text(run.info.run_id, text, name)
             return str(run.info.run_id)
