@@ -56,6 +56,11 @@ class Plugin:
         """Names the content."""
         return digest(self.source.hex())
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether its file now holds something else."""
+        return self.path.is_file() and self.path.read_bytes() != self.source
+
     def load(self) -> None:
         """Run the source and register what it defines, unless that is done already."""
         if any(plugin.source == self.source for plugin in _plugins.values()):

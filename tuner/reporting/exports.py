@@ -30,7 +30,7 @@ def write_configs(search: Search, trials: Sequence[Trial], paths: Sequence[Path]
     for path, trial in zip(paths, trials, strict=False):
         write_output(path, search.config(trial).to_yaml())
         say(f"Wrote {trial.name} to {path}.")
-    flags = flags_for(search.folder.parent, search.header.plugins)
+    flags = flags_for(search.folder.parent, search.plugins)
     say(f"For test scores:\n  {command_line('final', '--config', paths[0], *flags)}")
 
 

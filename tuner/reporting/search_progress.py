@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tuner.searching.trial_queue import TrialQueue
     from tuner.store.searches import Trial
 
-__all__ = ["leaders_table", "live_progress", "seed_runs_ahead"]
+__all__ = ["count_seed_runs", "leaders_table", "live_progress", "seed_runs_ahead"]
 
 _REDRAW_SECONDS = 0.5
 _SILENCE_SECONDS = 60
@@ -87,7 +87,7 @@ class _Progress:
 
     def _headline(self, trials: list["Trial"]) -> str:
         budget, done = self._search.budget, self._seed_runs
-        line = f"{_spent(trials)}/{budget} trials, {done} seed runs"
+        line = f"{_spent(trials)}/{budget} trials, {count_seed_runs(trials)} seed runs"
         if done > self._seed_runs_before and (ahead := seed_runs_ahead(trials, budget)):
             pace = (time.monotonic() - self._started) / (done - self._seed_runs_before)
             line += f", about {duration(max(0, min(pace * ahead, self._queue.seconds_left)))} left"
@@ -103,9 +103,14 @@ class _Progress:
         return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
 
 
+def count_seed_runs(trials: list["Trial"]) -> int:
+    """As `status` counts them: the screen's are outside the budget."""
+    return sum(len(trial.seeds) for trial in trials if not trial.screened)
+
+
 def seed_runs_ahead(trials: list["Trial"], budget: int) -> float | None:
     """A forecast, once there is a basis for one. Default configs are none: unlike the rest, they are never pruned."""
-    lengths = [len(trial.seeds) for trial in trials if trial.number > 0 and _spent([trial])]
+    lengths = [len(trial.seeds) for trial in trials if not trial.is_default and _spent([trial])]
     return statistics.fmean(lengths) * max(0, budget - _spent(trials)) if len(lengths) >= _FORECAST_AFTER else None
 
 

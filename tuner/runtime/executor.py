@@ -50,6 +50,9 @@ def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watc
                         say(f"The training code has changed since {folder} began, so new seeds may differ a little.")
                 if queue.has_work():
                     runner.run(queue, shared)
+        for plugin in plan.plugins():
+            if plugin.is_edited:
+                say(f"{plugin.path} has been edited since it was loaded. Every seed of this run used it as it was.")
         yield queue.record
 
 

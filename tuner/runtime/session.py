@@ -19,11 +19,12 @@ from graphs.support.process import environment
 from graphs.support.scratch import temporary_folder
 from tuner.internals import ray_on_loopback
 
-__all__ = ["KEEP_MEMORY", "is_private", "ray_session"]
+__all__ = ["KEEP_MEMORY", "is_private", "ray_session", "restore_home"]
 
 _CONNECT_SECONDS = 5
 _START_ATTEMPTS = 4
 _PRIVATE_NAMESPACE = "shorttune-private"
+_USERS_HOME = "SHORTTUNE_USERS_HOME"
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
@@ -64,6 +65,12 @@ def is_private() -> bool:
     return bool(ray.get_runtime_context().namespace == _PRIVATE_NAMESPACE)
 
 
+def restore_home() -> None:
+    """Call this in a worker. A private Ray starts it in a home of its own, where no path with `~` is found."""
+    if _USERS_HOME in os.environ:
+        os.environ["HOME"] = os.environ[_USERS_HOME]
+
+
 def _start_private() -> None:
     """Try several times: on a busy machine Ray gives up on its own agent, after a wait that cannot be configured."""
     before = set(psutil.Process().children())
@@ -98,6 +105,7 @@ def _init_private() -> None:
     priority = {"RAY_worker_niceness": os.environ.get("RAY_worker_niceness", "0")}  # noqa: SIM112  Ray's spelling.
     private = {"HOME": str(_private_home()), "PYTHONUSERBASE": site.getuserbase()}
     private["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # for encoders
+    private[_USERS_HOME] = str(Path.home())
     with environment(_QUIET | KEEP_MEMORY | private | priority), ray_on_loopback():
         ray.init(
             address="local",

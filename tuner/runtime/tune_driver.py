@@ -25,6 +25,7 @@ from model.task import Split
 from tuner.experiment.provenance import training_code
 from tuner.runtime.memory import begin_run
 from tuner.runtime.queue import Job, JobQueue, Outcome
+from tuner.runtime.session import restore_home
 from tuner.runtime.slots import Slot, live_runs, runs_to_request
 from tuner.runtime.worker import Shared, is_spoilt, run_seeds
 
@@ -45,6 +46,7 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
     """What a worker runs. It holds on to its views, which keeps their tensors alive from one trial to the next."""
 
     def setup(self, config: dict[str, Any], shared: Shared, splits: Sequence[Split], slot: Slot, code: str) -> None:
+        restore_home()
         self._shared = shared
         self._splits = splits
         self._slot = slot

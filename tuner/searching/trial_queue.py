@@ -11,7 +11,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from graphs.support import RunError, digest, say
 from graphs.support.outputs import write_output
 from model.metrics import Labels, sign
-from model.registry import make_settings
+from model.registry import find_family, make_settings
 from model.settings import Settings
 from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
@@ -54,6 +54,10 @@ class TrialQueue(JobQueue[Search]):
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
+        # Its cause may have been mended since, so each driver tries a failed default or screen once more.
+        self._failed_before = {trial.name for trial in search.trials() if trial.state == "failed"}
+        for family in search.families if spaces else ():
+            self._say_if_changed(family)
         for trial in search.trials():
             if trial.state == "running" and len(trial.seeds) == len(splits):
                 search.end(trial, TrialState.COMPLETE)  # the last driver died just before saying so
@@ -65,7 +69,7 @@ class TrialQueue(JobQueue[Search]):
         return self._deadline - time.monotonic()
 
     def has_work(self) -> bool:
-        return super().has_work() or bool(self._unscreened()) or self._next_family() is not None
+        return super().has_work() or bool(self._unscreened() or self._to_retry()) or self._next_family() is not None
 
     def unfinished(self) -> list[Job]:
         return [self._job(trial) for trial in self.record.trials() if trial.state == "running"]
@@ -80,6 +84,9 @@ class TrialQueue(JobQueue[Search]):
     def _new_job(self) -> Job | None:
         if waiting := self._unscreened():
             return self._job(self._start(*waiting[0], screened=True))
+        if families := self._to_retry():
+            space = self._spaces[families[0]]
+            return self._job(self._spend(space.family, start_suggestion(space, {}), default=True))
         while family := self._next_family():
             if trial := self._create(family):
                 return self._job(trial)
@@ -106,8 +113,21 @@ class TrialQueue(JobQueue[Search]):
             raise RunError(f"{count} {job.model} trials in a row failed. The last reason: {reason}")
 
     def _unscreened(self) -> list[tuple[str, Suggestion]]:
-        tried = [(trial.family, trial.params) for trial in self.record.trials()] if self._screen else []
+        trials = self.record.trials() if self._screen else []
+        tried = [(trial.family, trial.params) for trial in trials if trial.name not in self._failed_before]
         return [(family, each) for family, each in self._screen if (family, each.settings.model_dump()) not in tried]
+
+    def _to_retry(self) -> list[str]:
+        """The families whose default config failed under an earlier driver."""
+        defaults = filter(None, map(self.record.default, self._spaces)) if self._failed_before else ()
+        return [trial.family for trial in defaults if trial.name in self._failed_before and not trial.screened]
+
+    def _say_if_changed(self, family: str) -> None:
+        if outdated := [trial for trial in self.record.trials(family) if trial.seeds and _is_outdated(trial)]:
+            say(
+                f"The family {family} has changed since {len(outdated)} of its trials ran, and their scores still "
+                "count. If it now learns differently, begin a new search with another --name."
+            )
 
     def _spent(self) -> list[Trial]:
         return [trial for trial in self.record.trials() if trial.state != "failed" and not trial.screened]
@@ -127,6 +147,8 @@ class TrialQueue(JobQueue[Search]):
         space = self._spaces[family]
         # The seed moves with the trial count, or a resumed search would replay its first configs.
         seed = int(digest(family, self.record.header.protocol.split_seed, len(trials))[:8], 16)
+        # A failure of an earlier version of the family says nothing about that config now.
+        trials = [trial for trial in trials if not (trial.state == "failed" and _is_outdated(trial))]
         tried = {make_settings(family, trial.params) for trial in trials}
         starts = (start_suggestion(space, start) for start in ({}, *space.starts))
         untried = (start for start in starts if start.settings not in tried)
@@ -135,12 +157,17 @@ class TrialQueue(JobQueue[Search]):
             self._exhausted.add(family)
             say(f"The {family} space holds no config beyond the {len(trials)} already tried.")
             return None
+        return self._spend(family, suggestion)
+
+    def _spend(self, family: str, suggestion: Suggestion, **notes: Any) -> Trial:
+        """Start a trial that counts towards the budget, which grows if it has to."""
         if len(self._spent()) >= self.record.budget:
             self.record.note("budget", len(self._spent()) + 1)
-        return self._start(family, suggestion)
+        return self._start(family, suggestion, **notes)
 
     def _start(self, family: str, suggestion: Suggestion, **notes: Any) -> Trial:
         notes |= {"params": suggestion.settings.model_dump(), "views": self._view_keys(suggestion.settings)}
+        notes["revision"] = find_family(family).revision
         searched: dict[str, Any] = {"params": suggestion.params, "distributions": suggestion.distributions}
         return self.record.start(family, create_trial(state=TrialState.RUNNING, user_attrs=notes, **searched))
 
@@ -164,7 +191,8 @@ class TrialQueue(JobQueue[Search]):
             return False
         lead = race.lead(scores)
         place = f"{-lead:.3f} behind" if lead < 0 else f"only {lead:.3f} ahead of"
-        self.record.end(trial, TrialState.PRUNED, f"{place} the leader on the same seeds")
+        estimate = sign(self.record.metric) * race.estimate(scores)
+        self.record.end(trial, TrialState.PRUNED, f"{place} the leader on the same seeds", estimate=estimate)
         return True
 
     def _signed(self, trial: Trial) -> list[float]:
@@ -181,4 +209,10 @@ class TrialQueue(JobQueue[Search]):
 
 
 def _must_finish(trial: Trial) -> bool:
-    return trial.number == 0 or trial.screened
+    return trial.is_default or trial.screened
+
+
+def _is_outdated(trial: Trial) -> bool:
+    """Whether it began under another revision of its family."""
+    present = find_family(trial.family).revision
+    return bool(trial.frozen.user_attrs.get("revision", present) != present)

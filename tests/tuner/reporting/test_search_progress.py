@@ -4,7 +4,7 @@ from tuner.reporting.search_progress import seed_runs_ahead
 
 
 def trial(number, state, seeds):
-    return SimpleNamespace(number=number, state=state, seeds=[{}] * seeds, screened=False)
+    return SimpleNamespace(is_default=number == 0, state=state, seeds=[{}] * seeds, screened=False)
 
 
 def test_the_forecast_waits_for_tuned_trials_and_goes_by_them_alone():

@@ -1,7 +1,9 @@
 """What a Ray worker runs, in a real actor, on a CPU and, where there is one, on CUDA."""
 
+import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -119,6 +121,11 @@ def test_a_run_out_of_memory_fails_alone(on):
     finally:
         actor.call(leave, None)
     assert (after["pid"], after["log_loss"]) == (before["pid"], before["log_loss"])
+
+
+def test_a_path_that_starts_with_a_tilde_means_the_same_in_a_worker(on):
+    assert on("cpu").train("propagate").failure is None
+    assert on("cpu").call(os.path.expanduser, "~/encoder") == str(Path.home() / "encoder")
 
 
 def test_any_exception_is_returned_with_its_type(on):

@@ -113,6 +113,17 @@ def test_a_failed_trial_is_replaced_and_never_ranks(launch):
     assert search.leaders(job.model)[0].number != 0
 
 
+def test_each_later_driver_tries_a_failed_default_once_and_never_prunes_it(launch):
+    for _ in range(2):
+        queue = launch(4)
+        job = queue.next_job()
+        queue.fail(job, "out of memory")
+        assert drive(queue).default(job.model).state == "failed"
+    default = drive(launch(4)).default(job.model)
+    assert (default.params, default.state) == (job.params, "complete")
+    assert not launch(4).has_work()
+
+
 def test_a_family_that_only_fails_stops_the_search(launch):
     queue = launch(10)
     with pytest.raises(RunError, match=r"in a row failed\. The last reason: broken"):

@@ -11,6 +11,7 @@ from model.members import encoder_of
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
+from tuner.reporting.search_progress import count_seed_runs
 from tuner.reporting.wording import command_line, duration, flags_for, spread
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search, Trial
@@ -31,7 +32,7 @@ def render_report(search: Search) -> str:
         search=search,
         state="running" if search.journal.has_driver() else "stopped" if stopped else "done",
         spent=spent,
-        seed_runs=sum(len(trial.seeds) for trial in trials),
+        seed_runs=count_seed_runs(trials),
         training=duration(sum(seed["seconds"] for trial in trials for seed in trial.seeds)),
         encoder_of=encoder_of,
         winner=ranked[0] if ranked else None,
@@ -47,7 +48,7 @@ def render_report(search: Search) -> str:
         finals=final_sections(search, [*trials, *search.blends()]),
         next_commands=[
             command_line("export", "--name", search.name, "-o", "best.yaml"),
-            command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.header.plugins)),
+            command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.plugins)),
         ],
         families=[family_section(search, family, trials) for family in search.families],
         fewest=FEWEST_FOR_IMPORTANCE,

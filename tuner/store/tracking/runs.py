@@ -124,7 +124,7 @@ def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> R
     tags |= {"reason": trial.reason} if trial.reason else {}
     return Run(
         f"{search.header.id}/{trial.name}",
-        trial.name + (" (default)" if trial.number == 0 else ""),
+        trial.name + (" (default)" if trial.is_default else ""),
         _TRIAL_STATUS[trial.state],
         *(_span(trial.seeds) if trial.seeds else (started, ended)),
         {"model": trial.family, **trial.params},
