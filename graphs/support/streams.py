@@ -23,8 +23,6 @@ __all__ = ["check_size", "decode", "open_bytes", "peek"]
 _CHUNK = 2**20
 _PACKERS = {b"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, b"\xfd7zXZ": lzma}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# The detector gives the web's names, which stand for these larger sets of characters.
-_CODECS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "Big5": "cp950"}
 
 
 @contextmanager
@@ -103,12 +101,13 @@ def _is_text(stream: BinaryIO, encoding: str) -> bool:
 
 
 def _code_page(content: bytes, source: object) -> str:
-    from chardetng_py import detect
+    import chardet
 
     # Any code page would garble the good lines of a file that is mostly UTF-8.
     lines = {number: line for number, line in enumerate(content.split(b"\n"), 1) if not line.isascii()}
     broken = [number for number, line in lines.items() if "\ufffd" in line.decode(errors="replace")]
     if 0 < 2 * len(broken) <= len(lines):
         raise InputError(f"{source}, line {broken[0]}: UTF-8 is mixed with another encoding. Save it all as UTF-8.")
-    name = detect(content, tld=b"uk")  # a few accents fit many code pages, and this hint makes them Western
-    return _CODECS.get(name) or codecs.lookup(name).name
+    in_use = chardet.EncodingEra.MODERN_WEB
+    detected = chardet.detect(content, encoding_era=in_use, max_bytes=len(content), prefer_superset=True)
+    return codecs.lookup(detected["encoding"] or "utf-8").name
