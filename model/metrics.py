@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["METRICS", "TEST_METRICS", "as_probabilities", "class_counts", "class_scores", "decide", "measure", "sign"]
+__all__ = [
+    "METRICS",
+    "TEST_METRICS",
+    "as_probabilities",
+    "class_counts",
+    "class_scores",
+    "decide",
+    "decide_like",
+    "has_classless",
+    "measure",
+    "sign",
+]
 
 METRICS = ("accuracy", "macro_f1", "log_loss")
 TEST_METRICS = METRICS[:2]  # they need only the predicted classes
@@ -38,10 +49,23 @@ def yes_or_no(probabilities: NDArray[Any]) -> NDArray[Any]:
     return np.stack([1 - probabilities.ravel(), probabilities.ravel()], axis=1)
 
 
-def decide(probabilities: Probabilities, multi_label: bool) -> Labels:
-    """The likeliest class and, with `multi_label`, all others that are likelier than not."""
+def decide(probabilities: Probabilities, multi_label: bool, or_none: bool = False) -> Labels:
+    """The likeliest class. With `multi_label` also all that are likelier than not, and with `or_none` only those."""
     best: Labels = probabilities.argmax(axis=1)
-    return (probabilities > 0.5) | (np.arange(probabilities.shape[1]) == best[:, None]) if multi_label else best
+    if not multi_label:
+        return best
+    likely = probabilities > 0.5
+    return likely if or_none else likely | (np.arange(probabilities.shape[1]) == best[:, None])
+
+
+def decide_like(probabilities: Probabilities, labels: Labels) -> Labels:
+    """`decide` as a model that has learnt these labels does: it gives a text no class only if some had none."""
+    return decide(probabilities, labels.ndim == 2, has_classless(labels))
+
+
+def has_classless(labels: Labels) -> bool:
+    """Whether there is a text to which no class applies."""
+    return labels.ndim == 2 and not labels.any(axis=1).all()
 
 
 def measure(probabilities: Probabilities, labels: Labels) -> dict[str, float]:
@@ -49,7 +73,7 @@ def measure(probabilities: Probabilities, labels: Labels) -> dict[str, float]:
     multi_label = labels.ndim == 2
     answers = yes_or_no(probabilities) if multi_label else probabilities
     of_truth = answers[np.arange(labels.size), labels.ravel().astype(int)]
-    scores = class_scores(labels, decide(probabilities, multi_label), probabilities.shape[1])
+    scores = class_scores(labels, decide_like(probabilities, labels), probabilities.shape[1])
     return scores | {"log_loss": float(-np.log(of_truth.clip(min=1e-12)).mean())}
 
 
@@ -58,7 +82,8 @@ def class_scores(labels: Labels, predicted: Labels, classes: int) -> dict[str, f
     right, true, given = class_counts(labels, predicted, classes)
     met = true + given
     accuracy = (predicted == labels).reshape(len(labels), -1).all(axis=1).mean()
-    return {"accuracy": float(accuracy), "macro_f1": float((2 * right[met > 0] / met[met > 0]).mean())}
+    f1 = 2 * right[met > 0] / met[met > 0]
+    return {"accuracy": float(accuracy), "macro_f1": float(f1.mean()) if len(f1) else 0.0}
 
 
 def class_counts(labels: Labels, predicted: Labels, classes: int) -> NDArray[np.int64]:

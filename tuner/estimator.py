@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphs.data.corpus import UNLABELLED, Corpus
+from graphs.data.corpus import NO_CLASS, UNLABELLED, Corpus
 from graphs.data.reading.cells import clean_label
 from graphs.support import InputError, say
 from model.metrics import decide
 from tuner.api.fitting import fit_corpus
-from tuner.classifying.classifier import clean_texts
+from tuner.classifying.classifier import clean_texts, text_columns_of
 from tuner.classifying.folder import save_classifier
 from tuner.experiment.dataset import Dataset
 from tuner.options import Fit
-from tuner.targets import form_of, label_lists, typed_like, unlabelled_marks
+from tuner.targets import classless_rows, form_of, label_lists, typed_like, unlabelled_marks
 
 __all__ = ["ShortTextClassifier"]
 
@@ -57,6 +57,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from texts `X`. A label that is None, NaN or blank marks an unlabelled text, as are all `unlabelled`.
 
         For several labels to a text, `y` holds lists of labels, or zeros and ones [texts, classes].
+        An empty list or a row of zeros says that no class applies.
         A text's `sample_weight` says how much its label counts; with 0 it is unlabelled.
         """
         texts = clean_texts(X)
@@ -72,12 +73,14 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         weights = _checked_weights(sample_weight, len(texts))
         labels = [row if weight else [] for row, weight in zip(labels, weights, strict=True)]
-        corpus = self._corpus(texts, labels, weights, clean_texts(unlabelled))
+        classless = np.flatnonzero(classless_rows(y, self._form) & (weights > 0))
+        corpus = self._corpus(texts, labels, classless, weights, clean_texts(unlabelled))
 
         separator = None if self._form == "one" else self.multi_label or "|"
         options = {name: value for name, value in self.get_params().items() if name != "unlabelled_value"}
         options["multi_label"] = separator
-        self._classifier, summary = fit_corpus(Fit(**options), Dataset(source="", multi_label=separator), corpus)
+        dataset = Dataset(source="", text_column=text_columns_of(X), multi_label=separator)
+        self._classifier, summary = fit_corpus(Fit(**options), dataset, corpus)
         self.estimate_ = summary["estimate"]
         self.members_ = summary["members"]
 
@@ -90,24 +93,26 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any, *, abstain: float | None = None, min_confidence: float | None = None) -> NDArray[Any]:
-        """Labels in the form that `fit` got. Every text gets one, unless `abstain` or `min_confidence` refuses it.
+        """Labels in the form that `fit` got. Every text gets an answer, unless `abstain` or `min_confidence` refuses.
 
         A refused text gets None or, in a matrix, a row of zeros.
         """
         check_is_fitted(self)
+        refused = set()
         if abstain is None and min_confidence is None:
-            decided = decide(self.predict_proba(X), self._form != "one")
+            decided = decide(self.predict_proba(X), self._form != "one", self._classifier.manifest.none_applies)
             if self._form == "one":
                 return np.asarray(self.classes_[decided])
         else:
             column = dict(zip(self._classifier.classes_, self._columns, strict=True))
             answers = self._classifier.predict(X, abstain=abstain, min_confidence=min_confidence)
+            refused = {row for row, answer in enumerate(answers) if answer is None}
             decided = np.zeros((len(answers), len(self.classes_)), bool)
             for marks, answer in zip(decided, answers, strict=True):
                 marks[[column[label] for label in ([answer] if isinstance(answer, str) else answer or ())]] = True
         if self._form == "matrix":
             return decided.astype(int)
-        lists = [self.classes_[marks].tolist() or None for marks in decided]
+        lists = [None if row in refused else self.classes_[marks].tolist() for row, marks in enumerate(decided)]
         return np.fromiter((row[0] if row and self._form == "one" else row for row in lists), object, len(lists))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -123,7 +128,7 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         true = self._labels(y)
         right = [set(a) == set(b) for a, b in zip(true, self._labels(self.predict(X)), strict=True)]
-        is_labelled = [bool(row) or self._form == "matrix" for row in true]
+        is_labelled = np.array(list(map(bool, true))) | classless_rows(y, self._form)
         return float(np.average(right, weights=_checked_weights(sample_weight, len(true)) * is_labelled))
 
     def save(self, folder: str | os.PathLike[str], *, bundle_encoders: bool = False) -> None:
@@ -142,7 +147,9 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lists = label_lists(y, self._form, self.multi_label)
         return [[label for label in row if label not in self._no_labels] for row in lists]
 
-    def _corpus(self, texts: list[str], labels: list[list[Any]], weights: Any, unlabelled: list[str]) -> Corpus:
+    def _corpus(
+        self, texts: list[str], labels: list[list[Any]], classless: Any, weights: Any, unlabelled: list[str]
+    ) -> Corpus:
         given = {label for row in labels for label in row}
         named = typed_like(given, self.class_names if isinstance(self.class_names, Mapping) else ())
         try:
@@ -154,10 +161,12 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("Some labels differ only in their spaces. Spell each in one way.")
         index = {label: place for place, label in enumerate(classes)}
         sets = [[index[label] for label in row] for row in labels] + [[] for _ in unlabelled]
+        first = np.array([row[0] if row else UNLABELLED for row in sets], np.int64)
+        first[classless] = NO_CLASS
         return Corpus(
             "estimator",
             [*texts, *unlabelled],
-            np.array([row[0] if row else UNLABELLED for row in sets], np.int64),
+            first,
             names,
             label_sets=None if self._form == "one" else sets,
             weights=np.pad(weights, (0, len(unlabelled))) if len(set(weights) - {0}) > 1 else None,

@@ -59,13 +59,16 @@ class Options:
 class Tables(Options):
     """reading tables"""
 
-    text_column: str | None = flag("--text-column NAME", "the text column, if it has an unusual name")
+    text_column: Sequence[str] = flag(
+        "--text-column NAME", "the text column, if it has an unusual name; repeatable", ()
+    )
     label_column: str | None = flag("--label-column NAME", "the label column, likewise")
     header: bool = flag("--no-header", "the first row is data; columns are 1, 2, …", True)
     sheet: str | None = flag("--sheet NAME", "of a workbook (the first visible one with a table)")
     encoding: str | None = flag("--encoding NAME", "such as cp1250 (UTF-8, or else a guess)")
     unlabelled_values: Sequence[str] = flag("--unlabelled-value V", "a label that means none; repeatable", ())
     multi_label: str | None = flag("--multi-label SEP", "a label cell holds several labels, joined by SEP")
+    separator: str | None = flag("--separator C", "what stands between two cells, such as ';' or tab (detected)")
 
 
 class Data(Tables):

@@ -1,6 +1,7 @@
 """A dataset in memory."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,11 +11,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from graphs.data.reading.cells import NONE_APPLIES
 from graphs.support import digest
 
-__all__ = ["UNLABELLED", "Corpus", "Sheet", "copy_digests", "identity", "returned_identity", "text_digests"]
+__all__ = ["NO_CLASS", "UNLABELLED", "Corpus", "Sheet", "copy_digests", "identity", "returned_identity", "text_digests"]
 
 UNLABELLED = -1
+NO_CLASS = -2  # where a text may have several classes: it is labelled, and none applies
+_INERT_LINE = re.compile(r"(?<=\n)'(?=\s*[-+=@])")  # each of several text columns gives a line
 
 
 def identity(text: str) -> str:
@@ -24,7 +28,7 @@ def identity(text: str) -> str:
 
 def returned_identity(text: str) -> str:
     """`identity`, also for a text that has been through a CSV file of ours and got an apostrophe there."""
-    return identity(text.removeprefix("'"))
+    return identity(_INERT_LINE.sub("", text.removeprefix("'")))
 
 
 def text_digests(texts: Iterable[str]) -> NDArray[np.int64]:
@@ -45,10 +49,20 @@ class Sheet:
     """The rows that one file gave to a corpus, as written, and an `account` of how it was read."""
 
     columns: list[str]
-    text_index: int
-    label_index: int | None
+    text_indices: Sequence[int]
+    label_indices: Sequence[int]
     rows: Sequence[Sequence[Any]]
     account: str
+
+    @property
+    def text_names(self) -> list[str]:
+        """Those of the text columns."""
+        return [self.columns[at] for at in self.text_indices]
+
+    @property
+    def label_index(self) -> int | None:
+        """The position of the label column. There is none if each class has a column."""
+        return self.label_indices[0] if len(self.label_indices) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +70,13 @@ class Corpus:
     """Texts and their labels, in the order of the source.
 
     Attributes:
-        labels: For each text, an index into `classes`, or `UNLABELLED`.
+        labels: For each text, an index into `classes`, `UNLABELLED` or `NO_CLASS`.
         held_out: The rows that a file's `split` column reserves for testing, if it has one.
         draw: How a benchmark's labels are drawn; None for a user's file, where every label counts.
         report: Counts of what the reader met, such as empty texts and repeats.
         notices: What the reader did that the user should know, such as merging two labels.
-        label_sets: Under --multi-label, all of each text's classes. `labels` has the first.
+        label_sets: Where a text may have several classes, all of each text's. `labels` has the first.
+        separator: What then joins them in a cell.
         descriptions: What the file itself calls its classes.
         sheets: The user's files, whose rows follow each other as the texts do.
         weights: How much each text's label counts, if not all alike.
@@ -81,12 +96,15 @@ class Corpus:
     sheets: Sequence[Sheet] = ()
     weights: NDArray[np.float64] | None = None
     known_copies: NDArray[np.int64] | None = None
+    separator: str | None = None
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the texts, labels and split, whatever file they came from."""
         held_out = None if self.held_out is None else self.held_out.tolist()
-        return digest(self.texts, self.label_sets or self.labels.tolist(), self.classes, held_out)
+        classless = np.flatnonzero(self.labels == NO_CLASS).tolist()
+        parts = [self.texts, self.label_sets or self.labels.tolist(), self.classes, held_out]
+        return digest(*parts, classless) if classless else digest(*parts)
 
     @cached_property
     def labelled(self) -> NDArray[np.int64]:
@@ -166,7 +184,8 @@ class Corpus:
         keys: list[tuple[str, int]] = []
         places = []
         for sheet in self.sheets:
-            same: dict[int | None, str] = {sheet.text_index: first.columns[first.text_index]}
+            # From the last, since a lone text column is more like a body than like a title.
+            same: dict[int | None, str] = dict(zip(sheet.text_indices[::-1], first.text_names[::-1], strict=False))
             if first.label_index is not None:
                 same[sheet.label_index] = first.columns[first.label_index]
             names = [same.get(at, name) for at, name in enumerate(sheet.columns)]
@@ -175,6 +194,20 @@ class Corpus:
             places += [(own, row) for row in sheet.rows]
         by_key = (dict(zip(*places[row], strict=True)) for row in rows)
         return [name for name, _ in keys], [[cells.get(key) for key in keys] for cells in by_key]
+
+    def label_cell(self, row: int) -> str:
+        """A row's labels as a table would hold them."""
+        if self.labels[row] < 0:
+            return NONE_APPLIES if self.labels[row] == NO_CLASS else ""
+        indices = self.label_sets[row] if self.label_sets else [self.labels[row]]
+        return (self.separator or "").join(self.classes[index] for index in indices)
+
+    def with_combinations(self) -> "Corpus":
+        """With one label to a text: each combination of labels is a class."""
+        classes, indices = np.unique([self.label_cell(row) for row in self.labelled], return_inverse=True)
+        labels = self.labels.copy()
+        labels[self.labelled] = indices
+        return replace(self, labels=labels, classes=classes.tolist(), label_sets=None, separator=None)
 
     def _label_keys(self, rows: NDArray[np.int64]) -> list[Any]:
         """Equal for rows with the same labels."""

@@ -14,7 +14,7 @@ from graphs.support.process import allowing_gpu
 from graphs.views.builder import ArtifactBuilder
 from model.members import Member
 from model.novelty import side_by_side
-from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
+from tuner.api.inputs import as_read, dataset_of, existing_files, read, save, with_class_names
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import check_classifier_folder
 from tuner.experiment.dataset import Dataset
@@ -87,12 +87,11 @@ def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
 def audit(dataset: Any, **options: Any) -> dict[str, Any]:
     """Write the labelled rows, the likeliest mistake first."""
     given = Audit(dataset=dataset, **options)
-    if given.multi_label:
-        raise InputError("`audit` takes one label to a text. Drop --multi-label to have each combination as a class.")
     output = file_or_stream(given.output)
     corpus = _for_labelling(given, output, needs_classes=True)
     with allowing_gpu(given.gpu):
-        doubts = doubt_labels(corpus, _text_vectors(corpus, _candidates(given, corpus)))
+        vectors = _text_vectors(corpus, _candidates(given, corpus))
+        doubts = doubt_labels(corpus.with_combinations() if corpus.label_sets else corpus, vectors)
     added: dict[str, Any] = {"likelier_label": doubts.likelier, "doubt": doubts.doubt.tolist()}
     write_rows(corpus, doubts.rows.tolist(), output, header=given.header, added=added)
     doubtful = sum(label is not None for label in doubts.likelier)
@@ -109,7 +108,7 @@ def _inputs(given: Candidates) -> list[Path]:
 
 
 def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:
-    space = SearchSpace.load(given, first_stage=True).for_texts(corpus.texts).starting_from(defaults)
+    space = SearchSpace.load(as_read(given, corpus), first_stage=True).for_texts(corpus.texts).starting_from(defaults)
     for notice in (*corpus.notices, *space.strategy.notices()):
         say(notice)
     return space.on_this_machine(corpus, given.offline).first_stage(corpus)

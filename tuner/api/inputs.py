@@ -1,8 +1,9 @@
 """What the commands that train share: reading the data, and saving a classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from graphs.data.class_names import name_classes
 from graphs.data.corpus import Corpus
@@ -16,6 +17,7 @@ from tuner.experiment.dataset import Dataset
 from tuner.options import Data, Tables, file_or_stream
 from tuner.reporting.wording import command_line, flags_for
 
+Given = TypeVar("Given", bound=Data)
 _TARGETS = ("workdir", "storage", "save", "output", "predictions", "plot")  # the options that say where files go
 
 
@@ -34,6 +36,11 @@ def read(dataset: Dataset, given: Data, **how: bool) -> Corpus:
     for sheet in corpus.sheets:
         say(sheet.account)
     return corpus
+
+
+def as_read(given: Given, corpus: Corpus) -> Given:
+    """The options as if --multi-label had been given, where the file itself says that a text may have several."""
+    return replace(given, multi_label=given.multi_label or corpus.separator)
 
 
 def with_class_names(dataset: Dataset, corpus: Corpus, given: Data, configs: Sequence[Settings]) -> Dataset:

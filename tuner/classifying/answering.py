@@ -6,13 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphs.data.reading.cells import NONE_APPLIES
 from graphs.support import InputError
-from model.metrics import Probabilities, decide
+from model.metrics import Probabilities
 from model.novelty import FEWEST_FOR_NOVELTY
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
 
-__all__ = ["Readings", "answer_columns", "check_abstaining", "check_answers", "column_names", "confidences"]
+__all__ = [
+    "Readings",
+    "answer_columns",
+    "check_abstaining",
+    "check_answers",
+    "column_names",
+    "confidences",
+    "decided_labels",
+    "label_cell",
+]
 
 
 class Readings(NamedTuple):
@@ -68,7 +78,6 @@ def column_names(asked: Answers) -> list[str]:
 def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> dict[str, list[Any]]:
     """Each column's cells. A refused text has None for its label, and one with several labels a list."""
     classes = np.array(list(manifest.classes), dtype=object)
-    multi_label = bool(manifest.separator)
     probabilities = readings.probabilities
     columns = [confidences(probabilities, manifest).round(4)]
     refused = ~readings.readable
@@ -79,17 +88,28 @@ def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> di
     if asked.abstain:
         columns.append(readings.novelty.round(4))
         refused |= columns[-1] > 1 - asked.abstain
-    decided = decide(probabilities, multi_label)
-    labels = [classes[row].tolist() for row in decided] if multi_label else classes[decided]
+    labels = decided_labels(probabilities, manifest)
     kept = [None if refuse else label for label, refuse in zip(labels, refused, strict=True)]
     return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=True))
+
+
+def decided_labels(probabilities: Probabilities, manifest: Manifest) -> list[Any]:
+    """Each text's label or, where it may have several, the list of them."""
+    classes = np.array(list(manifest.classes), dtype=object)
+    lists = [classes[marks].tolist() for marks in manifest.decide(probabilities)]
+    return lists if manifest.separator else [label for (label,) in lists]
+
+
+def label_cell(label: str | list[str] | None, manifest: Manifest) -> str | None:
+    """An answer as a table holds it, so that it can be read back as a label."""
+    return ((manifest.separator or "").join(label) or NONE_APPLIES) if isinstance(label, list) else label
 
 
 def confidences(probabilities: Probabilities, manifest: Manifest) -> NDArray[np.float64]:
     """The probability of the likeliest class or, with several labels to a text, that every decision is right."""
     if not manifest.separator:
         return np.asarray(probabilities.max(axis=1))
-    by_class = np.where(decide(probabilities, True), probabilities, 1 - probabilities)
+    by_class = np.where(manifest.decide(probabilities), probabilities, 1 - probabilities)
     return np.asarray(by_class.min(axis=1) if manifest.least_sure_confidence else by_class.prod(axis=1))
 
 

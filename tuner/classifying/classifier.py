@@ -23,7 +23,7 @@ from tuner.classifying.answering import Readings, answer_columns, check_abstaini
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
 
-__all__ = ["BATCH", "Classifier", "clean_texts"]
+__all__ = ["BATCH", "Classifier", "clean_texts", "text_columns_of"]
 
 BATCH = 2048
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]")
@@ -64,7 +64,7 @@ class Classifier:
     def predict(
         self, texts: Texts, *, abstain: float | None = None, min_confidence: float | None = None
     ) -> NDArray[np.object_]:
-        """The label of each text in a list, array or Series, or in a DataFrame's text column.
+        """The label of each text in a list, array or Series, or in a DataFrame's text columns.
 
         A text that is refused, empty or unreadable gets None. If the classifier gives several labels, others get lists.
         """
@@ -146,13 +146,24 @@ class Classifier:
         return np.where(understood, novelty(self.labelled, side_by_side(vectors)), 1)
 
 
-def clean_texts(texts: Any, text_column: str | None = None) -> list[str]:
+def text_columns_of(texts: Any) -> str | list[str] | None:
+    """The columns in which `clean_texts` finds the texts, if it has a choice."""
+    if not hasattr(texts, "columns") or len(texts.columns) == 1:
+        return None
+    names = frame_table(texts, "The DataFrame", Hints()).text_names
+    return names if len(names) > 1 else names[0]
+
+
+def clean_texts(texts: Any, text_column: str | list[str] | None = None) -> list[str]:
     """The texts of a list, an array, a Series or a DataFrame, as a corpus would hold them."""
     if isinstance(texts, str | bytes):
         raise InputError("Give a list of texts, not one text: predict([text]).")
     if hasattr(texts, "columns") and len(texts.columns) != 1:
         table = frame_table(texts, "The DataFrame", Hints(text_column=text_column, or_usual=True))
-        return [table.text(row) for row in table.rows]
+        cleaned = [table.text(row) for row in table.rows]
+        for notice in table.notices:
+            say(notice)
+        return cleaned
     if getattr(texts, "ndim", 1) == 2 and texts.shape[1] == 1:
         texts = np.asarray(texts, object)[:, 0]
     cells = list(texts)

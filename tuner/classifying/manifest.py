@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graphs.support import InputError, check_format, check_output, digest, path_digest, validated
 from graphs.support.scratch import sweep
 from model.members import Model
+from model.metrics import Probabilities, decide
 from tuner.migrations import EARLIER_PARTS, must_be_sealed, upgrade_manifest
 from tuner.version import FORMAT
 
@@ -41,9 +44,10 @@ class Manifest(BaseModel):
     classes: dict[str, NonNegativeInt]
     temperature: PositiveFloat
     texts: PositiveInt
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
     label_column: str | None = None
     separator: str | None = None
+    none_applies: bool = False
     novelty_views: list[str] = []
     exact_neighbours: bool = False
     saved: str | None = None
@@ -58,6 +62,11 @@ class Manifest(BaseModel):
         if listed := params.get("members"):  # each also names its encoder, for readers
             params["members"] = [{key: each[key] for key in ("model", "weight", "params")} for each in listed]
         return Model.parse(self.model, params)
+
+    def decide(self, probabilities: Probabilities) -> NDArray[np.bool_]:
+        """The classes that it gives texts with these probabilities. [texts, classes]"""
+        decided = decide(probabilities, bool(self.separator), self.none_applies)
+        return np.asarray(decided if self.separator else decided[:, None] == np.arange(len(self.classes)))
 
     def sealed(self) -> str:
         """The file's text, with a digest of all the rest."""

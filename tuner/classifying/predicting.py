@@ -11,7 +11,7 @@ from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
 from graphs.data.writing import with_added, write_table
 from graphs.support import stage
-from tuner.classifying.answering import column_names
+from tuner.classifying.answering import column_names, label_cell
 from tuner.classifying.classifier import BATCH, Classifier
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
@@ -24,7 +24,6 @@ def write_labelled(
 ) -> dict[str, Any]:
     """Label rows, each given with its text, and write them batch by batch. Returns the counts of `predict`'s JSON."""
     classifier.check(asked)  # before anything is written
-    separator = classifier.manifest.separator
     labels = Counter(dict.fromkeys(classifier.classes_, 0))
     counts = {"rows": 0, "refused": 0}
 
@@ -35,7 +34,7 @@ def write_labelled(
             for row, label, *rest in zip(own_cells, *answers.values(), strict=True):
                 labels.update([label] if isinstance(label, str) else label or ())
                 counts["refused"] += label is None
-                yield [*row, separator.join(label) if label and separator else label, *rest]
+                yield [*row, label_cell(label, classifier.manifest), *rest]
             counts["rows"] += len(batch)
             advance(len(batch))
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,16 +25,22 @@ class Stored(BaseModel):
 
 
 class Dataset(Stored):
-    """Its files as the user typed them, the `reading` flags of `Hints`, and the fingerprint that it must have."""
+    """Its files as the user typed them, the `reading` flags of `Hints`, and the fingerprint that it must have.
+
+    Attributes:
+        layouts: Unless it is given, only data without a fingerprint is read with them, as the others were not.
+    """
 
     source: str
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
     label_column: str | None = None
     header: bool = True
     sheet: str | None = None
     encoding: str | None = None
     unlabelled_values: list[str] = []
     multi_label: str | None = None
+    separator: str | None = Field(default=None, exclude_if=operator.not_)
+    layouts: bool | None = Field(default=None, exclude_if=lambda value: value is None)
     literal: bool = Field(default=False, exclude_if=operator.not_)
     unlabelled: list[str] = []
     labels: list[str] = []
@@ -43,7 +49,7 @@ class Dataset(Stored):
 
     def load(self, frame: Any = None, **how: bool) -> Corpus:
         """Read the corpus, from `frame` if there is one, as `load_dataset` does. It is refused if it has changed."""
-        hints = Hints(**self.model_dump(include=set(Hints.__annotations__)))
+        hints = Hints(**self.model_dump(include=set(Hints.__annotations__)) | {"layouts": self._with_layouts})
         corpus = load_dataset(self.source if frame is None else frame, hints, self.unlabelled, self.labels, **how)
         if self.fingerprint not in (None, corpus.fingerprint):
             raise InputError(
@@ -52,6 +58,14 @@ class Dataset(Stored):
                 "again, or name it with --dataset to use it all the same."
             )
         return corpus
+
+    def pinned_to(self, corpus: Corpus) -> Self:
+        """For a record, which must always read this very corpus."""
+        return self.model_copy(update={"fingerprint": corpus.fingerprint, "layouts": self._with_layouts})
+
+    @property
+    def _with_layouts(self) -> bool:
+        return not self.fingerprint if self.layouts is None else self.layouts
 
     def files(self) -> list[Path]:
         """The user's files behind the corpus."""

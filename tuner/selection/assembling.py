@@ -13,7 +13,7 @@ from graphs.views.hiding import without_words
 from model.calibration import fit_temperature
 from model.intervals import Answers, estimate, estimate_left_out
 from model.members import Member, TrainedModel, encoder_of
-from model.metrics import TEST_METRICS, Labels, Probabilities, decide
+from model.metrics import TEST_METRICS, Labels, Probabilities, decide_like, has_classless
 from model.novelty import FEWEST_FOR_NOVELTY, fit_novelty, side_by_side
 from model.task import Rows
 from tuner.classifying.classifier import Classifier
@@ -51,7 +51,7 @@ def assemble(
     vectors = {key: views[key].row_vectors(distinct) for key in telling if len(distinct) >= FEWEST_FOR_NOVELTY}
     vectors = {key: views[key].uncentred(each) for key, each in vectors.items() if each.size}
     if vectors:
-        labelled |= fit_novelty(side_by_side(list(vectors.values())), corpus.marks(distinct))
+        labelled |= fit_novelty(side_by_side(list(vectors.values())), _with_none(corpus.marks(distinct)))
 
     described = [_describe(member) for member in model.members]
     files = [mark for path in dataset.files() if path.is_file() for mark in file_marks(path)]
@@ -63,19 +63,22 @@ def assemble(
         classes=dict(zip(corpus.classes, corpus.marks(rows).sum(axis=0).tolist(), strict=True)),
         temperature=fit_temperature(*zip(*held_out, strict=True)) if held_out else 1.0,
         texts=len(corpus.texts),
-        text_column=dataset.text_column or next((each.columns[each.text_index] for each in corpus.sheets), None),
+        text_column=dataset.text_column or _text_column(corpus),
         label_column=dataset.label_column,
-        separator=dataset.multi_label,
+        separator=dataset.multi_label or corpus.separator,
+        none_applies=has_classless(corpus.targets(rows)),
         novelty_views=list(vectors),
         origin={"dataset": corpus.name, "fingerprint": corpus.fingerprint} | origin,
     )
     return Classifier(manifest, views, trained.weights, labelled)
 
 
-def scores(probabilities: Probabilities, labels: Labels, texts: Labels, left_out: bool = False) -> dict[str, Any]:
-    """Each metric's mean and interval, on test texts or on training texts that were `left_out` in turn."""
+def scores(
+    probabilities: Probabilities, labels: Labels, texts: Labels, left_out: bool = False, learnt: Labels | None = None
+) -> dict[str, Any]:
+    """Each metric's mean and interval, on training texts that were `left_out` in turn, or on others than `learnt`."""
     multi_label = labels.ndim == 2
-    answers = Answers(texts, labels, decide(probabilities, multi_label))
+    answers = Answers(texts, labels, decide_like(probabilities, labels if learnt is None else learnt))
     sizes = int(texts.max()) + 1, probabilities.shape[1]
     estimates = estimate_left_out(answers, *sizes) if left_out else estimate([answers], *sizes)
     return {metric: estimates[metric].alone() for metric in (estimates if multi_label else TEST_METRICS)}
@@ -83,7 +86,18 @@ def scores(probabilities: Probabilities, labels: Labels, texts: Labels, left_out
 
 def score_on_test(trained: TrainedModel, corpus: Corpus, rows: Rows) -> dict[str, Any]:
     """`scores` on rows whose labels the model has not seen."""
-    return scores(trained.predict(rows), corpus.targets(rows), corpus.first_copies[rows])
+    learnt = trained.tasks[0].train.labels
+    return scores(trained.predict(rows), corpus.targets(rows), corpus.first_copies[rows], learnt=learnt)
+
+
+def _with_none(marks: Labels) -> Labels:
+    """Texts to which no class applies are like a class of their own, and those like them are no strangers."""
+    return np.column_stack([marks, ~marks.any(axis=1)]) if has_classless(marks) else marks
+
+
+def _text_column(corpus: Corpus) -> str | list[str] | None:
+    names = corpus.sheets[0].text_names if corpus.sheets else []
+    return names if len(names) > 1 else next(iter(names), None)
 
 
 def _describe(member: Member) -> dict[str, Any]:

@@ -1,14 +1,30 @@
 """From a cell of any format to a clean text or label."""
 
+import ast
 import json
 import re
 import unicodedata
+import warnings
+from contextlib import suppress
 
-__all__ = ["SQL_NULL", "as_written", "clean_label", "clean_text", "is_blank", "is_figure", "is_null", "mend_surrogates"]
+__all__ = [
+    "NONE_APPLIES",
+    "SQL_NULL",
+    "as_written",
+    "clean_label",
+    "clean_text",
+    "is_blank",
+    "is_figure",
+    "is_null",
+    "mend_surrogates",
+    "parse_literal",
+]
 
+NONE_APPLIES = "[]"  # the label of a text that has been looked at, and belongs to no class
 SQL_NULL = r"\N"  # how MySQL, PostgreSQL and Hive export a null
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ_]*|true|false", re.IGNORECASE)
+_NOT_A_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -41,6 +57,17 @@ def is_blank(cell: object) -> bool:
 def is_figure(cell: object) -> bool:
     """Whether a cell is a number, an amount, a date or a truth value."""
     return bool(_FIGURE.fullmatch(as_written(cell).strip()))
+
+
+def parse_literal(cell: object) -> object:
+    """The list or object that a cell spells in JSON or, as pandas saves it, in Python. Any other cell as it is."""
+    if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{"))):
+        return cell
+    for parse in (json.loads, ast.literal_eval):
+        # Python warns of escapes that it does not know.
+        with suppress(*_NOT_A_LITERAL), warnings.catch_warnings(action="ignore"):
+            return parse(cell.strip())
+    return cell
 
 
 def mend_surrogates(text: str) -> str:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.corpus import UNLABELLED, Corpus, Sheet, returned_identity
-from graphs.data.reading.cells import as_written, clean_label, is_blank
+from graphs.data.corpus import NO_CLASS, UNLABELLED, Corpus, Sheet, returned_identity
+from graphs.data.reading.cells import NONE_APPLIES, as_written, clean_label, is_blank
+from graphs.data.reading.columns import Columns, listing
 from graphs.data.reading.erasing import erased_texts
 from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
@@ -19,12 +20,14 @@ from graphs.data.reading.labels import (
     REFUSALS,
     VERDICT,
     check_classes,
+    check_repeated,
     corrections,
     encode_labels,
     encode_split,
     labels_in,
 )
 from graphs.data.reading.limits import MAX_BYTES, MAX_ROWS
+from graphs.data.reading.several import free_separator, has_several, settle_empty_lists
 from graphs.data.reading.tables import Table, frame_table, open_table, unpacked_name
 from graphs.support import InputError
 
@@ -58,6 +61,9 @@ def read_corpus(
     else:
         builder = _Builder(frame_table(source, "The DataFrame", hints))
         name = "dataframe"
+    if needs_classes and hints.layouts:
+        builder.check_repeated()
+    hints = builder.hints_for_others()
     for path in unlabelled:
         with open_table(path, hints.for_more_texts(), MAX_BYTES) as table:
             builder.add_unlabelled(table)
@@ -81,21 +87,38 @@ class _Builder:
         self._sheets: list[Sheet] = []
         self._notices: list[str] = []
         rows = self._rows(table)
-        self._own_labels = _labels(table, rows)
+        self._separator = table.request.hints.multi_label
+        self._own_labels = self._labels_of(table, rows)
         self._add(table, rows, self._own_labels, table.account(len(rows), labels=True))
+
+    def check_repeated(self) -> None:
+        table = self._first
+        names = [table.columns[at] for at in (table.labels.columns if table.labels else ())]
+        has_usual_name = len(names) > 1 or bool(Columns(Hints()).label.matches(names))
+        check_repeated(self._own_labels, has_usual_name, table.source)
+
+    def hints_for_others(self) -> Hints:
+        """Further files are likely to have the columns of the first, and `suggest` and `audit` give them those."""
+        table = self._first
+        hints = table.request.hints
+        if not hints.layouts:
+            return hints
+        label_column = hints.label_column if table.label_index is None else table.columns[table.label_index]
+        text_columns = table.text_names if hints.header else hints.text_columns
+        return replace(hints, text_column=text_columns, label_column=label_column, multi_label=self._separator)
 
     def add_unlabelled(self, table: Table) -> None:
         rows = self._rows(table)
         self._add(table, rows, [[] for _ in rows], table.account(len(rows)))
         self._notices += table.notices
-        if table.label_index is not None:
+        if table.labels:
             self._notices.append(f"Ignored the labels in {table.source}, which was given as unlabelled.")
 
     def add_labels(self, table: Table) -> None:
         rows = self._rows(table)
         given = [
             (row, [_INERT.sub("", label) for label in labels])
-            for row, labels in zip(rows, _labels(table, rows), strict=True)
+            for row, labels in zip(rows, self._labels_of(table, rows), strict=True)
             if labels
         ]
         keys = list(map(returned_identity, self._texts))
@@ -114,8 +137,11 @@ class _Builder:
 
     def build(self, name: str, splits: bool) -> Corpus:
         table = self._first
-        label_sets, classes = encode_labels(self._labels, table.request)
+        none = NONE_APPLIES if table.request.hints.layouts else None
+        named = [[label for label in row if label != none] for row in self._labels]
+        label_sets, classes = encode_labels(named, table.request)
         labels = np.array([row[0] if row else UNLABELLED for row in label_sets], np.int64)
+        labels[[row == [none] for row in self._labels]] = NO_CLASS
         return Corpus(
             name,
             self._texts,
@@ -124,7 +150,8 @@ class _Builder:
             self._held_out(labels != UNLABELLED) if splits else None,
             report={"rows": len(labels), "blank_rows": self._blank_rows, **_count_texts(self._texts, labels)},
             notices=(*table.notices, *_joined_rows(self._texts, classes, table.source), *self._notices),
-            label_sets=label_sets if table.request.hints.multi_label else None,
+            label_sets=label_sets if self._separator else None,
+            separator=self._separator,
             descriptions={str(number): name for number, name in enumerate(table.class_names)},
             sheets=self._sheets,
         )
@@ -132,7 +159,7 @@ class _Builder:
     def _held_out(self, labelled: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
         table = self._first
         matches = table.request.wanted.split.matches(table.columns)
-        columns = [at for at in matches if at not in (table.label_index, table.text_index)]
+        columns = [at for at in matches if at not in (table.label_index, *table.text_indices)]
         if len(columns) > 1:
             raise InputError(f"{table.source} has more than one split column. Keep one.")
         if not columns:
@@ -145,7 +172,15 @@ class _Builder:
     def _add(self, table: Table, rows: list[Row], labels: list[list[str]], account: str) -> None:
         self._texts += map(table.text, rows)
         self._labels += labels
-        self._sheets.append(Sheet(table.columns, table.text_index, table.label_index, rows, account))
+        label_indices = table.labels.columns if table.labels else ()
+        self._sheets.append(Sheet(table.columns, table.text_indices, label_indices, rows, account))
+
+    def _labels_of(self, table: Table, rows: Sequence[Row]) -> list[list[str]]:
+        labels = _labels(table, rows)
+        if not self._separator and has_several(table, labels):
+            self._separator = free_separator(label for row in (*self._labels, *labels) for label in row)
+            table.notices.append(f"In {table.source} a text may have several labels, so each class is decided alone.")
+        return settle_empty_lists(table, labels, bool(self._separator))
 
     def _rows(self, table: Table) -> list[Row]:
         """Those that are not blank."""
@@ -159,7 +194,7 @@ class _Builder:
             rows.append(row)
         if not any(map(table.text, rows)):
             raise InputError(
-                f"{table.source} has no text in its column {table.columns[table.text_index]!r}. "
+                f"{table.source} has no text in its column {listing(table.text_names)}. "
                 "Fill it, or choose another with --text-column."
             )
         return rows
@@ -167,12 +202,11 @@ class _Builder:
 
 def _labels(table: Table, rows: Sequence[Row]) -> list[list[str]]:
     """Each row's labels, and none where the file itself says that a cell is no label."""
-    at = table.label_index
-    if at is None:
+    if not table.labels:
         return [[] for _ in rows]
-    cells = [None if table.class_names and as_written(row[at]) == "-1" else row[at] for row in rows]
+    cells = [None if table.class_names and as_written(cell) == "-1" else cell for cell in map(table.labels.read, rows)]
     for other, name in enumerate(table.columns):
-        if clean_label(name).lower() == VERDICT and other not in (at, table.text_index):
+        if clean_label(name).lower() == VERDICT and other not in (*table.labels.columns, *table.text_indices):
             answers = [clean_label(row[other]).lower() for row in rows]
             refused = sum(answer in REFUSALS for answer in answers)
             if refused and set(answers) <= {"accept", "", *REFUSALS}:

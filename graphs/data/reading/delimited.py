@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
@@ -20,25 +21,28 @@ csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
 class _Layout(NamedTuple):
     separator: str
+    quote: str
     header: HeaderRow
     sample: list[list[str]]
     names: list[str]  # the header's cells, or else those of the first row that has any
 
-    def merit(self) -> tuple[int, bool, int]:
-        """Prefer known column names, then several columns, then rows as wide as the header."""
+    def merit(self) -> tuple[int, bool, int, int]:
+        """Prefer known column names, several columns, rows as wide as the header, and no space after a separator."""
         width = len(self.names)
-        return self.header.named, width > 1, sum(len(row) == width for row in self.sample)
+        spaced = sum(cell.startswith(" ") for row in self.sample for cell in row[1:])  # as after a comma in prose
+        return self.header.named, width > 1, sum(len(row) == width for row in self.sample), -spaced
 
 
 def read_delimited(text: TextIO, request: Request) -> Grid:
     """Read a table, whichever of the usual separators it has."""
-    separator, header, _, names = find_layout(text, request)
+    separator, quote, header, _, names = find_layout(text, request)
     dialect: dict[str, Any] = {
         "delimiter": separator if len(names) > 1 else _NO_SEPARATOR,
+        "quotechar": quote,
         "skipinitialspace": len(names) > 1 and all(name.startswith(" ") for name in names[1:]),
         "strict": True,  # or an unclosed quote would swallow the rows after it
     }
-    if dialect["delimiter"] == "\t" and _quotes_are_text(text, header.position, len(names)):
+    if dialect["delimiter"] == "\t" and quote == '"' and _quotes_are_text(text, header.position, len(names)):
         dialect["quoting"] = csv.QUOTE_NONE
     return below_header(_numbered_rows(text, dialect, request.source), header.position, request)
 
@@ -50,14 +54,27 @@ def find_layout(text: TextIO, request: Request) -> _Layout:
     lines = [line[:_SAMPLE_LENGTH] for line in text.readlines(_SAMPLE_LENGTH)]
     may_be_a_list = not (request.hints.header or request.needs_columns)
     layouts = []
-    for separator in ("\t", ",", ";", "|", _NO_SEPARATOR):
-        sample = list(islice(csv.reader(lines, delimiter=separator), HEADER_ROWS)) or [[]]
+    usual = [*(request.hints.separator or ""), "\t", ",", ";", "|", _NO_SEPARATOR]
+    for separator in request.separator or usual:
+        quote = _quote(lines, separator)
+        sample = list(islice(csv.reader(lines, delimiter=separator, quotechar=quote), HEADER_ROWS)) or [[]]
         is_ragged = len({len(row) for row in sample if row}) > 1
-        if not (may_be_a_list and is_ragged and separator in ",;|"):
+        if not (may_be_a_list and is_ragged and separator in ",;|") or request.separator:
             header = request.wanted.find_header(sample)
             names = sample[header.position] or next(filter(None, sample), [])
-            layouts.append(_Layout(separator, header, sample, names))
+            layouts.append(_Layout(separator, quote, header, sample, names))
     return max(layouts, key=_Layout.merit)
+
+
+def _quote(lines: list[str], separator: str) -> str:
+    """An apostrophe if cells are enclosed in those, and only that gives every row the same width."""
+
+    def is_even(quote: str) -> bool:
+        return len({len(row) for row in csv.reader(lines, delimiter=separator, quotechar=quote) if row}) == 1
+
+    edge = re.escape(separator)
+    enclosed = re.compile(rf"(?:^|{edge})'[^']*{edge}.*'(?:{edge}|\s*$)")
+    return "'" if any(map(enclosed.search, lines)) and is_even("'") and not is_even('"') else '"'
 
 
 def _quotes_are_text(text: TextIO, skip: int, width: int) -> bool:

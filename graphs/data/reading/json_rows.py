@@ -129,5 +129,7 @@ def _objects(records: Iterable[Any], source: str) -> Iterator[dict[str, Any]]:
             yield record
         elif record is None or isinstance(record, str):
             yield {"text": record}
+        elif isinstance(record, list) and list(map(type, record)) == [str, dict]:  # spaCy's text and its annotations
+            yield {"text": record[0], **record[1]}
         else:
             raise InputError(f'{source}, record {number}: expected {{"text": ...}}, found {str(record)[:40]}.')

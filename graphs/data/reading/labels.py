@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.reading.cells import SQL_NULL, as_written, clean_label, is_blank
+from graphs.data.reading.cells import NONE_APPLIES, SQL_NULL, as_written, clean_label, is_blank
 from graphs.data.reading.grids import Request
 from graphs.data.reading.limits import MAX_CLASSES
 from graphs.support import InputError
@@ -20,6 +20,7 @@ __all__ = [
     "SPLIT_NAMES",
     "VERDICT",
     "check_classes",
+    "check_repeated",
     "corrections",
     "encode_labels",
     "encode_split",
@@ -32,6 +33,9 @@ SPLIT_NAMES = ("train", "training", "validation", "valid", "val", "dev", "test")
 VERDICT = "answer"  # Prodigy's column for whether the label beside it holds
 REFUSALS = ("reject", "ignore")
 _PLACEHOLDERS = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsup", "todo", "tbd"}
+_FEWEST_TO_TELL = 8
+_MOST_LONE = 0.8
+_CLASS_NAME = re.compile(r"[^\s\d,;]+( [^\s\d,;]+){0,3}")  # not an id or a sentence
 _NEGATIVE_NUMBER = re.compile(r"-\d*[.,]?\d+")
 _QUOTED = re.compile("'[^']*'" + '|"[^"]*"')
 _QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern})\s*,?\s*)*\]")  # a list that pandas has saved as CSV
@@ -40,7 +44,7 @@ Labelled = Iterable[tuple[str, list[str]]]  # texts with their labels
 
 
 def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
-    """Each cell's labels, cleaned: none if it is unlabelled, and several only under --multi-label."""
+    """Each cell's labels, cleaned: none if it is unlabelled, and `NONE_APPLIES` for an empty list."""
     separator = request.hints.multi_label
     clean = cache(clean_label)
     blank = {"", *map(label_key, map(clean, request.hints.unlabelled_values))}
@@ -53,14 +57,8 @@ def labels_in(cells: Sequence[object], request: Request) -> list[list[str]]:
         if separator and isinstance(cell, str):
             is_list = _QUOTED_LIST.fullmatch(cell.strip())
             parts = [part[1:-1] for part in _QUOTED.findall(cell)] if is_list else cell.split(separator)
-        cleaned = map(clean, map(as_written, parts))
-        labels = [label for label in cleaned if label != null and label_key(label) not in blank]
-        if len(set(labels)) > 1 and not separator:
-            raise InputError(
-                f"{request.source} has the labels {str(cell)[:40]} for one text. "
-                "Give each text one plain label, or use `shorttune fit --multi-label ,`."
-            )
-        rows.append(labels)
+        cleaned = map(clean, map(as_written, parts or [NONE_APPLIES if request.hints.layouts else ""]))
+        rows.append([label for label in cleaned if label != null and label_key(label) not in blank])
     return rows
 
 
@@ -145,6 +143,20 @@ def check_classes(classes: Sequence[str], source: str, notices: Sequence[str] = 
         raise InputError(f"{source} has only one class, {classes[0]!r}. Label texts of at least one other.{why}")
 
 
+def check_repeated(labels: Sequence[Sequence[str]], has_usual_name: bool, source: str) -> None:
+    """Refuse a column in which nearly every row is its own class, unless it plainly has one example of each."""
+    counts = Counter(label_key(label) for row in labels for label in row)
+    lone = [row[0] for row in labels if row and all(counts[label_key(label)] == 1 for label in row)]
+    if len(labels) < _FEWEST_TO_TELL or len(lone) <= _MOST_LONE * len(labels):
+        return
+    if not (has_usual_name and all(map(_CLASS_NAME.fullmatch, lone))):
+        raise InputError(
+            f"{len(lone):,} of the {len(labels):,} rows of {source} would each be a class of its own, such as "
+            f"{lone[0][:40]!r}. Check --label-column and --separator. If each class has one example, label more, "
+            "or name the classes with --class-names."
+        )
+
+
 def _without_minus_one(labels: Sequence[Sequence[str]], request: Request) -> Sequence[Sequence[str]]:
     """Unless it is a class. scikit-learn and Hugging Face write -1 for a text without a label."""
     marked = sum("-1" in row for row in labels)
@@ -169,9 +181,11 @@ def _doubts(classes: list[str], request: Request) -> Iterator[str]:
         bare = label.rstrip(".,;:!。")
         if bare != label and label_key(bare) in map(label_key, classes):
             yield f"{label!r} and {bare!r} are two classes. If they are one, spell them alike."
-    for separator in "" if request.hints.multi_label else "|;,+/&":
+    for separator in "" if request.hints.multi_label else "|;,+/&#":
         joined = ((label, [part.strip() for part in label.split(separator)]) for label in classes if separator in label)
-        if several := [label for label, parts in joined if separator == "|" or set(parts) & set(classes)]:
+        if several := [
+            label for label, parts in joined if separator == "|" or (all(parts) and set(parts) & set(classes))
+        ]:
             yield (
                 f"{several[0]!r} is read as one class. "
                 f"If it is several labels, use `shorttune fit --multi-label {shlex.quote(separator)}`."

@@ -1,5 +1,6 @@
 """Text whose suffix names no format: one text per line, unless it plainly is something else."""
 
+import csv
 import json
 import re
 from collections.abc import Iterator
@@ -8,20 +9,25 @@ from typing import TextIO
 from graphs.data.reading.delimited import find_layout, read_delimited
 from graphs.data.reading.grids import Grid, Request, Row
 from graphs.data.reading.json_rows import read_json
+from graphs.data.reading.rasa import MARKDOWN_INTENT, read_rasa_markdown
 
 __all__ = ["read_text"]
 
 _JSON_OBJECTS = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+_DOCCANO_QUOTED = re.compile(r'"(?:__label__| ).* (?:__comment__.*)?"')  # it writes each line as a cell of CSV
+_DOCCANO_COMMENTS = re.compile(r" __comment__.*")
 
 
 def read_text(text: TextIO, request: Request) -> Grid:
-    """Read JSON, fastText's format, a table or a list of texts."""
+    """Read JSON, fastText's or Rasa's format, a table or a list of texts."""
     start = text.read(4096)
     if request.hints.header and _is_json(start, text):
         return read_json(text, request)
-    if _FASTTEXT_LABEL.search(start.strip().partition("\n")[0]):
-        return Grid(["text", "label"], _fasttext_rows(text), "fastText's format")
+    if _is_fasttext(start, text, request):
+        return Grid(["text", "label"], _fasttext_rows(text, request), "fastText's format")
+    if MARKDOWN_INTENT.search(start):
+        return read_rasa_markdown(text)
     if request.needs_columns or _has_header(text, request):
         return read_delimited(text, request)
     text.seek(0)
@@ -39,7 +45,7 @@ def _is_json(start: str, text: TextIO) -> bool:
 
 def _has_header(text: TextIO, request: Request) -> bool:
     """Taking a text such as "Question, can I pay later" for a header would lose it."""
-    separator, header, sample, _ = find_layout(text, request)
+    separator, _, header, sample, _ = find_layout(text, request)
     names = sample[header.position]
     rows = [row for row in sample if any(row)]
     exact, plain, *others = request.wanted.text.tiers(names)
@@ -54,8 +60,20 @@ def _has_header(text: TextIO, request: Request) -> bool:
     return header.named == 2 or (rows[0] is names and all(len(row) == len(names) for row in rows))
 
 
-def _fasttext_rows(text: TextIO) -> Iterator[Row]:
+def _is_fasttext(start: str, text: TextIO, request: Request) -> bool:
+    """Its first lines may have no label."""
+    if _FASTTEXT_LABEL.search(start.strip().partition("\n")[0]):
+        return True
+    text.seek(0)
+    has_labels = any(_FASTTEXT_LABEL.search(line.removeprefix('"')) for line in text if "__label__" in line)
+    return has_labels and not _has_header(text, request)
+
+
+def _fasttext_rows(text: TextIO, request: Request) -> Iterator[Row]:
     text.seek(0)
     for line in text:
+        if request.hints.layouts:
+            is_quoted = _DOCCANO_QUOTED.fullmatch(line.rstrip("\r\n"))
+            line = _DOCCANO_COMMENTS.sub("", next(csv.reader([line]))[0] if is_quoted else line)
         labels = _FASTTEXT_LABEL.findall(line)
         yield _FASTTEXT_LABEL.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels)

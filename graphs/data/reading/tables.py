@@ -1,21 +1,26 @@
-"""One way in for every format: a table of lazy rows with a known text column."""
+"""One way in for every format: a table of lazy rows with known text columns."""
 
+import shlex
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from graphs.data.reading.cells import SQL_NULL, clean_text, is_blank
-from graphs.data.reading.columns import HEADER_ROWS, listing
+from graphs.data.reading.columns import HEADER_ROWS, Columns, listing
 from graphs.data.reading.delimited import read_delimited
+from graphs.data.reading.doc_bin import read_doc_bin
 from graphs.data.reading.folders import read_folder
-from graphs.data.reading.grids import Grid, Request, Row, refusing
+from graphs.data.reading.grids import Grid, LabelReader, Request, Row, refusing
 from graphs.data.reading.hints import Hints
 from graphs.data.reading.json_rows import read_json
+from graphs.data.reading.layouts import apply_layouts
 from graphs.data.reading.lines import read_text
-from graphs.data.reading.parquet import read_parquet
+from graphs.data.reading.parquet import parquet_parts, read_parquet, read_partitioned
+from graphs.data.reading.rasa import read_rasa_yaml
 from graphs.data.reading.workbooks import read_workbook
 from graphs.support import InputError
 from graphs.support.streams import check_size, decode, open_bytes, peek
@@ -33,7 +38,8 @@ class Table:
 
     Attributes:
         columns: The column names as written.
-        text_index: The position of the text column, and `label_index` that of the label column if there is one.
+        text_indices: The positions of the text columns.
+        labels: Where and how it keeps its labels, if it has any. `label_index` is the position of a lone column.
         rows: Every row, blank ones too, with one cell per column as written. Readable once.
         class_names: What the file calls the labels 0, 1, 2 and so on, if it says.
         notices: What the reader decided that the user should know.
@@ -45,36 +51,57 @@ class Table:
         self.request = request
         self.source = request.source
         self.notices = request.notices
+        grid = apply_layouts(grid, request) if request.hints.layouts else grid
         self.columns = grid.columns
         sample = list(islice(grid.rows, HEADER_ROWS))
-        self.text_index, self.label_index = request.wanted.choose(self.columns, sample, self.source, grid.has_header)
+        wanted = Columns(request.hints.for_texts_alone()) if grid.labels else request.wanted
+        self.text_indices, at = wanted.choose(self.columns, sample, self.source, grid.has_header, grid.offered)
+        self.labels = grid.labels or (None if at is None else LabelReader([at], itemgetter(at)))
+        self.label_index = self.labels.columns[0] if self.labels and len(self.labels.columns) == 1 else None
         self.class_names = grid.class_names.get(self.label_index, ())
-        self.rows = self._noting_a_fence(chain(sample, grid.rows))
+        self.rows = chain(sample, grid.rows)
         self._layout = grid.layout
+        self._note_text_columns()
+
+    @property
+    def text_names(self) -> list[str]:
+        """Those of the text columns."""
+        return [self.columns[at] for at in self.text_indices]
 
     def text(self, row: Row) -> str:
-        """A row's text, cleaned as the texts of a corpus are."""
-        cell = row[self.text_index]
+        """A row's text, cleaned as the texts of a corpus are. Each of several columns gives a line of it."""
+        return "\n".join(filter(None, (self._text_in(row, at) for at in self.text_indices)))
+
+    def account(self, rows: int, *, labels: bool = False) -> str:
+        """Say what was read, so that a wrong guess is seen."""
+        parts = [self._layout, f"texts in {' and '.join(map(repr, self.text_names))}"]
+        if labels and self.labels:
+            parts.append(f"labels in {listing([self.columns[at] for at in self.labels.columns])}")
+        return f"Read {rows:,} rows of {self.source}: {', '.join(filter(None, parts))}."
+
+    def _text_in(self, row: Row, at: int) -> str:
+        cell = row[at]
         if isinstance(cell, (list, dict)):
             raise InputError(
-                f"The column {self.columns[self.text_index]!r} of {self.source} holds {str(cell)[:40]}, "
+                f"The column {self.columns[at]!r} of {self.source} holds {str(cell)[:40]}, "
                 "which is not one text. Flatten it, or choose another with --text-column."
             )
         text = clean_text(cell)
         return "" if text == SQL_NULL and not self.request.hints.literal else text
 
-    def account(self, rows: int, *, labels: bool = False) -> str:
-        """Say what was read, so that a wrong guess is seen."""
-        roles = {"texts": self.text_index, "labels": self.label_index if labels else None}
-        columns = [f"{role} in {self.columns[at]!r}" for role, at in roles.items() if at is not None]
-        return f"Read {rows:,} rows of {self.source}: {', '.join(filter(None, [self._layout, *columns]))}."
-
-    def _noting_a_fence(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """A table that was pasted from a chat often ends with the fence of its code block."""
-        for number, row in enumerate(rows, 1):
-            if isinstance(row[0], str) and row[0].strip() == "```" and all(map(is_blank, row[1:])):
-                self.notices.append(f"{self.source}, data row {number}: ``` is read as a row. Remove it if it is none.")
-            yield row
+    def _note_text_columns(self) -> None:
+        given = self.request.hints.text_columns
+        names = self.text_names
+        if len(names) < len(given):
+            self.notices.append(
+                f"The texts of training were in {listing(given)}, but of these {self.source} has only "
+                f"{listing(names)}. If it has the rest under other names, give --text-column for each."
+            )
+        elif len(names) > max(len(given), 1):
+            self.notices.append(
+                f"Both {names[0]!r} and {names[1]!r} of {self.source} are read as the text. "
+                f"For one alone, give such as --text-column {shlex.quote(names[1])}."
+            )
 
 
 @contextmanager
@@ -82,7 +109,8 @@ def open_table(path: Path | None, hints: Hints | None = None, max_bytes: int | N
     """Open a file or folder, or standard input for None. Read it inside the block."""
     request = Request(str(path or "standard input"), hints or Hints(), max_bytes)
     if path and path.is_dir():
-        yield Table(read_folder(path, request), request)
+        parts = parquet_parts(path)
+        yield Table(read_partitioned(path, parts, request) if parts else read_folder(path, request), request)
         return
     with open_bytes(path, max_bytes) as stream, ExitStack() as stack:
         name = unpacked_name(path or Path("-"))
@@ -128,9 +156,13 @@ def _read_grid(stream: BinaryIO, suffix: str, request: Request) -> Grid:
         raise InputError(f"{request.source} is not a workbook, so it has no sheets. Drop --sheet.")
     if magic == b"PAR1\x15" or suffix == ".parquet":
         return read_parquet(stream, request)
+    if suffix == ".spacy":
+        return read_doc_bin(stream, request)
     text = decode(stream, request.source, request.notices, request.hints.encoding)
-    if suffix in (".csv", ".tsv"):
+    if suffix in (".csv", ".tsv") or request.separator:
         return read_delimited(text, request)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return read_json(text, request)
+    if suffix in (".yml", ".yaml"):
+        return read_rasa_yaml(text, request)
     return read_text(text, request)

@@ -182,7 +182,7 @@ def test_unlabelled_files_are_appended_and_never_held_out(read, tmp_path):
 
 def test_columns_are_chosen_by_tier_or_by_the_user(read):
     content = "title,text,type,label\na,b,c,d\ne,f,g,h\n"
-    assert rows_of(read(content))[0] == ("b", "d")
+    assert rows_of(read(content))[0] == ("a\nb", "d")
     assert rows_of(read(content, text_column="Title", label_column="type"))[0] == ("a", "c")
     assert len(read("a,b\nwhy,question\nhi,other\n", text_column="a", label_column="b").texts) == 2
 
@@ -207,7 +207,7 @@ def test_columns_are_chosen_by_tier_or_by_the_user(read):
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "damaged gzip"),
         ("a.jsonl", '{"text": "a"}\n{"text": }\n', "line 2, column 10"),
         ("a.json", '[{"text": "a", "text": "b"}]', "the key 'text' is repeated"),
-        ("a.json", '[{"text": "a", "label": ["x", "y"]}]', "one plain label"),
+        ("a.json", '[{"text": "a", "label": [{"x": "y"}]}]', "one plain label"),
         ("a.json", '[{"text": {"en": "a"}, "label": 1}]', "not one text"),
         ("a.json", '{"text": ["a", "b"], "label": [1]}', "differ in length"),
         ("a.json", '{"a": [], "b": []}', "no clear list"),

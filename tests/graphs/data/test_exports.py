@@ -96,7 +96,7 @@ def test_an_export_gives_the_rows_of_a_clean_file(write, name):
 @pytest.mark.parametrize(
     ("name", "content", "choice"),
     [
-        ("a.txt", lines("{label}\t{text}"), 0),
+        ("a.txt", lines("{label}\t{text}\t{n}"), 0),
         ("a.csv", lines("{n},{text},{label}"), 0),
         ("a.tsv", lines("{label}\t{text}", "what it is\twhat they wrote\n"), 1),
     ],
@@ -244,7 +244,6 @@ def test_a_given_encoding_is_used(write):
         ("a.csv", "comments,label\n1,a\n2,b\n", {}, "numbers or dates, not texts, in its column 'comments'"),
         ("a.zip", zipped(a_csv=CSV, b_csv=CSV), {}, "holds 2 files"),
         ("a.xls", b"\xd0\xcf\x11\xe0 cut short", {}, "not a readable xlsx or xls"),
-        ("a.txt", "__label__a __label__b both\n", {}, "fit --multi-label"),
     ],
 )
 def test_a_refusal_names_the_true_cause(write, name, content, hints, message):
@@ -256,11 +255,11 @@ def test_every_kind_of_missing_value_is_empty():
     assert {clean_text(cell) for cell in (None, pd.NA, pd.NaT, float("nan"))} == {""}
 
 
-def test_a_stray_full_stop_or_fence_is_kept_and_named(write):
+def test_a_stray_full_stop_is_kept_and_a_fence_is_left_out_and_both_are_named(write):
     corpus = read_corpus(write("a.csv", "text,label\none,card\ntwo,card.\nthree,fee\n```\n"))
-    assert (corpus.classes, len(corpus.texts)) == (["card", "card.", "fee"], 4)
+    assert (corpus.classes, len(corpus.texts)) == (["card", "card.", "fee"], 3)
     fence, stop = corpus.notices
-    assert "data row 4: ```" in fence and "'card.' and 'card'" in stop
+    assert "data row 4: left out the Markdown fence" in fence and "'card.' and 'card'" in stop
 
 
 @pytest.mark.parametrize(
@@ -282,7 +281,7 @@ def test_a_title_as_wide_as_the_table_is_skipped(write, top):
     ("name", "content", "texts"),
     [
         ("a.csv", "id,message\n1,12345\n", ["12345"]),
-        ("a.csv", "subject,body\nInvoice,10/10\n", ["10/10"]),
+        ("a.csv", "subject,body\nInvoice,10/10\n", ["Invoice\n10/10"]),
         ("a.txt", "sentence\nwrong sum\n", ["wrong sum"]),
         ("a.txt", "Message\nwrong sum\n", ["Message", "wrong sum"]),
         ("a.txt", "ticket id, text, created at\n1, wrong sum, today\n", ["wrong sum"]),

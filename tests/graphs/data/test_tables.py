@@ -19,7 +19,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
 
 def contents(path, text_column=None):
     with open_table(path, Hints(text_column=text_column)) as table:
-        return table.columns, table.text_index, [list(row) for row in table.rows]
+        return table.columns, *table.text_indices, [list(row) for row in table.rows]
 
 
 @pytest.mark.parametrize(
