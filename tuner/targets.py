@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphs.data.reading.cells import clean_label, is_blank
 from graphs.data.reading.labels import minus_one_is_class
 from graphs.support import InputError
 
-__all__ = ["Form", "form_of", "label_lists", "typed_like", "unlabelled_marks"]
+__all__ = ["Form", "classless_rows", "form_of", "label_lists", "typed_like", "unlabelled_marks"]
 
 Form = Literal["one", "lists", "matrix"]
 _SEVERAL = (list, tuple, set, np.ndarray)
@@ -42,6 +43,14 @@ def label_lists(y: Any, form: Form, separator: str | None) -> list[list[Any]]:
             parts = [part.strip() for part in cell.split(separator)]
         lists.append([part.item() if isinstance(part, np.generic) else part for part in parts if not is_blank(part)])
     return lists
+
+
+def classless_rows(y: Any, form: Form) -> NDArray[np.bool_]:
+    """Which texts no class applies to: those with an empty list, or a row of zeros."""
+    if form == "matrix":
+        return np.array([not row for row in label_lists(y, form, None)], bool)
+    cells = np.asarray(y, object)[:, 0] if getattr(y, "ndim", 1) == 2 else y
+    return np.array([isinstance(cell, _SEVERAL) and not len(cell) for cell in cells], bool)
 
 
 def unlabelled_marks(labels: set[Any], unlabelled_value: Any) -> set[Any]:

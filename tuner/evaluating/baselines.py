@@ -12,7 +12,7 @@ from graphs.views.builder import ArtifactBuilder
 from graphs.views.choice import taking
 from graphs.views.encoder import EncoderView
 from graphs.views.view import NONE
-from model.metrics import decide
+from model.metrics import decide_like
 from model.settings import Settings
 from model.task import Split
 
@@ -41,7 +41,8 @@ class Baseline:
         best = max(fitted, key=lambda model: model.score(features[validation.rows], validation.labels))
         if train.multi_label:
             # A class without any training text has a constant score of 0.
-            return decide(expit(best.decision_function(features[final.test])) * train.labels.any(axis=0), True)
+            probabilities = expit(best.decision_function(features[final.test])) * train.labels.any(axis=0)
+            return decide_like(probabilities, train.labels)
         return best.predict(features[final.test])
 
 

@@ -14,7 +14,7 @@ from graphs.support import first_line
 from graphs.support.process import is_out_of_memory, release_gpu_memory
 from graphs.views.artifacts import Artifacts
 from model.members import Model, TrainedModel
-from model.metrics import decide, measure
+from model.metrics import decide_like, measure
 from model.registry import PLUGIN_MODULE, Plugin
 from model.task import Fit, Split, Task
 from tuner.runtime.memory import peak_bytes
@@ -110,7 +110,7 @@ def _train(shared: Shared, job: Job, splits: Sequence[Split]) -> Iterator[Outcom
         if len(split.test):
             probabilities = _trained(model, tasks, fits, split, job.refits).predict(split.test)
             predictions = replace(
-                predictions, rows=split.test, predicted=decide(probabilities, split.train.multi_label)
+                predictions, rows=split.test, predicted=decide_like(probabilities, split.train.labels)
             )
         result |= {
             "started": started,

@@ -12,7 +12,7 @@ from graphs.data.reading.labels import check_classes
 from graphs.support import InputError, say
 from model.blending import FEWEST_TO_CHOOSE
 from model.members import Member, TrainedModel
-from model.metrics import Probabilities, class_counts, class_scores, decide
+from model.metrics import Probabilities, class_counts, class_scores, decide, decide_like
 from model.task import Fit, Labelled, Rows, Split, Task, sample_rows
 from tuner.classifying.classifier import Classifier
 from tuner.experiment.dataset import Dataset
@@ -41,7 +41,7 @@ def fit_classifier(
     # Numbered by their content, so that the order of the rows changes no fold.
     texts = np.unique([identity(corpus.texts[row]) for row in corpus.first_copies[rows]], return_inverse=True)[1]
     # A class's only example cannot be told from the others, so it says nothing about the candidates.
-    judged = (marks & (examples > 1)).any(axis=1)
+    judged = (marks & (examples > 1)).any(axis=1) | ~marks.any(axis=1)
     if len(set(texts[judged])) < FEWEST_TO_CHOOSE and len(corpus.texts) < _FEWEST_TO_SMOOTH * len(corpus.classes):
         candidates = [each for each in candidates if not getattr(each.settings, "text_smoothing", 0)] or candidates
     if not judged.all():
@@ -85,7 +85,7 @@ def _held_out(member: Member, task: Task, sample: Rows) -> Fit:
 
 def _recall(held_out: Probabilities, train: Labelled, classes: Sequence[str]) -> dict[str, float | None]:
     """The share of each class's texts that got it while they were left out; None for a class with only a name."""
-    right, true, _ = class_counts(train.labels, decide(held_out, train.multi_label), len(classes)).tolist()
+    right, true, _ = class_counts(train.labels, decide_like(held_out, train.labels), len(classes)).tolist()
     return {label: right[at] / true[at] if true[at] else None for at, label in enumerate(classes)}
 
 
