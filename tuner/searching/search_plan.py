@@ -105,8 +105,9 @@ class SearchPlan(Plan["Search"]):
         plan = replace(self, protocol=self.protocol.model_copy(update={"cut": search.header.protocol.cut}))
         plan = replace(plan, whole_texts=search.header.whole_texts, space=self.space.as_begun(search.header.strategy))
         stored = search.header.dataset
-        if stored.literal and stored.fingerprint != self.corpus.fingerprint:  # it may have -1 or \N as a class
-            dataset = self.dataset.model_copy(update={"literal": True, "class_names": stored.class_names})
+        if not stored.layouts and stored.fingerprint != self.corpus.fingerprint:  # an earlier release read it otherwise
+            as_then = {"layouts": False, "literal": stored.literal, "class_names": stored.class_names}
+            dataset = self.dataset.model_copy(update=as_then)
             plan = replace(plan, dataset=dataset, corpus=dataset.load())
         families = [
             each.starting_from(earlier_defaults(each.family, search.header.format)) for each in plan.space.families
@@ -175,7 +176,7 @@ class SearchPlan(Plan["Search"]):
             corpus=self.corpus.name,
             artifacts=views_digest(self.view_keys()),
             notices=[*self.corpus.notices, *self._cautions()],
-            dataset=self.dataset.model_copy(update={"fingerprint": self.corpus.fingerprint}),
+            dataset=self.dataset.pinned_to(self.corpus),
             protocol=self.protocol,
             space=self.space.record(),
             left_out=sorted(set(self.space.families[0].left_out)),
