@@ -107,10 +107,10 @@ def _chosen(given: Scoring) -> dict[str, Any]:
     if config.origin and protocol != config.protocol:
         say("This split differs from the search's, so some test texts may have been used in tuning.")
     dataset = dataset_of(given, given.dataset) if given.dataset else config.dataset
-    for member in model.members:
-        if dataset.multi_label and not member.family.multi_label:
-            raise InputError(f"{member.family.name} gives each text one label. Choose another, or drop --multi-label.")
     corpus = read(dataset, given)
+    for member in model.members:
+        if corpus.label_sets and not member.family.multi_label:
+            raise InputError(f"{member.family.name} gives each text one label, and these have several. Choose another.")
     if given.config and given.class_names is None:
         dataset = dataset.model_copy(update={"class_names": config.dataset.class_names})
     else:

@@ -7,7 +7,7 @@ from graphs.support import InputError, say, validated
 from graphs.support.access import access_scope
 from graphs.support.process import allowing_gpu
 from graphs.views.view import NONE
-from tuner.api.inputs import dataset_of, existing_files, read, with_class_names
+from tuner.api.inputs import as_read, dataset_of, existing_files, read, with_class_names
 from tuner.api.placement import compute_of, on_cluster, workspace_of
 from tuner.experiment.protocol import Protocol
 from tuner.options import Search
@@ -66,6 +66,8 @@ def plan_search(given: Search) -> SearchPlan:
         name = check_name(name or "dataframe")
         dataset = keep_frame(given.dataset, workspace_of(given).workdir / name, dataset)
     corpus = read(dataset, given)
+    if corpus.label_sets and not given.multi_label:
+        space = SearchSpace.load(as_read(given, corpus), may_use_gpu=_may_use_gpu(given))
     path = space_file(given.space)
     is_shipped = path.parent == SHIPPED
     models = sorted({model.lower() for model in given.models})

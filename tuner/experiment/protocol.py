@@ -52,7 +52,7 @@ class Splitter:
 
     def __init__(self, corpus: Corpus, protocol: Protocol) -> None:
         if corpus.label_sets and protocol.labels_per_class:
-            raise InputError("--labels-per-class needs one label to a text. Drop it, or --multi-label.")
+            raise InputError("--labels-per-class needs one label to a text, and these have several. Drop it.")
         self._corpus = corpus
         self._protocol = protocol
         self._grouped = protocol.cut == "groups" and not corpus.draw

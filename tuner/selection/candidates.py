@@ -43,7 +43,7 @@ class SearchSpace:
             if family.multi_label or not given.multi_label:
                 usable += [name] if is_unasked else []
             elif name in named:
-                raise InputError(f"{name} gives each text one label. Drop --model {name}, or --multi-label.")
+                raise InputError(f"{name} gives each text one label, and these have several. Drop --model {name}.")
             elif is_plugin:
                 say(f"Left out {name}, which gives each text one label.")
         families = load_space(
