@@ -197,10 +197,14 @@ class Answers(Options):
     top: int | None = flag("--top K", "also the labels ranked 2 to K")
     abstain: float | None = flag("--abstain SHARE", "no label for a text that fits no class, nor for SHARE of the rest")
     min_confidence: float | None = flag("--min-confidence P", "no label below this confidence")
+    explain: bool = flag("--explain", "add `because`: the words that most speak for the label", False)
 
 
 class Fit(Candidates, Metric, Saving, Device):
     """Train a classifier on every label in seconds, and estimate its accuracy."""
+
+    curve: bool = flag("--curve", "also the accuracy with fewer labels, and a forecast for twice as many", False)
+    plot: StrPath | None = flag("--plot FILE", "the curve's .png, .svg or .pdf (curve.png)")
 
 
 class Suggest(Candidates, RowsOutput, Device):
@@ -222,6 +226,10 @@ class Applying(Tables, Device):
 
 class Evaluate(Applying):
     """Score a saved classifier on labelled texts."""
+
+    against: StrPath | None = flag("--against DIR", "a second classifier, to compare it with on the same texts")
+    fail_if_worse: bool = flag("--fail-if-worse", "exit with 3 if it is surely worse than that one", False)
+    output: StrPath | None = flag("-o --output FILE", "write the rows that it got wrong")
 
 
 class Predict(Applying, Answers, RowsOutput):

@@ -7,12 +7,12 @@ from graphs.data.reading.hints import Hints
 from graphs.data.reading.tables import open_table
 from graphs.data.writing import check_table_format, with_added
 from graphs.support import InputError, say, user_file
-from graphs.support.access import access_scope, limit_access
+from graphs.support.access import PRIVATE, access_scope, deny, limit_access
 from graphs.support.process import allowing_gpu
 from tuner.classifying.answering import check_answers, column_names
 from tuner.classifying.checking import check_classifier
 from tuner.classifying.folder import load_classifier
-from tuner.classifying.manifest import file_marks, read_manifest
+from tuner.classifying.manifest import Manifest, file_marks, read_manifest
 from tuner.classifying.predicting import remembered, write_labelled
 from tuner.options import Evaluate, Predict, StrPath, Tables, file_or_stream
 from tuner.store.outputs import guard_outputs
@@ -28,10 +28,7 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     check_answers(given, manifest)
     with allowing_gpu(given.gpu), open_table(source, remembered(Hints(**given.given(Tables)), manifest)) as table:
         if output:
-            if output.is_file() and set(file_marks(output)) & set(manifest.origin.get("files", ())):
-                raise InputError(f"Cannot write {output}: the classifier learnt from it. Choose another path.")
-            guard_outputs([output], [source] if source else [])
-            limit_access([source or Path("/dev/stdin")], [output])
+            _guard(output, source or Path("/dev/stdin"), [manifest])
             check_table_format(output, with_added(table.columns, column_names(given)))
         rows = ((row, table.text(row)) for row in table.rows)
         counts = write_labelled(load_classifier(classifier), table.columns, rows, given, output)
@@ -43,11 +40,37 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     return counts | {"output": str(output or "-")}
 
 
+@access_scope()
 def evaluate(classifier: StrPath, **options: Any) -> dict[str, Any]:
-    """Score a saved classifier on the labelled rows of a file or a DataFrame."""
+    """Score a saved classifier on the labelled rows of a file or a DataFrame, and compare it with another.
+
+    With `against`, the answer's `worse` is what makes the command fail under --fail-if-worse.
+    """
     given = Evaluate(classifier=classifier, **options)
     if "input" not in options:
         raise InputError("There is nothing to score. Give --input FILE, with texts and labels.")
+    if given.fail_if_worse and not given.against:
+        raise InputError("--fail-if-worse needs a classifier to compare with. Add --against DIR.")
+    output = file_or_stream(given.output)
+    if given.output and not output:
+        raise InputError("-o needs a file, since the scores go to stdout.")
     source = user_file(given.input, "input file") if isinstance(given.input, str) else given.input
+    folder = Path(classifier).expanduser()
+    against = Path(given.against).expanduser() if given.against else None
+    if output:
+        manifests = [read_manifest(each) for each in (folder, against) if each]
+        _guard(output, source if isinstance(source, Path) else None, manifests)
     with allowing_gpu(given.gpu):
-        return check_classifier(Path(classifier).expanduser(), source, Hints(**given.given(Tables)))
+        return check_classifier(folder, source, Hints(**given.given(Tables)), against, output)
+
+
+def _guard(output: Path, source: Path | None, manifests: list[Manifest]) -> None:
+    """Keep the output from replacing anything of worth, and from being more readable than its `source`."""
+    learnt = {mark for manifest in manifests for mark in manifest.origin.get("files", ())}
+    if output.is_file() and set(file_marks(output)) & learnt:
+        raise InputError(f"Cannot write {output}: the classifier learnt from it. Choose another path.")
+    guard_outputs([output], [source] if source and source.exists() else [])
+    if source:
+        limit_access([source], [output])
+    else:
+        deny(PRIVATE)  # nothing tells who may read a DataFrame's texts

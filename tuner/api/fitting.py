@@ -1,5 +1,7 @@
 """The commands that take seconds, and need neither Ray nor MLflow."""
 
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -8,7 +10,7 @@ from graphs.algebra.vectors import Vectors
 from graphs.data.class_names import with_named_classes
 from graphs.data.corpus import Corpus
 from graphs.data.writing import check_table_format
-from graphs.support import InputError, say, validated
+from graphs.support import InputError, check_output, say, validated
 from graphs.support.access import access_scope
 from graphs.support.process import allowing_gpu
 from graphs.views.builder import ArtifactBuilder
@@ -23,9 +25,14 @@ from tuner.labelling.auditing import doubt_labels
 from tuner.labelling.sheets import write_rows
 from tuner.labelling.suggesting import choose_texts
 from tuner.options import Audit, Candidates, Fit, Suggest, file_or_stream
+from tuner.reporting.curve_plot import check_plot_format, plot_curve
 from tuner.selection.candidates import SearchSpace
+from tuner.selection.curve import learning_curve
 from tuner.selection.fitting import METRIC_DEFAULTS, fit_classifier
+from tuner.selection.forecast import forecast
 from tuner.store.outputs import guard_outputs
+
+_PLOT = "curve.png"
 
 
 @access_scope()
@@ -36,12 +43,19 @@ def fit(dataset: Any, **options: Any) -> dict[str, Any]:
     folder = given.folder
     if folder:
         check_classifier_folder(folder, _inputs(given))
+    plot = _plot_path(given)
     data = dataset_of(given, given.dataset)
     has_names = given.class_names not in (None, True, False)  # a name can stand in for a class's texts
     with allowing_gpu(given.gpu):
-        classifier, summary = fit_corpus(given, data, read(data, given, needs_classes=not has_names))
+        corpus = read(data, replace(given, plot=plot), needs_classes=not has_names)
+        classifier, summary = fit_corpus(given, data, corpus)
         if folder:
             save(classifier, folder, given.bundle_encoders)
+    if plot:
+        if summary["curve"]:
+            plot_curve(summary["curve"], summary["dataset"], plot, set_aside=not given.plot)
+            say(f"Wrote the plot to {plot}.")
+        summary["plot"] = str(plot) if summary["curve"] else None
     return summary | {"classifier": folder and str(folder), "seconds": monotonic() - started}
 
 
@@ -53,6 +67,8 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     candidates = _candidates(given, corpus, **METRIC_DEFAULTS.get(metric, {}))
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
     classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
+    if given.curve:
+        summary["curve"] = _curve(corpus, lambda part: fit_classifier(dataset, part, candidates, metric)[1], summary)
     copies = len(whole.texts) - len(corpus.texts)
     if copies:
         say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")
@@ -105,6 +121,31 @@ def _inputs(given: Candidates) -> list[Path]:
     return existing_files(
         given.dataset, given.class_names, given.space, given.encoder, *given.unlabelled, *given.labels
     )
+
+
+def _plot_path(given: Fit) -> Path | None:
+    """Where the curve is drawn, checked before anything is trained."""
+    if not given.curve:
+        if given.plot:
+            raise InputError("--plot draws the curve. Add --curve.")
+        return None
+    path = Path(given.plot or _PLOT).expanduser()
+    check_plot_format(path)
+    if given.folder:
+        check_classifier_folder(given.folder, [path])
+    if given.plot:
+        guard_outputs([path], _inputs(given))
+    else:
+        check_output(path, _inputs(given))
+    return path
+
+
+def _curve(corpus: Corpus, fit_part: Callable[[Corpus], dict[str, Any]], summary: dict[str, Any]) -> list[Any]:
+    points = learning_curve(corpus, fit_part, summary) if summary["estimate"] else []
+    if len(points) < 2:
+        say("There are too few labels for a curve. It needs two of most classes.")
+        return []
+    return [asdict(point) | {"ci95": list(point.ci95)} for point in (*points, forecast(points))]
 
 
 def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:

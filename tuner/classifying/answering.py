@@ -72,11 +72,12 @@ def check_abstaining(share: float, references: int) -> None:
 def column_names(asked: Answers) -> list[str]:
     """The names of what is added."""
     ranks = [f"top_{rank}_{part}" for rank in range(2, (asked.top or 1) + 1) for part in ("label", "confidence")]
-    return ["predicted_label", "confidence", *ranks, *(["novelty"] if asked.abstain else [])]
+    others = {"novelty": asked.abstain, "because": asked.explain}
+    return ["predicted_label", "confidence", *ranks, *filter(others.get, others)]
 
 
 def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> dict[str, list[Any]]:
-    """Each column's cells. A refused text has None for its label, and one with several labels a list."""
+    """The cells of each column but `because`. A refused text has None for its label, and one with several a list."""
     classes = np.array(list(manifest.classes), dtype=object)
     probabilities = readings.probabilities
     columns = [confidences(probabilities, manifest).round(4)]
@@ -90,7 +91,7 @@ def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> di
         refused |= columns[-1] > 1 - asked.abstain
     labels = decided_labels(probabilities, manifest)
     kept = [None if refuse else label for label, refuse in zip(labels, refused, strict=True)]
-    return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=True))
+    return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=False))
 
 
 def decided_labels(probabilities: Probabilities, manifest: Manifest) -> list[Any]:

@@ -20,6 +20,7 @@ from model.family import Predictor
 from model.novelty import novelty, side_by_side
 from model.task import Task, Weights
 from tuner.classifying.answering import Readings, answer_columns, check_abstaining, check_answers
+from tuner.classifying.explaining import telling_words
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
 
@@ -76,15 +77,29 @@ class Classifier:
 
         A text that is empty, or holds nothing known, gets the classes' shares of the training labels.
         """
-        return self._read(texts, with_novelty=False).probabilities
+        return self._read(clean_texts(texts, self.manifest.text_column), with_novelty=False).probabilities
 
     def answer(
-        self, texts: Texts, *, top: int | None = None, abstain: float | None = None, min_confidence: float | None = None
+        self,
+        texts: Texts,
+        *,
+        top: int | None = None,
+        abstain: float | None = None,
+        min_confidence: float | None = None,
+        explain: bool = False,
     ) -> dict[str, list[Any]]:
-        """The columns that `shorttune predict` adds under the flags of these names."""
-        asked = Answers(top=top, abstain=abstain, min_confidence=min_confidence)
+        """The columns that `shorttune predict` adds under the flags of these names. `because` has lists of words."""
+        asked = Answers(top=top, abstain=abstain, min_confidence=min_confidence, explain=explain)
         self.check(asked)
-        return answer_columns(asked, self.manifest, self._read(texts, with_novelty=bool(abstain)))
+        cleaned = clean_texts(texts, self.manifest.text_column)
+        readings = self._read(cleaned, with_novelty=bool(abstain))
+        columns = answer_columns(asked, self.manifest, readings)
+        if explain:
+            answered = [at for at, label in enumerate(columns["predicted_label"]) if label is not None]
+            labels = self.manifest.decide(readings.probabilities[answered])
+            words = telling_words(self.predict_proba, [cleaned[at] for at in answered], labels)
+            columns["because"] = list(map(dict(zip(answered, words, strict=True)).get, range(len(cleaned))))
+        return columns
 
     def check(self, asked: Answers) -> None:
         """Refuse what it cannot answer."""
@@ -109,9 +124,9 @@ class Classifier:
             predictors.append(member.family.predictor(task, settings, weights))
         return predictors
 
-    def _read(self, texts: Texts, with_novelty: bool) -> Readings:
+    def _read(self, texts: Sequence[str], with_novelty: bool) -> Readings:
         places: dict[str, int] = {}
-        rows = [places.setdefault(text, len(places)) for text in clean_texts(texts, self.manifest.text_column)]
+        rows = [places.setdefault(text, len(places)) for text in texts]
         distinct = list(places)
         if not distinct:
             return Readings(np.empty((0, len(self.classes_))), np.empty(0), np.empty(0, bool), np.empty(0, bool))

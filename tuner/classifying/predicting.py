@@ -31,6 +31,8 @@ def write_labelled(
         while batch := list(islice(waiting, BATCH)):
             own_cells, texts = zip(*batch, strict=True)
             answers = classifier.answer(texts, **asked.given(Answers))
+            if asked.explain:
+                answers["because"] = [", ".join(words or ()) or None for words in answers["because"]]
             for row, label, *rest in zip(own_cells, *answers.values(), strict=True):
                 labels.update([label] if isinstance(label, str) else label or ())
                 counts["refused"] += label is None

@@ -9,6 +9,7 @@ from graphs.support.yaml_files import dump_yaml
 __all__ = ["LOADER", "mlmodel", "signature"]
 
 LOADER = "tuner.classifying.pyfunc"
+_PARAMETERS = {"top": "long", "abstain": "double", "min_confidence": "double", "explain": "boolean"}
 
 
 def signature() -> dict[str, str | None]:
@@ -22,8 +23,8 @@ def signature() -> dict[str, str | None]:
             {"type": "double", "name": "confidence", "required": True},
         ],
         "params": [
-            {"name": name, "type": kind, "default": 0, "shape": None}
-            for name, kind in (("top", "long"), ("abstain", "double"), ("min_confidence", "double"))
+            {"name": name, "type": kind, "default": False if kind == "boolean" else 0, "shape": None}
+            for name, kind in _PARAMETERS.items()
         ],
     }
     return {"inputs": None, **{name: json.dumps(part) for name, part in parts.items()}}

@@ -1,6 +1,7 @@
 """Print the answers of `tuner.api` for people."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from tuner.reporting.wording import Summary, brief, command_line, flags_for, sco
 __all__ = ["print_answer"]
 
 _WEAKEST = 20
+_MOST_FLIPPED = 10
+_TEXT_WIDTH = 70
 
 
 def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> None:  # noqa: C901  A case each.
@@ -27,6 +30,8 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
             _show_fit(answer)
         case "evaluate":
             _show_evaluation(answer)
+            if "difference" in answer:
+                _show_difference(answer)
         case "prepare":
             _show_statistics(answer)
         case "search" if "dry_run" in arguments:
@@ -74,6 +79,8 @@ def _show_fit(summary: Summary) -> None:
         show("No class has two examples, so there is no estimate. `shorttune suggest` says what to label.")
     if summary["test"]:
         show(f"On the {summary['test']['rows']:,} texts that are marked as test: {_scores(summary['test'])}.")
+    if summary.get("curve"):
+        _show_curve(summary["curve"])
     if not summary["classifier"]:
         show("Nothing was saved. Add --save DIR.")
 
@@ -87,6 +94,13 @@ def _show_recall(summary: Summary) -> None:
     rows = [(name, summary["classes"][name], score(recall[name])) for name in sorted(recall, key=recall.__getitem__)]
     title = f"The {_WEAKEST} weakest of {len(rows)} classes; --json has all" if len(rows) > _WEAKEST else None
     show("", table(("class", "labels", "recall"), rows[:_WEAKEST], title), "")
+
+
+def _show_curve(curve: list[Summary]) -> None:
+    notes = [""] * (len(curve) - 2) + ["now", "forecast"]
+    rows = [(f"{point['labels']:,}", with_interval(point), note) for point, note in zip(curve, notes, strict=True)]
+    show("", table(("labels", "accuracy, with 95% interval", ""), rows), "")
+    show("The forecast holds for further labels that are chosen as these were.")
 
 
 def _show_evaluation(summary: Summary) -> None:
@@ -104,6 +118,41 @@ def _show_evaluation(summary: Summary) -> None:
         show("", table(("label", "taken for", "texts"), [list(each.values()) for each in summary["confusions"]]))
     coverage = [(row["min_confidence"], score(row["coverage"]), score(row["accuracy"])) for row in summary["coverage"]]
     show("", table(("--min-confidence", "answered", "accuracy"), coverage))
+
+
+def _show_difference(summary: Summary) -> None:
+    """Print what --against adds: the lead over it, the classes that changed most, and the first texts that flipped."""
+    rows = []
+    for metric, lead in summary["difference"].items():
+        interval = (
+            "[{:+.1f}, {:+.1f}]".format(*(100 * end for end in lead["ci95"])) if lead["ci95"] else "too few texts"
+        )
+        scores = (score(side[metric]["mean"]) for side in (summary, summary["against"]))
+        name = METRIC_NAMES.get(metric, metric.replace("_f1", "-F1"))
+        rows.append((name, *scores, f"{100 * lead['mean']:+.1f}", interval, lead["verdict"] if lead["ci95"] else ""))
+    show("", table(("", "--classifier", "--against", "difference", "95% interval", ""), rows))
+    changed = [(name, each) for name, each in summary["classes"].items() if each["fixed"] or each["broken"]]
+    largest = sorted(changed, key=lambda pair: -abs(pair[1]["change"]))[:_WEAKEST]
+    largest.sort(key=lambda pair: pair[1]["change"])
+    classes = [(name, f"{100 * each['change']:+.1f}", each["fixed"], each["broken"]) for name, each in largest]
+    title = f"The {_WEAKEST} largest of {len(changed)} changes; --json has all" if len(changed) > _WEAKEST else None
+    if classes:
+        show("", table(("class", "change of F1", "texts fixed", "broken"), classes, title))
+    flipped = summary["flipped"]
+    counts = "".join(f", {count:,} {change}" for change, count in Counter(each["change"] for each in flipped).items())
+    show("", f"{len(flipped):,} text(s) flipped{counts}.")
+    if flipped:
+        keys = ("label", "predicted_label", "against_label")
+        texts = [
+            (" ".join(each["text"].split())[:_TEXT_WIDTH], *(_listed(each[key]) for key in keys))
+            for each in flipped[:_MOST_FLIPPED]
+        ]
+        title = f"The first {_MOST_FLIPPED}; --json has all" if len(flipped) > _MOST_FLIPPED else None
+        show("", table(("text", "label", "--classifier", "--against"), texts, title))
+
+
+def _listed(labels: str | list[str]) -> str:
+    return labels if isinstance(labels, str) else ", ".join(labels) or "(none)"
 
 
 def _scores(scores: Summary) -> str:

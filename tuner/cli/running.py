@@ -23,6 +23,7 @@ from tuner.version import __version__
 __all__ = ["explain", "main", "run_command"]
 
 _BAD_INPUT, _FAILURE, _INTERRUPTED = 2, 1, 130
+_WORSE = 3
 _SIGNALLED = 128  # a shell adds the signal's number to this
 
 
@@ -44,7 +45,8 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         _check_flags(name, [word.partition("=")[0] for word in argv if word.startswith("--")], known)
         atexit.register(gc.freeze)  # or Python spends over a second on taking its libraries apart
         with rare_full_collections(), _clean_exit():
-            _call(name, vars(parser.parse_args(argv)))
+            arguments = vars(parser.parse_args(argv))
+            answer = _call(name, arguments)
     except (InputError, RunError, OSError, MemoryError) as error:
         message, code = explain(error)
         if not isinstance(error, BrokenPipeError):
@@ -53,6 +55,9 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say(f"\nInterrupted. Finished work is kept. To go on:\n  {command_line(name, *argv)}")
         return _INTERRUPTED
+    if "fail_if_worse" in arguments and answer and answer["worse"]:
+        say("The classifier is worse than that of --against.")
+        return _WORSE
     return 0
 
 
@@ -79,7 +84,7 @@ def _check_flags(command: str, flags: Sequence[str], known: Sequence[str]) -> No
             raise InputError(f"Unknown flag {flag}.{hint} See `shorttune {command} --help`.")
 
 
-def _call(name: str, arguments: dict[str, Any]) -> None:
+def _call(name: str, arguments: dict[str, Any]) -> Any:
     from model.registry import load_plugin
     from tuner import api
     from tuner.cli.printing import print_answer
@@ -99,6 +104,7 @@ def _call(name: str, arguments: dict[str, Any]) -> None:
         arguments.setdefault("local", False)
     answer = getattr(api, name)(**arguments)
     show_json(answer) if as_json else print_answer(name, answer, arguments)
+    return answer
 
 
 def explain(error: Exception) -> tuple[str, int]:

@@ -94,7 +94,7 @@ class Table:
         names = self.text_names
         if len(names) < len(given):
             self.notices.append(
-                f"The texts of training were in {listing(given)}, but of these {self.source} has only "
+                f"The texts of training were in {listing(given)}, but {self.source} has them only in "
                 f"{listing(names)}. If it has the rest under other names, give --text-column for each."
             )
         elif len(names) > max(len(given), 1):

@@ -1,0 +1,1 @@
+"""What follows training: several text columns, comparing two classifiers, explanations and the forecast."""
