@@ -31,16 +31,17 @@ def measure(folder: Path, encoder: str) -> Iterator[str]:
         public = read_set(folder / f"{name}.csv")
         rows = pd.concat([public.train.iloc[-_POOL:], public.test.head(_SCORED)])
         results = list(draws(read_corpus(rows), sizes, encoder, _DRAWS))
-        low, high = np.array([curve[-1]["ci95"] for curve, _ in results]).T
+        forecasts = [summary["curve"][-1] for summary, _ in results]
+        low, high = np.array([point["ci95"] for point in forecasts]).T
         true = np.array([accuracy for _, accuracy in results])
-        error = np.abs([curve[-1]["mean"] for curve, _ in results] - true).mean()
+        error = np.abs([point["mean"] for point in forecasts] - true).mean()
         held = int(((low <= true) & (true <= high)).sum())
         width = (high - low).mean()
         yield f"{name}: held in {held} of {len(true)}; {100 * width:.1f} points wide; {100 * error:.1f} points off"
 
 
-def draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str, count: int) -> Iterator[tuple[list[Any], float]]:
-    """Each draw's curve, and the accuracy at twice its labels on the rows after the pool."""
+def draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str, count: int) -> Iterator[tuple[dict[str, Any], float]]:
+    """Each draw's JSON of `fit`, and the accuracy at twice its labels on the rows after the pool."""
     corpus = corpus.without_copies()
     rows = np.arange(len(corpus.texts))
     corpus = replace(corpus, known_copies=rows)  # no fit may drop a row, or the others would move
@@ -49,9 +50,10 @@ def draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str, count: int) -> I
         labels = sizes[draw // 2 % len(sizes)]
         order = _order(corpus, pool, np.random.default_rng(draw), by_class=draw % 2 == 0)
         few, more = (with_labels(corpus, order[:size]) for size in (labels, 2 * labels))
-        _, summary = fit_corpus(Fit(encoder=encoder, curve=True), Dataset(source=""), few)
-        classifier, _ = fit_corpus(Fit(encoder=encoder), Dataset(source=""), more)
-        yield summary["curve"], float((corpus_classes(classifier, corpus, scored) == corpus.labels[scored]).mean())
+        names = None if draw // (2 * len(sizes)) % 2 else False
+        _, summary = fit_corpus(Fit(encoder=encoder, class_names=names, curve=True), Dataset(source=""), few)
+        classifier, _ = fit_corpus(Fit(encoder=encoder, class_names=names), Dataset(source=""), more)
+        yield summary, float((corpus_classes(classifier, corpus, scored) == corpus.labels[scored]).mean())
 
 
 def _order(corpus: Corpus, pool: Rows, rng: np.random.Generator, by_class: bool) -> Rows:
