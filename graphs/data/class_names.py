@@ -14,7 +14,7 @@ from graphs.data.reading.labels import label_key
 from graphs.support import InputError, unknown_name, user_file
 from graphs.support.yaml_files import read_yaml
 
-__all__ = ["ClassNames", "name_classes", "with_named_classes"]
+__all__ = ["ClassNames", "name_classes", "named_labels", "with_named_classes"]
 
 # A map of label to name, or its file; False for none; None for the labels themselves where they are words.
 ClassNames = Mapping[Any, str] | str | os.PathLike[str] | bool | None
@@ -33,6 +33,11 @@ def name_classes(corpus: Corpus, given: ClassNames = None) -> dict[str, str]:
     for label in sorted(names.keys() - set(corpus.classes))[:1]:
         raise InputError(f"{source}: {unknown_name('label', label, corpus.classes)}")
     return _own_names(corpus) | names
+
+
+def named_labels(given: ClassNames) -> frozenset[str]:
+    """The labels that the user has given names for."""
+    return frozenset(() if given is None or isinstance(given, bool) else _read(given, [])[1])
 
 
 def with_named_classes(corpus: Corpus, given: ClassNames) -> Corpus:

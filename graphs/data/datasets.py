@@ -68,7 +68,8 @@ def load_dataset(
 ) -> Corpus:
     """Load `demo` or a benchmark by its name in any letter case, or else a path or a DataFrame by `read_corpus`."""
     if isinstance(source, str) and is_built_in(source):
-        if unlabelled or labels or hints not in (None, Hints(), Hints(layouts=False)):
+        flags = replace(hints or Hints(), layouts=True, known_labels=frozenset())
+        if unlabelled or labels or flags != Hints():
             raise InputError(f"--text-column, --unlabelled and the like apply to files, not to {source!r}. Drop them.")
         return _load_built_in(source.lower(), offline)
     if isinstance(source, str):

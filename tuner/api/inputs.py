@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphs.data.class_names import name_classes
+from graphs.data.class_names import name_classes, named_labels
 from graphs.data.corpus import Corpus
 from graphs.data.reading.hints import Hints
 from graphs.support import InputError, find_user_file, say
@@ -31,7 +31,8 @@ def dataset_of(given: Data, source: Any) -> Dataset:
 
 def read(dataset: Dataset, given: Data, **how: bool) -> Corpus:
     """Read the data, and say what was read. From here on, the command writes nothing that is more readable."""
-    corpus = dataset.load(None if dataset.source else given.dataset, offline=given.offline, **how)
+    frame = None if dataset.source else given.dataset
+    corpus = dataset.load(frame, named_labels(given.class_names), offline=given.offline, **how)
     limit_access(dataset.files(), [file_or_stream(getattr(given, name, None)) for name in _TARGETS])
     for sheet in corpus.sheets:
         say(sheet.account)

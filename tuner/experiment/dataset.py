@@ -47,9 +47,10 @@ class Dataset(Stored):
     class_names: dict[str, str] = {}
     fingerprint: str | None = None
 
-    def load(self, frame: Any = None, **how: bool) -> Corpus:
+    def load(self, frame: Any = None, known_labels: frozenset[str] = frozenset(), **how: bool) -> Corpus:
         """Read the corpus, from `frame` if there is one, as `load_dataset` does. It is refused if it has changed."""
-        hints = Hints(**self.model_dump(include=set(Hints.__annotations__)) | {"layouts": self._with_layouts})
+        flags = self.model_dump(include=set(Hints.__annotations__) - {"layouts"})
+        hints = Hints(**flags, layouts=self._with_layouts, known_labels=known_labels)
         corpus = load_dataset(self.source if frame is None else frame, hints, self.unlabelled, self.labels, **how)
         if self.fingerprint not in (None, corpus.fingerprint):
             raise InputError(

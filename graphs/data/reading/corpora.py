@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from graphs.data.corpus import NO_CLASS, UNLABELLED, Corpus, Sheet, returned_identity
 from graphs.data.reading.cells import NONE_APPLIES, as_written, clean_label, is_blank
-from graphs.data.reading.columns import Columns, listing
+from graphs.data.reading.columns import Columns, listing, plain_name
 from graphs.data.reading.erasing import erased_texts
 from graphs.data.reading.grids import Row
 from graphs.data.reading.hints import Hints
@@ -63,13 +63,16 @@ def read_corpus(
         name = "dataframe"
     if needs_classes and hints.layouts:
         builder.check_repeated()
-    hints = builder.hints_for_others()
+    others = builder.hints_for_others()
     for path in unlabelled:
-        with open_table(path, hints.for_more_texts(), MAX_BYTES) as table:
+        with open_table(path, others.for_more_texts(), MAX_BYTES) as table:
             builder.add_unlabelled(table)
     for path in labels:
-        with open_table(path, hints.for_more_labels(), MAX_BYTES) as table:
+        with open_table(path, others.for_more_labels(), MAX_BYTES) as table:
             builder.add_labels(table)
+    if known := builder.labels_with_a_column() - hints.known_labels:
+        hints = replace(hints, known_labels=hints.known_labels | known)
+        return read_corpus(source, hints, unlabelled, labels, needs_classes=needs_classes, splits=splits)
     corpus = builder.build(name or "dataset", splits)
     if needs_classes:
         check_classes(corpus.classes, str(source) if isinstance(source, Path) else "The DataFrame", corpus.notices)
@@ -106,6 +109,14 @@ class _Builder:
         label_column = hints.label_column if table.label_index is None else table.columns[table.label_index]
         text_columns = table.text_names if hints.header else hints.text_columns
         return replace(hints, text_column=text_columns, label_column=label_column, multi_label=self._separator)
+
+    def labels_with_a_column(self) -> frozenset[str]:
+        """The labels of further files that show the first to have a column for each class after all."""
+        if self._first.labels:
+            return frozenset()
+        given = {plain_name(part) for row in self._labels for label in row for part in label.split("|")}
+        columns = list(map(plain_name, self._first.columns))
+        return frozenset(label for label in given if any(name.endswith(label) for name in columns))
 
     def add_unlabelled(self, table: Table) -> None:
         rows = self._rows(table)

@@ -15,6 +15,7 @@ class Hints:
     Attributes:
         layouts: Tools' layouts, "none applies" and titles are recognised. Earlier searches were read without.
         literal: -1 and \\N are labels like any other.
+        known_labels: Labels that are known from elsewhere. A column of such a name is no mere flag.
         needs_labels: The table is of no use without a label column.
         may_label: Its label column is used if it has one, and so must not be in doubt.
         may_test_all: Its split column may mark every labelled row as test.
@@ -33,6 +34,7 @@ class Hints:
 
     layouts: bool = True
     literal: bool = False
+    known_labels: frozenset[str] = frozenset()
     needs_labels: bool = False
     may_label: bool = False
     may_test_all: bool = False

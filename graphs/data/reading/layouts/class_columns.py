@@ -35,12 +35,11 @@ def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
     columns = [at for at, cells in counts.items() if _is_mostly_marks(cells)]
     if len(columns) < 2 or not set(labels) <= set(columns):
         return None
-    rows = [row for row in head if not all(map(is_blank, row))]
-    coded = [row for row in rows if any(clean(row[at]) for at in columns)]
-    applying = sum(any(clean(row[at]) in _YES for at in columns) for row in coded)
-    # In a file that need not have labels, such columns may be mere flags. Those are set in any row, and often to no.
-    may_be_flags = len(coded) == len(rows) and applying < _MOSTLY * len(rows)
-    if may_be_flags and not (hints.needs_labels or NONE_APPLIES in hints.unlabelled_values):
+    classes = {at: _PREFIX.sub("", grid.columns[at].strip()) for at in columns}
+    is_known = set(map(plain_name, classes.values())) & set(map(plain_name, hints.known_labels))
+    is_expected = hints.needs_labels or is_known or NONE_APPLIES in hints.unlabelled_values
+    filled = (row for row in head if not all(map(is_blank, row)))
+    if not is_expected and _may_be_flags([{clean(row[at]) for at in columns} for row in filled]):
         return None
     for at in columns:
         if strays := counts[at].keys() - _MARKS - {""}:
@@ -48,7 +47,6 @@ def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
                 f"{request.source} has a column for each class, but {grid.columns[at]!r} holds {min(strays)[:40]!r}. "
                 "Write 0 or 1 there, or remove that column if it is no class."
             )
-    classes = {at: _PREFIX.sub("", grid.columns[at].strip()) for at in columns}
 
     def labels_of(row: Row) -> object:
         marks = {at: clean(row[at]) for at in columns}
@@ -68,6 +66,11 @@ def _cleaner(unlabelled_values: Sequence[str]) -> Cleaner:
         return "" if is_blank(text) or key in blank else key
 
     return lambda cell: clean(as_written(cell)[:40])
+
+
+def _may_be_flags(rows: list[set[str]]) -> bool:
+    """Columns such as `urgent` and `solved` are filled in every row, and often all with no."""
+    return {""} not in rows and sum(bool(marks & _YES) for marks in rows) < _MOSTLY * len(rows)
 
 
 def _is_mostly_marks(cells: Counter[str]) -> bool:

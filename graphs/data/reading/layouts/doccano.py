@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from graphs.data.reading.cells import parse_literal
 from graphs.data.reading.columns import plain_name
 from graphs.data.reading.grids import Grid, LabelReader, Request, Row
-from graphs.data.reading.layouts.lists import as_list
 
 __all__ = ["read"]
 
@@ -26,14 +26,19 @@ def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
         return None
 
     def labels(row: Row) -> object:
-        listed = as_list(row[at])
+        listed = _listed(row[at])
         if listed is not None:
             return listed or None
         return _JOINT.split(row[at]) if isinstance(row[at], str) and _JOINT.search(row[at]) else row[at]
 
-    if empty := sum(as_list(row[at]) == [] for row in head):
+    if empty := sum(_listed(row[at]) == [] for row in head):
         request.notices.append(
             f"{empty:,} row(s) of {request.source} have an empty list of labels, which in doccano means unlabelled."
         )
     offered = grid.offered._replace(texts=[names.index("data")]) if "text" not in names and "data" in names else None
     return replace(grid, labels=LabelReader([at], labels), offered=offered or grid.offered)
+
+
+def _listed(cell: object) -> list[str] | None:
+    value = parse_literal(cell)
+    return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from graphs.data.reading.cells import is_blank, parse_literal
+from graphs.data.reading.cells import as_written, is_blank, parse_literal
 from graphs.data.reading.columns import Offered, plain_name
 from graphs.data.reading.grids import Grid, LabelReader, Request, Row
+from graphs.data.reading.layouts.repeats import may_hold_texts
 
 __all__ = ["read_choices", "read_flat", "read_tasks"]
 
@@ -44,10 +45,14 @@ def read_tasks(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None
 def read_flat(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
     """Tell the project's own columns from those that Label Studio adds."""
     names = list(map(plain_name, grid.columns))
-    if not {_ANNOTATION_ID, "annotator", "lead_time"} <= set(names):
+    if not {"id", _ANNOTATION_ID, "annotator", "lead_time"} <= set(names):
         return None
     own = [at for at, name in enumerate(names) if name not in _BOOKKEEPING]
-    return replace(grid, offered=Offered(own, own)).known_as("Label Studio's export")
+    tasks = list({as_written(row[names.index("id")]): row for row in head}.values())  # each annotator repeats a text
+    plain = [at for at in own if all(_chosen(parse_literal(row[at])) is None for row in head)]
+    return replace(grid, offered=Offered(may_hold_texts(grid, tasks, plain, request), own)).known_as(
+        "Label Studio's export"
+    )
 
 
 def read_choices(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:

@@ -8,10 +8,12 @@ from itertools import islice
 from graphs.data.reading.cells import as_written, is_blank
 from graphs.data.reading.columns import Offered, plain_name
 from graphs.data.reading.grids import Grid, Request, Row
+from graphs.data.reading.layouts.repeats import may_hold_texts
 
 __all__ = ["read"]
 
 _IMPORT_ID = re.compile(r'\s*\{\s*"ImportId"\s*:\s*"([^"]*)"', re.IGNORECASE)
+_QUESTION = re.compile(r"Q(ID)?\d[\w.#]*", re.IGNORECASE)
 _OPEN_QUESTION = re.compile(r"QID\d+_TEXT", re.IGNORECASE)
 _ABOUT_THE_RESPONSE = re.compile(
     r"(start|end|recorded)date|status|ipaddress|progress|duration.*|finished|responseid|recipient.*|externalreference"
@@ -31,7 +33,14 @@ def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
         return None
     own = [at for at, name in enumerate(names) if name and not _ABOUT_THE_RESPONSE.fullmatch(name)]
     open_questions = [at for at in own if _OPEN_QUESTION.fullmatch(_import_id(head[last][at]))]
-    responses = replace(grid, rows=islice(grid.rows, last + 1, None), offered=Offered(open_questions or own, own))
+    texts = open_questions or may_hold_texts(grid, head[last + 1 :], own, request)
+    # Where the labelling may not have begun, an answer to another question is not taken for a label.
+    labels = [
+        at
+        for at in own
+        if request.hints.needs_labels or not _QUESTION.fullmatch(_import_id(head[last][at]) or names[at])
+    ]
+    responses = replace(grid, rows=islice(grid.rows, last + 1, None), offered=Offered(texts, labels))
     return responses.known_as("Qualtrics' export")
 
 
