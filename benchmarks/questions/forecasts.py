@@ -48,7 +48,7 @@ def draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str, count: int) -> I
     pool, scored = rows[:-_SCORED], rows[-_SCORED:]
     for draw in range(count):
         labels = sizes[draw // 2 % len(sizes)]
-        order = _order(corpus, pool, np.random.default_rng(draw), by_class=draw % 2 == 0)
+        order = _order(corpus, pool, np.random.default_rng([1, draw]), by_class=draw % 2 == 0)
         few, more = (with_labels(corpus, order[:size]) for size in (labels, 2 * labels))
         names = None if draw // (2 * len(sizes)) % 2 else False
         _, summary = fit_corpus(Fit(encoder=encoder, class_names=names, curve=True), Dataset(source=""), few)

@@ -145,10 +145,8 @@ def _curve(corpus: Corpus, fit_part: Callable[[Corpus], dict[str, Any]], summary
     if len(points) < 2:
         say("There are too few labels for a curve. It needs two of most classes.")
         return []
-    return [
-        asdict(point) | {"ci95": list(point.ci95)}
-        for point in (*points, forecast(points, list(summary["classes"].values())))
-    ]
+    ahead = forecast(points, list(summary["classes"].values()), len(summary["class_names"]))
+    return [asdict(point) | {"ci95": list(point.ci95)} for point in (*points, ahead)]
 
 
 def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
@@ -67,14 +68,14 @@ def find_layout(text: TextIO, request: Request) -> _Layout:
 
 
 def _quote(lines: list[str], separator: str) -> str:
-    """An apostrophe if cells are enclosed in those, and only that gives every row the same width."""
+    """An apostrophe if cells are enclosed in those, and that gives more rows the same width."""
 
-    def is_even(quote: str) -> bool:
-        return len({len(row) for row in csv.reader(lines, delimiter=separator, quotechar=quote) if row}) == 1
+    def even_rows(quote: str) -> int:
+        return max(Counter(map(len, csv.reader(lines, delimiter=separator, quotechar=quote))).values())
 
     edge = re.escape(separator)
-    enclosed = re.compile(rf"(?:^|{edge})'[^']*{edge}.*'(?:{edge}|\s*$)")
-    return "'" if any(map(enclosed.search, lines)) and is_even("'") and not is_even('"') else '"'
+    enclosed = re.compile(rf"(?:^|{edge})'[^'{edge}]*{edge}(?:[^']|'')*'(?:{edge}|\s*$)")
+    return "'" if any(map(enclosed.search, lines)) and even_rows("'") > even_rows('"') else '"'
 
 
 def _quotes_are_text(text: TextIO, skip: int, width: int) -> bool:

@@ -15,7 +15,7 @@ __all__ = ["read_text"]
 
 _JSON_OBJECTS = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
-_DOCCANO_QUOTED = re.compile(r'"(?:__label__| ).* (?:__comment__.*)?"')  # it writes each line as a cell of CSV
+_DOCCANO_QUOTED = re.compile(r'"(?:__label__| )(?:[^"]|"")*"')  # it writes each line as a cell of CSV
 _DOCCANO_COMMENTS = re.compile(r" __comment__.*")
 
 
@@ -73,7 +73,7 @@ def _fasttext_rows(text: TextIO, request: Request) -> Iterator[Row]:
     text.seek(0)
     for line in text:
         if request.hints.layouts:
-            is_quoted = _DOCCANO_QUOTED.fullmatch(line.rstrip("\r\n"))
-            line = _DOCCANO_COMMENTS.sub("", next(csv.reader([line]))[0] if is_quoted else line)
+            is_quoted = _DOCCANO_QUOTED.fullmatch(line.rstrip())
+            line = _DOCCANO_COMMENTS.sub("", next(csv.reader([line.rstrip()]))[0] if is_quoted else line)
         labels = _FASTTEXT_LABEL.findall(line)
         yield _FASTTEXT_LABEL.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels)

@@ -121,6 +121,7 @@ TABLES = {
     "zeros and ones": (class_columns(1, 0), WITH_NONE),
     "floats": (class_columns(1.0, 0.0), WITH_NONE),
     "dummies": (class_columns(True, False, SINGLE, "label_"), SINGLE),
+    "exponents": (class_columns("1.0E+00", "0,0"), WITH_NONE),
     "crosses": (class_columns("x", "", SEVERAL), SEVERAL),
     "label studio": (flat_table(WITH_NONE), WITH_NONE),
     "doccano": (doccano(SEVERAL), SEVERAL),
@@ -246,6 +247,7 @@ def test_zeros_and_ones_are_places_and_other_numbers_are_labels(spell):
         return list(labels_of(pd.DataFrame({"text": list("abcd"), "labels": list(map(spell, label_lists))})).values())
 
     assert read([[1, 0, 0], [0, 1, 1], [0, 0, 0], [0, 0, 1]]) == [["0"], ["1", "2"], [], ["2"]]
+    assert read([[1, 0, np.nan], [0, 1, 1], [0, np.nan, 0], [0, 0, 1]]) == [["0"], ["1", "2"], None, ["2"]]
     assert read([[1], [0, 1], [0], [1, 0]]) == [["1"], ["0", "1"], ["0"], ["0", "1"]]
 
 
@@ -368,6 +370,7 @@ def test_named_text_columns_are_read_in_their_order_and_a_subject_may_be_the_lab
         ("a.csv", "title,body,label\na,b,c\n", {"text_column": ["title", "boddy"]}, "no column 'boddy'"),
         ("a.csv", "title,body,label\na,b,c\n", {"text_column": ["body", "body"]}, "one column twice"),
         ("a.csv", "text,label\na,b\n", {"separator": "::"}, "Give one character"),
+        ("a.jsonl", jsonl({"text": "a", "labels": hot} for hot in [[1, 0, 0]] * 5 + [[0, 1]]), {}, r"but \[0, 1\] for"),
         ("a.yml", "stories: []\n", {}, "no list under `nlu`"),
         ("a.yml", "nlu:\n- intent: a\n examples: b\n", {}, "line 3"),
     ],

@@ -8,7 +8,7 @@ import grimp
 from tuner.classifying import pyfunc
 
 BROUGHT_BY_OTHERS = {"fasttext", "huggingface_hub", "joblib", "mlflow", "requests", "tqdm"}
-ONLY_FOR_FILES = {"chardet", "openpyxl", "python_calamine"}
+ONLY_FOR_FILES = {"chardet", "openpyxl", "python_calamine", "spacy"}
 
 
 def test_no_library_is_missing():

@@ -16,6 +16,7 @@ __all__ = ["as_list", "read"]
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”|‘[^’]*’"""
 _ENCLOSED = re.compile(r"""\[(.*)\]|\{([^:]*)\}|c?\((\s*['"\d].*[,'"].*|)\)|set\(\)|character\(0\)""", re.DOTALL)
 _ITEM = re.compile(rf"\s*(?:({_QUOTED})|([^\s,;\[\]{{}}][^,;\[\]{{}}]*))\s*[,;]?")
+_NUMPY_WORDS = ("nan", "inf")
 _HALF_OPEN = re.compile(r"\s*(\(.*\]|\[.*\))\s*")
 
 
@@ -48,7 +49,9 @@ def _spelt_list(text: str) -> list[Any] | None:
     if not enclosed:
         return None
     inner = (enclosed[1] or enclosed[2] or enclosed[3] or "").strip()
-    if "," not in inner and all(map(is_figure, inner.split())):  # NumPy puts no commas
+    if "," not in inner and all(
+        is_figure(word) or word in _NUMPY_WORDS for word in inner.split()
+    ):  # NumPy puts no commas
         return [number.rstrip(".") for number in inner.split()]
     items = list(_ITEM.finditer(inner))
     if sum(len(item[0]) for item in items) != len(inner):

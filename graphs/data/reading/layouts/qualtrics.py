@@ -23,7 +23,7 @@ _ABOUT_THE_RESPONSE = re.compile(
 
 def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
     """The responses, with the survey's own columns as those that may hold texts and labels."""
-    names = list(map(plain_name, grid.columns))
+    names = [plain_name(column).replace(" ", "") for column in grid.columns]
     filled = list(islice((at for at, row in enumerate(head) if not all(map(is_blank, row))), 3))
     last = next((at for at in filled if any(map(_import_id, head[at]))), None)
     if last is None and "responseid" in names and len(filled) > 1:

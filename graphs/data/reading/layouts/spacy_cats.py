@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 
 from graphs.data.reading.cells import parse_literal
 from graphs.data.reading.columns import plain_name
 from graphs.data.reading.grids import Grid, LabelReader, Request, Row
+from graphs.data.reading.layouts.marks import MARKS, applying, mark
 
 __all__ = ["read", "read_paragraphs"]
-
-_APPLIES = 0.5
 
 
 def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
@@ -19,14 +17,12 @@ def read(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
     names = list(map(plain_name, grid.columns))
     if at is None and "cats" in names and not grid.is_overruled(names.index("cats"), request):
         at = names.index("cats")
-    elif at is None or not any(_scores(row[at]) for row in head):
+    elif at is None or not any(_marks(row[at]) for row in head):
         return None
 
     def labels(row: Row) -> object:
-        scores = _scores(row[at])
-        if scores is None:
-            return row[at]
-        return [name for name, score in scores.items() if score > _APPLIES] if scores else None
+        marks = _marks(row[at])
+        return row[at] if marks is None else applying(marks.items())
 
     return replace(grid, labels=LabelReader([at], labels, denies=True))
 
@@ -40,14 +36,16 @@ def read_paragraphs(grid: Grid, head: Sequence[Row], request: Request) -> Grid |
     return Grid(["text", "cats"], ([each.get("raw"), each.get("cats")] for each in paragraphs), "spaCy's paragraphs")
 
 
-def _scores(cell: object) -> dict[str, float] | None:
+def _marks(cell: object) -> dict[str, str] | None:
     """None if the cell is no map of classes to scores."""
     value = parse_literal(cell)
     if isinstance(value, list) and all(isinstance(each, dict) and "label" in each for each in value):
         value = {str(each["label"]): each.get("value") for each in value}
     if not isinstance(value, dict):
         return None
-    scores = {
-        name: score for name, score in value.items() if score is not None
-    }  # Parquet fills in the other rows' keys
-    return scores if all(isinstance(score, Real) for score in scores.values()) else None
+    marks = {name: mark(round(score) if _is_share(score) else score) for name, score in value.items()}
+    return marks if set(marks.values()) <= set(MARKS) else None
+
+
+def _is_share(score: object) -> bool:
+    return isinstance(score, float) and 0 < score < 1
