@@ -59,13 +59,16 @@ class Options:
 class Tables(Options):
     """reading tables"""
 
-    text_column: str | None = flag("--text-column NAME", "the text column, if it has an unusual name")
+    text_column: Sequence[str] = flag(
+        "--text-column NAME", "the text column, if it has an unusual name; repeatable", ()
+    )
     label_column: str | None = flag("--label-column NAME", "the label column, likewise")
     header: bool = flag("--no-header", "the first row is data; columns are 1, 2, …", True)
     sheet: str | None = flag("--sheet NAME", "of a workbook (the first visible one with a table)")
     encoding: str | None = flag("--encoding NAME", "such as cp1250 (UTF-8, or else a guess)")
     unlabelled_values: Sequence[str] = flag("--unlabelled-value V", "a label that means none; repeatable", ())
     multi_label: str | None = flag("--multi-label SEP", "a label cell holds several labels, joined by SEP")
+    separator: str | None = flag("--separator C", "what stands between two cells, such as ';' or tab (detected)")
 
 
 class Data(Tables):
@@ -194,10 +197,14 @@ class Answers(Options):
     top: int | None = flag("--top K", "also the labels ranked 2 to K")
     abstain: float | None = flag("--abstain SHARE", "no label for a text that fits no class, nor for SHARE of the rest")
     min_confidence: float | None = flag("--min-confidence P", "no label below this confidence")
+    explain: bool = flag("--explain", "add `because`: the words that most speak for the label", False)
 
 
 class Fit(Candidates, Metric, Saving, Device):
     """Train a classifier on every label in seconds, and estimate its accuracy."""
+
+    curve: bool = flag("--curve", "also the accuracy with fewer labels, and a forecast for twice as many", False)
+    plot: StrPath | None = flag("--plot FILE", "the curve's .png, .svg or .pdf (curve.png)")
 
 
 class Suggest(Candidates, RowsOutput, Device):
@@ -219,6 +226,10 @@ class Applying(Tables, Device):
 
 class Evaluate(Applying):
     """Score a saved classifier on labelled texts."""
+
+    against: StrPath | None = flag("--against DIR", "a second classifier, to compare it with on the same texts")
+    fail_if_worse: bool = flag("--fail-if-worse", "exit with 3 if it is surely worse than that one", False)
+    output: StrPath | None = flag("-o --output FILE", "write the rows that it got wrong")
 
 
 class Predict(Applying, Answers, RowsOutput):

@@ -1,5 +1,7 @@
 """The commands that take seconds, and need neither Ray nor MLflow."""
 
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -8,13 +10,13 @@ from graphs.algebra.vectors import Vectors
 from graphs.data.class_names import with_named_classes
 from graphs.data.corpus import Corpus
 from graphs.data.writing import check_table_format
-from graphs.support import InputError, say, validated
+from graphs.support import InputError, check_output, say, validated
 from graphs.support.access import access_scope
 from graphs.support.process import allowing_gpu
 from graphs.views.builder import ArtifactBuilder
 from model.members import Member
 from model.novelty import side_by_side
-from tuner.api.inputs import dataset_of, existing_files, read, save, with_class_names
+from tuner.api.inputs import as_read, dataset_of, existing_files, read, save, with_class_names
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import check_classifier_folder
 from tuner.experiment.dataset import Dataset
@@ -23,9 +25,14 @@ from tuner.labelling.auditing import doubt_labels
 from tuner.labelling.sheets import write_rows
 from tuner.labelling.suggesting import choose_texts
 from tuner.options import Audit, Candidates, Fit, Suggest, file_or_stream
+from tuner.reporting.curve_plot import check_plot_format, plot_curve
 from tuner.selection.candidates import SearchSpace
+from tuner.selection.curve import learning_curve
 from tuner.selection.fitting import METRIC_DEFAULTS, fit_classifier
+from tuner.selection.forecast import forecast
 from tuner.store.outputs import guard_outputs
+
+_PLOT = "curve.png"
 
 
 @access_scope()
@@ -36,12 +43,19 @@ def fit(dataset: Any, **options: Any) -> dict[str, Any]:
     folder = given.folder
     if folder:
         check_classifier_folder(folder, _inputs(given))
+    plot = _plot_path(given)
     data = dataset_of(given, given.dataset)
     has_names = given.class_names not in (None, True, False)  # a name can stand in for a class's texts
     with allowing_gpu(given.gpu):
-        classifier, summary = fit_corpus(given, data, read(data, given, needs_classes=not has_names))
+        corpus = read(data, replace(given, plot=plot), needs_classes=not has_names)
+        classifier, summary = fit_corpus(given, data, corpus)
         if folder:
             save(classifier, folder, given.bundle_encoders)
+    if plot:
+        if summary["curve"]:
+            plot_curve(summary["curve"], summary["dataset"], plot, set_aside=not given.plot)
+            say(f"Wrote the plot to {plot}.")
+        summary["plot"] = str(plot) if summary["curve"] else None
     return summary | {"classifier": folder and str(folder), "seconds": monotonic() - started}
 
 
@@ -53,6 +67,8 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     candidates = _candidates(given, corpus, **METRIC_DEFAULTS.get(metric, {}))
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
     classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
+    if given.curve:
+        summary["curve"] = _curve(corpus, lambda part: fit_classifier(dataset, part, candidates, metric)[1], summary)
     copies = len(whole.texts) - len(corpus.texts)
     if copies:
         say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")
@@ -87,12 +103,11 @@ def suggest(dataset: Any, **options: Any) -> dict[str, Any]:
 def audit(dataset: Any, **options: Any) -> dict[str, Any]:
     """Write the labelled rows, the likeliest mistake first."""
     given = Audit(dataset=dataset, **options)
-    if given.multi_label:
-        raise InputError("`audit` takes one label to a text. Drop --multi-label to have each combination as a class.")
     output = file_or_stream(given.output)
     corpus = _for_labelling(given, output, needs_classes=True)
     with allowing_gpu(given.gpu):
-        doubts = doubt_labels(corpus, _text_vectors(corpus, _candidates(given, corpus)))
+        vectors = _text_vectors(corpus, _candidates(given, corpus))
+        doubts = doubt_labels(corpus.with_combinations() if corpus.label_sets else corpus, vectors)
     added: dict[str, Any] = {"likelier_label": doubts.likelier, "doubt": doubts.doubt.tolist()}
     write_rows(corpus, doubts.rows.tolist(), output, header=given.header, added=added)
     doubtful = sum(label is not None for label in doubts.likelier)
@@ -108,8 +123,34 @@ def _inputs(given: Candidates) -> list[Path]:
     )
 
 
+def _plot_path(given: Fit) -> Path | None:
+    """Where the curve is drawn, checked before anything is trained."""
+    if not given.curve:
+        if given.plot:
+            raise InputError("--plot draws the curve. Add --curve.")
+        return None
+    path = Path(given.plot or _PLOT).expanduser()
+    check_plot_format(path)
+    if given.folder:
+        check_classifier_folder(given.folder, [path])
+    if given.plot:
+        guard_outputs([path], _inputs(given))
+    else:
+        check_output(path, _inputs(given))
+    return path
+
+
+def _curve(corpus: Corpus, fit_part: Callable[[Corpus], dict[str, Any]], summary: dict[str, Any]) -> list[Any]:
+    points = learning_curve(corpus, fit_part, summary) if summary["estimate"] else []
+    if len(points) < 2:
+        say("There are too few labels for a curve. It needs two of most classes.")
+        return []
+    ahead = forecast(points, list(summary["classes"].values()), len(summary["class_names"]))
+    return [asdict(point) | {"ci95": list(point.ci95)} for point in (*points, ahead)]
+
+
 def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:
-    space = SearchSpace.load(given, first_stage=True).for_texts(corpus.texts).starting_from(defaults)
+    space = SearchSpace.load(as_read(given, corpus), first_stage=True).for_texts(corpus.texts).starting_from(defaults)
     for notice in (*corpus.notices, *space.strategy.notices()):
         say(notice)
     return space.on_this_machine(corpus, given.offline).first_stage(corpus)

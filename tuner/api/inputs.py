@@ -1,10 +1,11 @@
 """What the commands that train share: reading the data, and saving a classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from graphs.data.class_names import name_classes
+from graphs.data.class_names import name_classes, named_labels
 from graphs.data.corpus import Corpus
 from graphs.data.reading.hints import Hints
 from graphs.support import InputError, find_user_file, say
@@ -16,6 +17,7 @@ from tuner.experiment.dataset import Dataset
 from tuner.options import Data, Tables, file_or_stream
 from tuner.reporting.wording import command_line, flags_for
 
+Given = TypeVar("Given", bound=Data)
 _TARGETS = ("workdir", "storage", "save", "output", "predictions", "plot")  # the options that say where files go
 
 
@@ -29,11 +31,17 @@ def dataset_of(given: Data, source: Any) -> Dataset:
 
 def read(dataset: Dataset, given: Data, **how: bool) -> Corpus:
     """Read the data, and say what was read. From here on, the command writes nothing that is more readable."""
-    corpus = dataset.load(None if dataset.source else given.dataset, offline=given.offline, **how)
+    frame = None if dataset.source else given.dataset
+    corpus = dataset.load(frame, named_labels(given.class_names), offline=given.offline, **how)
     limit_access(dataset.files(), [file_or_stream(getattr(given, name, None)) for name in _TARGETS])
     for sheet in corpus.sheets:
         say(sheet.account)
     return corpus
+
+
+def as_read(given: Given, corpus: Corpus) -> Given:
+    """The options as if --multi-label had been given, where the file itself says that a text may have several."""
+    return replace(given, multi_label=given.multi_label or corpus.separator)
 
 
 def with_class_names(dataset: Dataset, corpus: Corpus, given: Data, configs: Sequence[Settings]) -> Dataset:

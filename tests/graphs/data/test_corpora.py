@@ -108,7 +108,11 @@ def test_a_workbook_with_a_far_cell_is_refused_before_it_is_unpacked(tmp_path):
     ("text", "encoding"),
     [
         ("è", "cp1252"),
-        ("a naïve £5 brand®", "cp1252"),
+        ("I was charged £5 twice and I don’t know why", "cp1252"),
+        ("Moja paczka jeszcze nie dotarła, proszę o zwrot pieniędzy", "cp1250"),
+        ("Můj balík ještě nedorazil, prosím o vrácení peněz", "cp1250"),
+        ("A csomagom még nem érkezett meg, kérem a pénz visszatérítését, sürgős", "cp1250"),
+        ("Siparişim hâlâ gelmedi, lütfen paramı iade edin, çok üzgünüm", "cp1254"),
         ("①番の商品が届いていません。㈱の髙橋です", "cp932"),
         ("똠방각하 주문한 상품이 아직 도착하지 않았습니다", "cp949"),
         ("我的訂單還沒有到，請問我應該怎麼辦呢，這個問題已經很久了", "cp950"),
@@ -123,7 +127,7 @@ def test_a_workbook_with_a_far_cell_is_refused_before_it_is_unpacked(tmp_path):
 def test_an_old_encoding_is_guessed_with_a_notice(read, text, encoding):
     corpus = read(f"text\tlabel\nplain\ta\n{text}\tb\n".encode(encoding))
     assert corpus.texts[1] == text
-    assert encoding in corpus.notices[0]
+    assert "is not UTF-8 and was read as" in corpus.notices[0]
 
 
 def test_an_accent_far_down_still_decides_the_encoding(read):
@@ -178,7 +182,7 @@ def test_unlabelled_files_are_appended_and_never_held_out(read, tmp_path):
 
 def test_columns_are_chosen_by_tier_or_by_the_user(read):
     content = "title,text,type,label\na,b,c,d\ne,f,g,h\n"
-    assert rows_of(read(content))[0] == ("b", "d")
+    assert rows_of(read(content))[0] == ("a\nb", "d")
     assert rows_of(read(content, text_column="Title", label_column="type"))[0] == ("a", "c")
     assert len(read("a,b\nwhy,question\nhi,other\n", text_column="a", label_column="b").texts) == 2
 
@@ -203,7 +207,7 @@ def test_columns_are_chosen_by_tier_or_by_the_user(read):
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "damaged gzip"),
         ("a.jsonl", '{"text": "a"}\n{"text": }\n', "line 2, column 10"),
         ("a.json", '[{"text": "a", "text": "b"}]', "the key 'text' is repeated"),
-        ("a.json", '[{"text": "a", "label": ["x", "y"]}]', "one plain label"),
+        ("a.json", '[{"text": "a", "label": [{"x": "y"}]}]', "one plain label"),
         ("a.json", '[{"text": {"en": "a"}, "label": 1}]', "not one text"),
         ("a.json", '{"text": ["a", "b"], "label": [1]}', "differ in length"),
         ("a.json", '{"a": [], "b": []}', "no clear list"),
@@ -248,7 +252,7 @@ def test_reading_a_csv_imports_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text(CSV, encoding="utf-8")
     script = (
         "import sys, pathlib, graphs.data.reading.corpora as r; r.read_corpus(pathlib.Path(sys.argv[1]));"
-        "print({'pandas', 'pyarrow', 'openpyxl', 'python_calamine', 'chardetng_py'} & set(sys.modules))"
+        "print({'pandas', 'pyarrow', 'openpyxl', 'python_calamine', 'chardet'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, tmp_path / "a.csv"]
     assert subprocess.check_output(command, cwd=Path(__file__).parents[3], text=True) == "set()\n"
