@@ -4,20 +4,23 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphs.support import validated
-from graphs.views.encoder import with_changes
+from graphs.support import InputError, validated
+from graphs.views.choice import VIEWS
+from graphs.views.encoder import EncoderView, with_changes
 from model.blending import mix
 from model.family import Family, Variant
 from model.metrics import Probabilities, as_probabilities
 from model.registry import Plugin, find_family, make_settings, plugins_of
 from model.settings import Settings
-from model.task import Fit, Rows, Split, Task, Weights
+from model.task import Fit, Split, Task
 
-__all__ = ["BLEND", "Member", "Model", "TrainedModel", "encoder_of"]
+__all__ = ["BLEND", "LEARN_UNLABELLED", "Member", "Model", "encoder_of"]
 
 BLEND = "blend"
+LEARN_UNLABELLED = "learn_unlabelled"  # a parameter of a blend
 
 
 class _StoredMember(BaseModel):
@@ -33,6 +36,7 @@ class _StoredBlend(BaseModel):
 
     members: list[_StoredMember] = Field(min_length=1)
     sharpness: float = Field(default=1.0, gt=0)
+    learn_unlabelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,26 @@ class Member:
             checked = as_probabilities(fit.cross_fitted, len(split.validation), task.classes, split.train.multi_label)
             yield replace(fit, cross_fitted=checked)
 
+    def left_out(self, task: Task) -> Fit:
+        """Train on all of the task's labels, and predict each of their texts without its own."""
+        if task.train.weights is not None and not self.family.takes_weights:
+            raise InputError(f"The family {self.family.name!r} takes no weights. Leave it out, or sample_weight.")
+        split = Split(0, task.train, validation=task.train, second_fold=np.zeros(len(task.train), bool))
+        return next(self.held_out(task, [split]))
+
 
 @dataclass(frozen=True)
 class Model:
-    """Only a blend has a `sharpness`; `model.blending` says what it means. A search lists the heaviest member first."""
+    """A search lists the heaviest member first.
+
+    Attributes:
+        sharpness: Only a blend has one. `model.blending` says what it means.
+        learn_unlabelled: Whether a blend goes on to learn from the unlabelled texts, as `model.self_training` does.
+    """
 
     members: Sequence[Member]
     sharpness: float | None = None
+    learn_unlabelled: bool = False
 
     @classmethod
     def parse(cls, name: str, params: Mapping[str, Any]) -> "Model":
@@ -72,7 +89,8 @@ class Model:
         if name != BLEND:
             return cls([Member.parse(name, params)])
         blend = validated(_StoredBlend, params, BLEND)
-        return cls([Member.parse(each.model, each.params, each.weight) for each in blend.members], blend.sharpness)
+        members = [Member.parse(each.model, each.params, each.weight) for each in blend.members]
+        return cls(members, blend.sharpness, blend.learn_unlabelled)
 
     @property
     def name(self) -> str:
@@ -88,7 +106,8 @@ class Model:
             {"model": member.family.name, "weight": member.weight, "params": member.settings.model_dump()}
             for member in self.members
         ]
-        return {"members": members, "sharpness": self.sharpness}
+        params = {"members": members, "sharpness": self.sharpness}
+        return params | {LEARN_UNLABELLED: True} if self.learn_unlabelled else params
 
     @property
     def configs(self) -> list[Settings]:
@@ -130,28 +149,12 @@ class Model:
         for place, member in enumerate(self.members if len(self.members) > 1 else (), 1):
             others = [each for at, each in enumerate(self.params["members"], 1) if at != place]
             yield Variant(f"no-member-{place}", f"without member {place} ({member.family.name})", {"members": others})
+        if self.learn_unlabelled:
+            yield Variant("no-unlabelled", "without learning from unlabelled texts", {LEARN_UNLABELLED: False})
         yield from self.members[0].family.variants(self.members[0].settings)
 
 
-@dataclass(frozen=True)
-class TrainedModel:
-    """A model, with each member's task and what it has learnt from it."""
-
-    model: Model
-    tasks: Sequence[Task]
-    weights: Sequence[Weights]
-
-    def predict(self, rows: Rows) -> Probabilities:
-        """For rows of the corpus. [rows, classes]"""
-        multi_label = self.tasks[0].train.multi_label
-        answers = []
-        for member, task, weights in zip(self.model.members, self.tasks, self.weights, strict=True):
-            answer = member.family.predict(task, member.settings, weights, rows)
-            answers.append(as_probabilities(answer, len(rows), task.classes, multi_label))
-        return self.model.mix(answers, multi_label)
-
-
 def encoder_of(params: Mapping[str, Any]) -> str:
-    """What tables show as a member's encoder. For a text view of the user's own, that is the view's name."""
-    own_view = params.get("text_view", True) and params.get("text_vectors", "encoder") != "encoder"
-    return str(params["text_vectors"] if own_view else params.get("encoder", "none"))
+    """What tables show as a member's encoder. For another kind of text view, that is what the view calls itself."""
+    kind = params.get("text_vectors", EncoderView.name) if params.get("text_view", True) else EncoderView.name
+    return VIEWS[kind].title(params) if kind in VIEWS else str(kind)

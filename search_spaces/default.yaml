@@ -1,6 +1,6 @@
 # Every family, those of plugins too, over the space that it brings. `search --dry-run` prints them.
 # papers.yaml is a file to start your own from, and docs/search-spaces.md explains the syntax.
-format: 2
+format: 5
 
 encoders:
   - name: sentence-transformers/all-MiniLM-L6-v2
@@ -8,9 +8,15 @@ encoders:
   - name: intfloat/e5-small-v2
     prompt: "query: "
     revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+larger:
+  - name: intfloat/e5-base-v2
+    prompt: "query: "
+    revision: f52bf8ec8c7124536f0efb74aca902b2995e5bcd
 multilingual:
   - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+probe: true
 blend: true
+learn_unlabelled: true
 
 all: default

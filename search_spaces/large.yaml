@@ -1,5 +1,5 @@
 # The default space with two base-size encoders more, for a GPU or a small corpus.
-format: 2
+format: 5
 
 encoders:
   - name: sentence-transformers/all-MiniLM-L6-v2
@@ -15,6 +15,8 @@ encoders:
 multilingual:
   - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+probe: true
 blend: true
+learn_unlabelled: true
 
 all: default

@@ -25,8 +25,8 @@ class ArtifactBuilder:
     """
 
     def __init__(self, texts: Sequence[str], class_names: Sequence[str] = (), whole: bool = True) -> None:
-        self._corpus = Texts(texts, class_names, whole)
-        self._by_names = copy(self._corpus)
+        self.corpus = Texts(texts, class_names, whole)
+        self._by_names = copy(self.corpus)
         self._by_names.model_identity = cache(model_name)
         self._built: dict[str, View[Any]] = {}
         self._renamed: dict[str, View[Any]] = {}
@@ -37,7 +37,7 @@ class ArtifactBuilder:
         views = {}
         for name, view in self._keyed(choice).items():
             views[name] = self._renamed.setdefault(keys[name], self._load(view).replaced(key=keys[name]))
-        return Artifacts(len(self._corpus.texts), choice.augmented, views)
+        return Artifacts(len(self.corpus.texts), choice.augmented, views)
 
     def build_all(self, choices: Sequence[ViewChoice]) -> list[Artifacts]:
         """`build` for each, with one pass through each encoder."""
@@ -52,19 +52,19 @@ class ArtifactBuilder:
         """The vectors of each distinct text view, without the search for neighbours or a copy in the cache."""
         views = [self._keyed(choice).get(TEXT) for choice in choices]
         distinct: dict[str, Any] = {view.key: view for view in views if view}
-        return [view.embed(self._corpus) for view in distinct.values()]
+        return [view.embed(self.corpus) for view in distinct.values()]
 
     def _keyed(self, choice: ViewChoice, corpus: Texts | None = None) -> dict[str, View[Any]]:
         views = choice.views()
         for view in views.values():
             view.source = view.derives_from and views[view.derives_from]
-            view.key = view.cache_key(corpus or self._corpus) or ""
+            view.key = view.cache_key(corpus or self.corpus) or ""
         return {name: view for name, view in views.items() if view.key}
 
     def _load(self, view: View[Any]) -> View[Any]:
         def build() -> View[Any]:
             fresh = view.replaced(source=view.source and self._load(view.source))
-            fresh.build(self._corpus)
+            fresh.build(self.corpus)
             for name in vars(fresh):
                 if name.startswith("_") and not hasattr(type(fresh), name):
                     raise InputError(f"The view {view.name!r} would lose its {name}. Only public arrays are saved.")
@@ -78,4 +78,4 @@ class ArtifactBuilder:
         """Records know a view by its key however its encoder read the texts, but the cache has to tell."""
         needs = [*view.needs(), *(view.source.needs() if view.source else ())]
         has_encoder = any("encoder" in remedy for _, remedy in needs)
-        return f"{view.key}-whole" if has_encoder and self._corpus.whole else view.key
+        return f"{view.key}-whole" if has_encoder and self.corpus.whole else view.key

@@ -99,6 +99,10 @@ class EncoderView(VectorView[EncoderParameters]):
             self.commit = np.array(model_commit(self.params.pinned_encoder))
         super().build(corpus)
 
+    @classmethod
+    def title(cls, params: Mapping[str, Any]) -> str:
+        return str(params.get("encoder", NONE))
+
     def cache_key(self, corpus: Texts) -> str:
         return stage_key("text", tokens_key(corpus), self.params.encoder_identity(corpus))
 

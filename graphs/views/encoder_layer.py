@@ -1,6 +1,7 @@
 """A text view of one of an encoder's inner layers. Beside the encoder's own view it costs no further pass."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pyarrow as pa
 from pydantic import Field
@@ -37,6 +38,10 @@ class LayerView(EncoderView):
     params: LayerParameters
     mean: Vectors
     deviation: Vectors
+
+    @classmethod
+    def title(cls, params: Mapping[str, Any]) -> str:
+        return "{encoder} at depth {encoder_depth:g}, {encoder_pooling}".format_map(params)
 
     def cache_key(self, corpus: Texts) -> str:
         return stage_key("layer", super().cache_key(corpus), *self._layer)

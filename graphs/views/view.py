@@ -143,6 +143,11 @@ class View(ABC, Generic[P]):
     def check_files(self) -> None:
         """Refuse a bad file of the user's, before any slow work."""
 
+    @classmethod
+    def title(cls, params: Mapping[str, Any]) -> str:
+        """What tables call it in a config with these parameters."""
+        return cls.name
+
     def describe(self) -> dict[str, Any]:
         """What `prepare` shows of it."""
         return {"key": self.key, "megabytes": round(self.nbytes / 2**20, 1)}

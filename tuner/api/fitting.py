@@ -64,8 +64,8 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     metric = validated(Protocol, {"metric": given.metric}).metric
     whole = with_named_classes(corpus, given.class_names)
     corpus = whole.without_copies()
-    candidates = _candidates(given, corpus, **METRIC_DEFAULTS.get(metric, {}))
-    dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates])
+    candidates = _space(given, corpus, **METRIC_DEFAULTS.get(metric, {})).first_stage(corpus)
+    dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates.members])
     classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
     if given.curve:
         summary["curve"] = _curve(corpus, lambda part: fit_classifier(dataset, part, candidates, metric)[1], summary)
@@ -149,11 +149,15 @@ def _curve(corpus: Corpus, fit_part: Callable[[Corpus], dict[str, Any]], summary
     return [asdict(point) | {"ci95": list(point.ci95)} for point in (*points, ahead)]
 
 
-def _candidates(given: Candidates, corpus: Corpus, **defaults: Any) -> list[Member]:
+def _space(given: Candidates, corpus: Corpus, **defaults: Any) -> SearchSpace:
     space = SearchSpace.load(as_read(given, corpus), first_stage=True).for_texts(corpus.texts).starting_from(defaults)
     for notice in (*corpus.notices, *space.strategy.notices()):
         say(notice)
-    return space.on_this_machine(corpus, given.offline).first_stage(corpus)
+    return space.on_this_machine(corpus, given.offline)
+
+
+def _candidates(given: Candidates, corpus: Corpus) -> list[Member]:
+    return _space(given, corpus).first_stage(corpus, probing=False).members
 
 
 def _for_labelling(given: Candidates, output: Path | None, *, needs_classes: bool) -> Corpus:

@@ -14,10 +14,12 @@ from graphs.data.reading.tables import frame_table
 from graphs.support import InputError, say
 from graphs.views.artifacts import TEXT, Artifacts
 from graphs.views.hiding import hidden_reader
+from graphs.views.passes import one_pass
 from graphs.views.view import NewTexts, Reader, View
 from model.calibration import calibrated
 from model.family import Predictor
 from model.novelty import novelty, side_by_side
+from model.self_training import with_head
 from model.task import Task, Weights
 from tuner.classifying.answering import Readings, answer_columns, check_abstaining, check_answers
 from tuner.classifying.explaining import telling_words
@@ -39,15 +41,17 @@ class Classifier:
         views: Those of all members, by key.
         weights: What each member has learnt.
         labelled: The `digests` of the texts that it learnt from, and the weights of `model.novelty`.
+        head: What it has learnt from the unlabelled texts, if anything.
     """
 
     def __init__(
-        self, manifest: Manifest, views: Mapping[str, View[Any]], weights: Sequence[Weights], labelled: Weights
+        self, manifest: Manifest, views: Mapping[str, View[Any]], weights: Sequence[Weights], labelled: Weights, head: Weights,
     ) -> None:
         self.manifest = manifest
         self.views = views
         self.weights = weights
         self.labelled = labelled
+        self.head = head
         self.model = manifest.to_model()
         self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
 
@@ -55,7 +59,7 @@ class Classifier:
         return f"<Classifier {self.manifest.model}, {len(self.classes_)} classes>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.manifest, self.views, self.weights, self.labelled)
+        return type(self), (self.manifest, self.views, self.weights, self.labelled, self.head)
 
     def prepared(self) -> Self:
         """Do all the work that grows with the corpus now, rather than for the first text."""
@@ -135,13 +139,18 @@ class Classifier:
 
     def _read_batch(self, texts: Sequence[str], with_novelty: bool) -> Readings:
         manifest = self.manifest
-        new = {key: read(texts) for key, read in self._readers.items()}
+        with one_pass(self.views.values()):
+            new = {key: read(texts) for key, read in self._readers.items()}
         answers = [
             predict({name: new[key] for name, key in saved.views.items()})
             for predict, saved in zip(self._predictors, manifest.members, strict=True)
         ]
         multi_label = bool(manifest.separator)
-        probabilities = calibrated(self.model.mix(answers, multi_label), manifest.temperature, multi_label)
+        probabilities = self.model.mix(answers, multi_label)
+        if self.head:
+            text_views = dict.fromkeys(saved.views[TEXT] for saved in manifest.members if TEXT in saved.views)
+            probabilities = with_head(self.head, probabilities, np.hstack([new[key].vectors for key in text_views]))
+        probabilities = calibrated(probabilities, manifest.temperature, multi_label)
         telling = [key for key, view in self.views.items() if not view.knows_any_text] or list(self.views)
         visible = np.array([bool(_VISIBLE.search(text)) for text in texts])
         can_read = {key: self.views[key].can_read(texts) & visible for key in telling}

@@ -17,6 +17,7 @@ from tuner.classifying.signature import mlmodel
 __all__ = ["load_classifier", "load_plugin", "save_classifier"]
 
 _LABELLED = "labelled.safetensors"
+_HEAD = "head.safetensors"
 
 
 def save_classifier(classifier: Classifier, folder: Path, *, bundle_encoders: bool = False) -> None:
@@ -44,8 +45,8 @@ def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
     }
     views = {key: view.restore(folder, manifest.views[key]) for key, view in unbuilt.items()}
     weights = [load((folder / saved.weights).read_bytes()) for saved in manifest.members]
-    labelled = load((folder / _LABELLED).read_bytes()) if _LABELLED in manifest.files else {}
-    return Classifier(manifest, views, weights, labelled).prepared()
+    labelled, head = (load((folder / name).read_bytes()) if name in manifest.files else {} for name in (_LABELLED, _HEAD))
+    return Classifier(manifest, views, weights, labelled, head).prepared()
 
 
 def _describe(folder: Path) -> str:
@@ -66,7 +67,8 @@ def _write(classifier: Classifier, folder: Path, bundle_encoders: bool) -> None:
     for view in classifier.views.values() if bundle_encoders else ():
         view.bundle(folder)
     names = [saved.weights for saved in classifier.manifest.members]
-    for name, arrays in zip([*names, _LABELLED], [*classifier.weights, classifier.labelled], strict=True):
+    parts = dict(zip(names, classifier.weights, strict=True)) | {_LABELLED: classifier.labelled}
+    for name, arrays in (parts | {_HEAD: classifier.head} if classifier.head else parts).items():
         (folder / name).write_bytes(save({key: np.asarray(array, order="C") for key, array in arrays.items()}))
     written = sorted([*folder.glob("*.safetensors"), *folder.glob("*/*")])
     files = {path.relative_to(folder).as_posix(): path_digest(path) for path in written}

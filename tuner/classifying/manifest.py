@@ -21,7 +21,7 @@ __all__ = ["MANIFEST", "REMEDY", "Manifest", "check_classifier_folder", "file_ma
 
 MANIFEST = "classifier.json"
 REMEDY = "Copy the folder again, or repeat the command that saved it."
-_PARTS = re.compile(r"classifier\.json|MLmodel|(member-\d+|labelled)\.safetensors|views|encoders")
+_PARTS = re.compile(r"classifier\.json|MLmodel|(member-\d+|labelled|head)\.safetensors|views|encoders")
 _LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from graphs.support import RunError, stage
 from graphs.support.process import best_device
-from model.members import TrainedModel
 from model.task import DivergedError, Labelled, Rows, Task
+from model.trained import TrainedModel
 from tuner.classifying.classifier import Classifier
 from tuner.evaluating.arms import EvaluationPlan
 from tuner.selection.assembling import assemble, score_on_test
@@ -31,8 +31,8 @@ def refit_classifier(plan: EvaluationPlan, evaluation: Evaluation) -> tuple[Clas
     def refit(rows: Rows) -> TrainedModel:
         train = Labelled(rows, corpus.targets(rows))
         tasks, weights = [], []
-        for member, steps in zip(model.members, np.median(steps_by_seed, axis=0), strict=True):
-            artifacts = builder.build(member.settings)
+        built = builder.build_all(model.configs)
+        for member, artifacts, steps in zip(model.members, built, np.median(steps_by_seed, axis=0), strict=True):
             tasks.append(Task(artifacts, len(corpus.classes), train, first.seed, round(steps), best_device()))
             length = f" for {round(steps):,} steps" if steps else ""
             try:
@@ -40,7 +40,7 @@ def refit_classifier(plan: EvaluationPlan, evaluation: Evaluation) -> tuple[Clas
                     weights.append(member.family.fit(tasks[-1], member.settings))
             except DivergedError as error:
                 raise RunError(f"The refit diverged: {error}. Lower it with --set learning_rate=VALUE.") from error
-        return TrainedModel(model, tasks, weights)
+        return TrainedModel(model, tasks, weights).self_trained()
 
     stand_in = refit(first.pool.rows)
     estimate = score_on_test(stand_in, corpus, first.test)

@@ -18,6 +18,11 @@ class Encoder(Stored):
     prompt: str = ""
     revision: str = ""
 
+    def parameters(self) -> dict[str, str]:
+        """Those of a config whose text view it is."""
+        own = {"encoder": self.name, "encoder_prompt": self.prompt, "encoder_revision": self.revision}
+        return own | {"text_vectors": EncoderView.name}
+
 
 class Strategy(Stored):
     """With nothing set, a search tunes each family on its own default encoder, and blends nothing.
@@ -26,11 +31,17 @@ class Strategy(Stored):
         multilingual: Take the place of `encoders` on a corpus that is not English, and join them on a mixed one.
         foreign: Whether they have taken their place, and the English resources are left out.
         mixed: Whether they have joined them.
+        larger: Encoders that only a search screens, and only where it can afford them.
+        probe: Whether inner layers and n-grams are tried on the labelled texts.
+        learn_unlabelled: That parameter of the blend.
         views: The user's own vector views, which are screened after the encoders.
     """
 
     encoders: list[Encoder] = []
     multilingual: list[Encoder] = []
+    larger: list[Encoder] = []
+    probe: bool = False
+    learn_unlabelled: bool = False
     views: list[str] = []
     blend: bool = False
     foreign: bool = False
@@ -43,16 +54,12 @@ class Strategy(Stored):
         both = list(dict.fromkeys([*self.encoders, *self.multilingual]))
         encoders = {"english": self.encoders, "mixed": both, "foreign": self.multilingual}[language]
         chosen = {"encoders": encoders, "foreign": language == "foreign", "mixed": language == "mixed"}
-        return self.model_copy(update=chosen | {"multilingual": []})
+        return self.model_copy(update=chosen | {"multilingual": [], "larger": [] if chosen["foreign"] else self.larger})
 
     def representations(self) -> list[dict[str, str]]:
         """Each text view to screen, as parameters. Beside one of the user's, the graphs have the first encoder."""
-        encoders = [
-            {"encoder": each.name, "encoder_prompt": each.prompt, "encoder_revision": each.revision}
-            for each in self.encoders
-        ] or [{}]
-        ours = [encoder | {"text_vectors": EncoderView.name} for encoder in encoders]
-        return ours + [encoders[0] | {"text_vectors": name} for name in self.views]
+        encoders = [each.parameters() for each in self.encoders] or [{"text_vectors": EncoderView.name}]
+        return encoders + [encoders[0] | {"text_vectors": name} for name in self.views]
 
     def notices(self) -> list[str]:
         """What the user should know of its choice."""

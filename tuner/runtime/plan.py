@@ -90,7 +90,7 @@ class Plan(ABC, Generic[R]):
         count = len(self.view_keys())
         if count > _MOST_VIEWS:
             raise InputError(f"This needs {count} distinct views, and the limit is {_MOST_VIEWS}. Give fewer choices.")
-        return [self.builder.build(config) for config in self.configs()]
+        return self.builder.build_all(self.configs())
 
     def statistics(self) -> dict[str, Any]:
         """Build, and return the JSON of `prepare`. Nodes are counted without augmented copies where possible."""

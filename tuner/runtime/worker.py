@@ -13,10 +13,11 @@ import numpy as np
 from graphs.support import first_line
 from graphs.support.process import is_out_of_memory, release_gpu_memory
 from graphs.views.artifacts import Artifacts
-from model.members import Model, TrainedModel
+from model.members import Model
 from model.metrics import decide_like, measure
 from model.registry import PLUGIN_MODULE, Plugin
 from model.task import Fit, Split, Task
+from model.trained import TrainedModel
 from tuner.runtime.memory import peak_bytes
 from tuner.runtime.queue import Job, Outcome
 from tuner.store.record import Predictions, Result
@@ -146,4 +147,4 @@ def _trained(model: Model, tasks: Sequence[Task], fits: Sequence[Fit], split: Sp
     weights = [fit.weights for fit in fits]
     if refits:
         weights = [member.family.fit(task, member.settings) for member, task in zip(model.members, tasks, strict=True)]
-    return TrainedModel(model, tasks, weights)
+    return TrainedModel(model, tasks, weights).self_trained()

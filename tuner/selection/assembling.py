@@ -12,10 +12,11 @@ from graphs.views.artifacts import TEXT
 from graphs.views.hiding import without_words
 from model.calibration import fit_temperature
 from model.intervals import Answers, estimate, estimate_left_out
-from model.members import Member, TrainedModel, encoder_of
+from model.members import Member, encoder_of
 from model.metrics import TEST_METRICS, Labels, Probabilities, decide_like, has_classless
 from model.novelty import FEWEST_FOR_NOVELTY, fit_novelty, side_by_side
 from model.task import Rows
+from model.trained import TrainedModel
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import Manifest, SavedMember, file_marks
 from tuner.experiment.dataset import Dataset
@@ -70,7 +71,7 @@ def assemble(
         novelty_views=list(vectors),
         origin={"dataset": corpus.name, "fingerprint": corpus.fingerprint} | origin,
     )
-    return Classifier(manifest, views, trained.weights, labelled)
+    return Classifier(manifest, views, trained.weights, labelled, trained.head)
 
 
 def scores(

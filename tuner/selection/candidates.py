@@ -3,24 +3,36 @@
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 from graphs.data.corpus import Corpus
-from graphs.support import InputError, say
+from graphs.support import InputError, say, validated
 from graphs.support.process import best_device
 from graphs.text.language import LANGUAGES
+from graphs.views.encoder import EncoderView
 from graphs.views.languages import language_of
 from graphs.views.requirements import ENGLISH_RESOURCES
-from model.members import Member
+from model.members import LEARN_UNLABELLED, Member
 from model.registry import all_families, find_family, plugins_of
 from model.settings import Settings
 from tuner.experiment.dataset import lacking_resources
 from tuner.experiment.strategy import Strategy
 from tuner.options import Candidates
+from tuner.selection.probing import PROBES
 from tuner.selection.space import FamilySpace
 from tuner.selection.space_files import load_space, load_strategy
 
-__all__ = ["SearchSpace"]
+__all__ = ["FirstStage", "SearchSpace", "as_members"]
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    """The candidates of `fit`. Of the `probes`, the corpus gets only those that prove themselves on the labels."""
+
+    members: list[Member]
+    probes: list[Member]
+    learn_unlabelled: bool
 
 
 @dataclass(frozen=True)
@@ -46,10 +58,10 @@ class SearchSpace:
                 raise InputError(f"{name} gives each text one label, and these have several. Drop --model {name}.")
             elif is_plugin:
                 say(f"Left out {name}, which gives each text one label.")
-        families = load_space(
-            given.space, named, given.fixed, usable, only_usable=first_stage or bool(given.multi_label)
-        )
-        space = cls(families, load_strategy(given.space, families))
+        fixed = dict(given.fixed)
+        of_blend = {LEARN_UNLABELLED: fixed.pop(LEARN_UNLABELLED)} if LEARN_UNLABELLED in fixed else {}
+        families = load_space(given.space, named, fixed, usable, only_usable=first_stage or bool(given.multi_label))
+        space = cls(families, validated(Strategy, dict(load_strategy(given.space, families)) | of_blend, "--set"))
         return space if given.english_resources else space.without(ENGLISH_RESOURCES)
 
     @property
@@ -100,12 +112,34 @@ class SearchSpace:
             for values in find_family(space.family).screen(len(corpus.texts), max(len(corpus.classes), 1))
         ]
 
-    def first_stage(self, corpus: Corpus) -> list[Member]:
-        """The candidates of `fit`: every screen, and the default config of each family that has none."""
+    def probes(self, corpus: Corpus, representations: Sequence[dict[str, Any]]) -> list[FamilySpace]:
+        """The spaces whose default configs try the inner layers of these representations' encoders, and n-grams."""
+        if not self.strategy.probe:
+            return []
+        free = [each for each in self.families if find_family(each.family).screens and "text_vectors" not in each.parameters]
+        encoders = [each for each in representations if each["text_vectors"] == EncoderView.name]
+        probes = {}
+        for space, encoder, values in product(free, encoders, PROBES):
+            probe = space.starting_from(encoder | values)
+            settings = probe.default()
+            is_kept = dict(settings).get("text_vectors") == values["text_vectors"]  # not where its encoder is missing
+            if is_kept and all(view.is_possible() for view in settings.views().values()):
+                probes[settings] = probe
+        return list(probes.values())
+
+    def first_stage(self, corpus: Corpus, *, probing: bool = True) -> FirstStage:
+        """Every screen, and the default config of each family that has none."""
         others = [space for space in self.families if not find_family(space.family).screens]
+        representations = self.strategy.representations()
         spaces = [
             space
-            for values in self.strategy.representations()
+            for values in representations
             for space in [*self.screen(corpus, values), *(each.starting_from(values) for each in others)]
         ]
-        return list(dict.fromkeys(Member(find_family(space.family), space.default()) for space in spaces))
+        probes = self.probes(corpus, representations) if probing else []
+        return FirstStage(as_members(spaces), as_members(probes), self.strategy.learn_unlabelled)
+
+
+def as_members(spaces: Sequence[FamilySpace]) -> list[Member]:
+    """Their default configs, each once."""
+    return list(dict.fromkeys(Member(find_family(space.family), space.default()) for space in spaces))

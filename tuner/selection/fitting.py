@@ -7,27 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.corpus import Corpus, identity
+from graphs.data.corpus import Corpus
 from graphs.data.reading.labels import check_classes
 from graphs.support import InputError, say
-from model.blending import FEWEST_TO_CHOOSE
-from model.members import Member, TrainedModel
-from model.metrics import Probabilities, class_counts, class_scores, decide, decide_like
-from model.task import Fit, Labelled, Rows, Split, Task, sample_rows
+from graphs.views.builder import ArtifactBuilder
+from model.metrics import Labels, Probabilities, class_counts, class_scores, decide, decide_like
+from model.task import Labelled, Task, sample_rows
+from model.trained import TrainedModel
 from tuner.classifying.classifier import Classifier
 from tuner.experiment.dataset import Dataset
 from tuner.selection.assembling import assemble, score_on_test, scores
-from tuner.selection.blending import choose_blend
+from tuner.selection.blending import Evidence, choose_blend
+from tuner.selection.candidates import FirstStage
+from tuner.selection.probing import Probed, probe
 
-__all__ = ["METRIC_DEFAULTS", "fit_classifier"]
+__all__ = ["METRIC_DEFAULTS", "fit_blend", "fit_classifier"]
 
 # Macro-F1 counts each class alike, so a rare one needs less evidence. Beyond this, false alarms cost more than is won.
 METRIC_DEFAULTS = {"macro_f1": {"balance": 0.75}}
-_FEWEST_TO_SMOOTH = 20  # texts per class; in a smaller corpus, only many labels can show that smoothing does no harm
 
 
 def fit_classifier(
-    dataset: Dataset, corpus: Corpus, candidates: Sequence[Member], metric: str
+    dataset: Dataset, corpus: Corpus, candidates: FirstStage, metric: str
 ) -> tuple[Classifier, dict[str, Any]]:
     """The classifier, and the JSON of `fit`."""
     check_classes(corpus.classes, dataset.source or "The data")
@@ -38,26 +39,14 @@ def fit_classifier(
     if not examples.all():
         lacking = corpus.classes[examples.argmin()]
         raise InputError(f"The class {lacking!r} has only empty texts or test texts. Give it a text or a name.")
-    # Numbered by their content, so that the order of the rows changes no fold.
-    texts = np.unique([identity(corpus.texts[row]) for row in corpus.first_copies[rows]], return_inverse=True)[1]
-    # A class's only example cannot be told from the others, so it says nothing about the candidates.
-    judged = (marks & (examples > 1)).any(axis=1) | ~marks.any(axis=1)
-    if len(set(texts[judged])) < FEWEST_TO_CHOOSE and len(corpus.texts) < _FEWEST_TO_SMOOTH * len(corpus.classes):
-        candidates = [each for each in candidates if not getattr(each.settings, "text_smoothing", 0)] or candidates
-    if not judged.all():
-        say(f"{(~judged).sum():,} class(es) have a single example, which the estimate counts as a mistake.")
+    if single := (marks.any(axis=1) & ~(marks & (examples > 1)).any(axis=1)).sum():
+        say(f"{single:,} class(es) have a single example, which the estimate counts as a mistake.")
 
     train = Labelled(rows, corpus.targets(rows), None if corpus.weights is None else corpus.weights[rows])
     builder = dataset.builder(corpus)
-    tasks = [Task(builder.build(each.settings), len(corpus.classes), train) for each in candidates]
-    sample = sample_rows(len(rows), len(corpus.classes))
-    fits = [_held_out(each, task, sample) for each, task in zip(candidates, tasks, strict=True)]
-    scored = train.take(sample)
-    texts, judged = texts[sample], judged[sample]
-    held_out = [fit.cross_fitted for fit in fits]
-    blend = choose_blend(candidates, held_out, scored.labels, texts, metric, judged, cautious=True)
-    chosen = [replace(tasks[at], steps=fits[at].steps) for at in blend.places]
-    trained = TrainedModel(blend.model, chosen, [fits[at].weights for at in blend.places])
+    probed = probe(candidates.probes, candidates.members, corpus, builder.corpus, train, metric)
+    trained, held_out, evidence = fit_blend(candidates, probed, corpus, builder, train, metric)
+    has_estimate = evidence.judged.any()
     classifier = assemble(trained, dataset, corpus, labelled, held_out=[])  # the blend is calibrated already
     return classifier, {
         "dataset": corpus.name,
@@ -65,27 +54,53 @@ def fit_classifier(
         "labelled": len(labelled),
         "classes": classifier.manifest.classes,
         "members": classifier.manifest.params["members"],
+        "learnt_unlabelled": bool(trained.head),
         "class_names": dataset.class_names,
-        "estimate": scores(blend.held_out, scored.labels, texts, left_out=True) if judged.any() else None,
+        "estimate": scores(held_out, evidence.labels, evidence.texts, left_out=True) if has_estimate else None,
         "metric": metric,
-        "recall": _recall(blend.held_out, scored, corpus.classes) if judged.any() else None,
-        "baseline": _baseline(train, marks.sum(axis=0), corpus.classes) if judged.any() else None,
+        "recall": _recall(held_out, evidence.labels, corpus.classes) if has_estimate else None,
+        "baseline": _baseline(train, marks.sum(axis=0), corpus.classes) if has_estimate else None,
         "test": {"rows": len(test), **score_on_test(trained, corpus, test)} if len(test) else None,
     }
 
 
-def _held_out(member: Member, task: Task, sample: Rows) -> Fit:
-    """What it learns from all labels, with its left-out probabilities for the `sample` of them."""
-    if task.train.weights is not None and not member.family.takes_weights:
-        raise InputError(f"The family {member.family.name!r} takes no weights. Leave it out, or sample_weight.")
-    split = Split(0, task.train, validation=task.train, second_fold=np.zeros(len(task.train), bool))
-    fit = next(member.held_out(task, [split]))
-    return replace(fit, cross_fitted=fit.cross_fitted[sample])
+def fit_blend(
+    candidates: FirstStage, probed: Probed, corpus: Corpus, builder: ArtifactBuilder, train: Labelled, metric: str
+) -> tuple[TrainedModel, Probabilities, Evidence]:
+    """The blend that has learnt from `train`, and its held-out probabilities for the labels of the evidence.
+
+    Those are from before it learns from the unlabelled texts, whose answers every label has had a part in.
+    """
+    evidence = Evidence.of(corpus, train, builder.corpus.class_names, metric)
+    members = [*(list(filter(evidence.allows, candidates.members)) or candidates.members), *probed.kept]
+    built = builder.build_all([each.settings for each in members])
+    tasks = [Task(artifacts, len(corpus.classes), train) for artifacts in built]
+
+    scored = sample_rows(len(train), len(corpus.classes))
+    ruled_out = probed.held_out
+    if len(probed.places) < len(train):  # there are enough labels to leave aside those that chose the probes
+        scored = np.setdiff1d(scored, probed.places) if probed.kept else scored
+        ruled_out = {}
+    fits = []
+    for member, task in zip(members, tasks, strict=True):
+        fit = member.left_out(task)
+        fits.append(replace(fit, cross_fitted=fit.cross_fitted[scored]))
+    evidence = evidence.take(scored)
+    blend = choose_blend(
+        [*members, *ruled_out],
+        [*(fit.cross_fitted for fit in fits), *(each[scored] for each in ruled_out.values())],
+        evidence,
+        at_hand=len(members),
+        learn_unlabelled=candidates.learn_unlabelled,
+    )
+    chosen = [replace(tasks[at], steps=fits[at].steps) for at in blend.places]
+    trained = TrainedModel(blend.model, chosen, [fits[at].weights for at in blend.places])
+    return trained.self_trained(), blend.held_out, evidence
 
 
-def _recall(held_out: Probabilities, train: Labelled, classes: Sequence[str]) -> dict[str, float | None]:
+def _recall(held_out: Probabilities, labels: Labels, classes: Sequence[str]) -> dict[str, float | None]:
     """The share of each class's texts that got it while they were left out; None for a class with only a name."""
-    right, true, _ = class_counts(train.labels, decide_like(held_out, train.labels), len(classes)).tolist()
+    right, true, _ = class_counts(labels, decide_like(held_out, labels), len(classes)).tolist()
     return {label: right[at] / true[at] if true[at] else None for at, label in enumerate(classes)}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphs.support import InputError, check_format, find_user_file, unknown_name, validated
 from graphs.support.yaml_files import read_yaml
-from graphs.views.choice import vector_views
+from graphs.views.choice import plugin_vector_views
 from model.family import Family
 from model.registry import all_families, find_family
 from tuner.experiment.strategy import Strategy
@@ -18,6 +18,7 @@ __all__ = ["SHIPPED", "load_space", "load_strategy", "space_file"]
 
 SHIPPED = Path(__file__).resolve().parents[2] / "search_spaces"
 _ALL, _OWN = "all", "default"  # `all: default` gives every family the space that it brings
+_STRATEGY_KEYS = ("encoders", "multilingual", "larger", "probe", "blend", "learn_unlabelled")
 _KEYS = ("low", "high", "log", "choices", "value", "when")
 
 
@@ -77,15 +78,15 @@ def load_strategy(name: str, spaces: Sequence[FamilySpace]) -> Strategy:
         screener = next(name for name, family in all_families().items() if family.screens)
         raise InputError(f"{path} lists encoders, but no model that screens them. Add `{screener}: default`.")
     if any("encoder" in space.parameters for space in screening):
-        strategy = Strategy(blend=strategy.blend)
-    return strategy.model_copy(update={"views": vector_views()[1:] if screening else []})
+        strategy = strategy.model_copy(update={"encoders": [], "multilingual": [], "larger": []})
+    return strategy.model_copy(update={"views": plugin_vector_views() if screening else []})
 
 
 def _read(name: str) -> tuple[Path, dict[str, Any], Strategy]:
     path = space_file(name)
     blocks = read_yaml(path)
     check_format({"format": blocks.pop("format", FORMAT)}, FORMAT, path)
-    said: dict[str, Any] = {key: blocks.pop(key) for key in ("encoders", "multilingual", "blend") if key in blocks}
+    said: dict[str, Any] = {key: blocks.pop(key) for key in _STRATEGY_KEYS if key in blocks}
     return path, blocks, validated(Strategy, said, path)
 
 

@@ -12,6 +12,7 @@ from graphs.views.artifacts import NAMES, TEXT
 from graphs.views.view import NONE
 from model.family import Family, Predictor, Variant
 from model.metrics import Probabilities
+from model.portfolio import shipped_portfolio
 from model.settings import SmoothingSettings
 from model.task import Fit, Rows, Task, Weights
 
@@ -48,7 +49,7 @@ class RidgeFamily(Family[RidgeSettings]):
     def screen(self, texts: int, classes: int) -> list[dict[str, Any]]:
         # Neighbours beyond a fraction of a class would be of other classes, and smoothing would merge them.
         neighbours = int(np.clip(texts // classes // 4, 2, 15))
-        return [{"text_neighbours": neighbours, "text_smoothing": depth} for depth in (0, 2, 8)]
+        return [{"text_neighbours": neighbours} | start.params for start in shipped_portfolio().starts[self.name]]
 
     def fit(self, task: Task, settings: RidgeSettings) -> Weights:
         # A text's copy would answer for it when it is left out.

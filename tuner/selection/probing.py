@@ -1,0 +1,73 @@
+"""Try inner layers and n-grams on the labelled texts alone, so that the corpus gets only the views that matter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from graphs.data.corpus import Corpus, text_digests
+from graphs.support import stage
+from graphs.views.builder import ArtifactBuilder
+from graphs.views.view import Texts
+from model.members import Member
+from model.metrics import Probabilities
+from model.task import Labelled, Rows, Task
+from tuner.selection.blending import FEWEST_TO_WEIGH, Evidence, weigh
+
+__all__ = ["PROBES", "Probed", "probe"]
+
+# What is tried beside each encoder's output, as parameters of a text view.
+PROBES = [
+    *(
+        {"text_vectors": "encoder-layer", "encoder_depth": depth, "encoder_pooling": pooling}
+        for depth in (0.5, 0.8)
+        for pooling in ("mean", "first", "start")
+    ),
+    {"text_vectors": "hashed-ngrams"},
+]
+_MOST_TEXTS = 1000
+_SAMPLE = 400  # of more than that
+_LEAST_SHARE = 0.1
+_MOST_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Probed:
+    """The probes that are `kept`, and the `places` of the labels that chose them.
+
+    Attributes:
+        held_out: For those labels, the left-out probabilities of each probe that is not kept.
+    """
+
+    kept: list[Member]
+    places: Rows
+    held_out: dict[Member, Probabilities]
+
+
+def probe(
+    probes: Sequence[Member], rivals: Sequence[Member], corpus: Corpus, whole: Texts, train: Labelled, metric: str
+) -> Probed:
+    """Keep those that get a share in a blend with the `rivals`, which the corpus gets in any case."""
+    places = np.arange(len(train))
+    if len(train) > _MOST_TEXTS:  # by their content, so that a few more labels leave the sample much the same
+        places = np.sort(np.argsort(text_digests(corpus.texts[row] for row in train.rows))[:_SAMPLE])
+    sample = train.take(places)
+    evidence = Evidence.of(corpus, sample, whole.class_names, metric)
+    if not probes or len(np.unique(evidence.texts[evidence.judged])) < FEWEST_TO_WEIGH:
+        return Probed([], places[:0], {})
+    # Smoothing needs the whole corpus.
+    rivals = [each for each in rivals if each.family.screens and not getattr(each.settings, "text_smoothing", 0)]
+    candidates = [*rivals, *probes]
+    builder = ArtifactBuilder([corpus.texts[row] for row in sample.rows], whole.class_names, whole.whole)
+    built = builder.build_all([each.settings for each in candidates])
+    own = replace(sample, rows=np.arange(len(sample)))
+    held_out = []
+    with stage("Trying inner layers and n-grams", len(candidates)) as advance:
+        for member, artifacts in zip(candidates, built, strict=True):
+            held_out.append(member.left_out(Task(artifacts, len(corpus.classes), own)).cross_fitted)
+            advance(1)
+    chosen = weigh(candidates, held_out, evidence)
+    shares = zip(chosen.members, chosen.weights, strict=True)
+    kept = [candidates[at] for at, share in shares if at >= len(rivals) and share >= _LEAST_SHARE][:_MOST_KEPT]
+    by_member = dict(zip(candidates, held_out, strict=True))
+    return Probed(kept, places, {each: by_member[each] for each in probes if each not in kept})
