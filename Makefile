@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test install lint test-faults test-cluster test-wheel bench results peers
+.PHONY: demo test install lint test-faults test-cluster test-gpu test-wheel bench results peers
 
 demo: $(READY)
 	$(BIN)/shorttune search --dataset demo --space demo --trials 12 --seeds 5 --local
@@ -25,6 +25,9 @@ test-faults: $(READY)
 
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster tests/cluster
+
+test-gpu: $(READY)
+	$(BIN)/python -m benchmarks.gpu_check $(FLAGS)
 
 test-wheel: $(READY)
 	scripts/check-wheel.sh $(BIN)/python
