@@ -16,9 +16,8 @@ __all__ = ["CLEAR_LEAD", "MARGIN", "Race"]
 CLEAR_LEAD = 0.05
 # The nominal chance of overlooking such a lead at one verdict. It is this small because a trial meets nine, the
 # leader was chosen for its luck too, and a new kind of config is noisier. benchmarks/racing.py measures the real one.
-RISK = 0.0002
-# How many standard errors a trial may lie behind, where seeds are too exact to hide a clear lead. docs/performance.md
-# has the evidence for this value.
+RISK = 0.00015
+# How many standard errors a trial may lie behind, where seeds are too exact to hide a clear lead.
 TOLERANCE = 0.5
 # What a trial must promise to gain, in a search that spends only where it gains. A smaller lead is mostly luck.
 MARGIN = 0.005
