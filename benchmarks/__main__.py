@@ -10,7 +10,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import against_oracle, approximations, efficiency, packs, racing, scale, searches
+from benchmarks import against_oracle, approximations, efficiency, packs, planted, racing, scale, searches
 from benchmarks.measuring import Row, processor
 from graphs.support import say, unknown_name, write_text
 from tuner.experiment.provenance import training_code
@@ -25,6 +25,7 @@ _SECTIONS = {
     "memory": searches.memory_rows,
     "efficiency": efficiency.rows,
     "racing": racing.rows,
+    "planted": planted.rows,
     "packs": packs.accuracy_rows,
     "gpu": packs.gpu_rows,
 }

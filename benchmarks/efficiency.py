@@ -14,14 +14,10 @@ from ray.tune.search.optuna import OptunaSearch
 from scipy.stats import wilcoxon
 
 from benchmarks.measuring import Row
-from benchmarks.surrogate import SEEDS, Surrogate, stored_families
-from tuner.experiment.dataset import Dataset
-from tuner.experiment.protocol import Protocol
-from tuner.experiment.strategy import Strategy
+from benchmarks.surrogate import SEEDS, Surrogate, scripted_plan, stored_families
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import sample, suggest
-from tuner.searching.search_plan import TRIALS_PER_FAMILY, SearchPlan
-from tuner.selection.candidates import SearchSpace
+from tuner.searching.search_plan import TRIALS_PER_FAMILY
 from tuner.selection.space_files import load_space
 from tuner.store.record import Predictions
 
@@ -69,17 +65,7 @@ def _race_rows(surrogate: Surrogate) -> Iterator[Row]:
 
 
 def _ours(surrogate: Surrogate, repeat: int, runs: int, *, goal: float = 2, prune: bool = True) -> Trials:
-    protocol = Protocol(split_seed=repeat)  # it seeds the sampler; the corpus only fills the plan
-    data = Dataset(source="demo")
-    plan = SearchPlan(
-        name="replay",
-        dataset=data,
-        corpus=data.load(),
-        space=SearchSpace([surrogate.space], Strategy()),
-        protocol=protocol,
-        trials=runs,
-        prune=prune,
-    )
+    plan = scripted_plan(surrogate.space, repeat, runs, prune=prune)
     done: Trials = []
     with tempfile.TemporaryDirectory() as folder:
         queue = plan.queue(Path(folder))

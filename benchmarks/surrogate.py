@@ -21,10 +21,15 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from graphs.support import digest
+from tuner.experiment.dataset import Dataset
+from tuner.experiment.protocol import Protocol
+from tuner.experiment.strategy import Strategy
+from tuner.searching.search_plan import SearchPlan
+from tuner.selection.candidates import SearchSpace
 from tuner.selection.space import FamilySpace
 from tuner.store.searches import Search
 
-__all__ = ["SEEDS", "Surrogate", "stored_families"]
+__all__ = ["SEEDS", "Surrogate", "scripted_plan", "stored_families"]
 
 SEEDS = 10
 _TABLE = Path(__file__).with_name("seed_scores.csv")
@@ -66,6 +71,20 @@ class Surrogate:
                 value, low, high = (math.log(x) if domain.log else x for x in (params[name], domain.low, domain.high))
                 point.append((value - low) / (high - low))
         return point
+
+
+def scripted_plan(space: FamilySpace, repeat: int, trials: int, *, prune: bool = True) -> SearchPlan:
+    """A search whose queue is told invented scores. `repeat` seeds its sampler, and the corpus only fills the plan."""
+    data = Dataset(source="demo")
+    return SearchPlan(
+        name="replay",
+        dataset=data,
+        corpus=data.load(),
+        space=SearchSpace([space], Strategy()),
+        protocol=Protocol(split_seed=repeat),
+        trials=trials,
+        prune=prune,
+    )
 
 
 def stored_families() -> list[str]:

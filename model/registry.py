@@ -28,6 +28,7 @@ __all__ = [
     "loaded_families",
     "make_settings",
     "plugins_of",
+    "with_symbol",
 ]
 
 PLUGIN_MODULE = "shorttune_plugin_"  # and the digest of the file
@@ -163,6 +164,15 @@ def plugins_of(families: Iterable[str], configs: Iterable[Settings] = ()) -> lis
     """The files that another process must load to know these families, and the views of these configs."""
     names = [*families, *(kind.name for config in configs for kind in config.view_kinds.values())]
     return list(dict.fromkeys(_plugins[name] for name in names if name in _plugins))
+
+
+def with_symbol(family: str, parameter: str) -> str:
+    """Such as `τ (temperature)`, if a Greek letter stands for it. A family that is not loaded has none."""
+    known = loaded_families().get(family)
+    for symbol, meant in known.symbols.items() if known else ():
+        if meant == parameter and not symbol.isascii():
+            return f"{symbol} ({parameter})"
+    return parameter
 
 
 @cache

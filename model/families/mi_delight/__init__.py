@@ -19,7 +19,12 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
     settings = MiDelightSettings
     optional_views = (*GRAPHS, TEXT)
     revision = "1"
-    symbols = {**NetworkFamily.symbols, "tau": "temperature", "eta": "icl_weight", "zeta": "ccl_weight"}
+    symbols = {
+        **NetworkFamily.symbols,
+        **dict.fromkeys(("τ", "tau"), "temperature"),
+        **dict.fromkeys(("η", "eta"), "icl_weight"),
+        **dict.fromkeys(("ζ", "zeta"), "ccl_weight"),
+    }
     space = {
         "temperature": {"low": 0.1, "high": 1.0, "log": True},
         "icl_weight": {"low": 0.1, "high": 10.0, "log": True},

@@ -33,7 +33,7 @@ class ShineFamily(NetworkFamily[ShineSettings]):
     settings = ShineSettings
     optional_views = (*GRAPHS, TEXT)
     revision = "1"
-    symbols = {**NetworkFamily.symbols, "delta": "edge_threshold", "delta_s": "edge_threshold"}
+    symbols = {**NetworkFamily.symbols, **dict.fromkeys(("δ_s", "delta", "delta_s"), "edge_threshold")}
     space = {"edge_threshold": {"low": 2.0, "high": 2.95}, "hidden_size": [50, 100, 200], **GRAPH_MODEL_SPACE}
     least_trials = 10
     # Rounded from the best on the development labels of TagMyNews, and of MR and Ohsumed.

@@ -1,5 +1,6 @@
 """What `report` and `ui` put into MLflow."""
 
+import base64
 import json
 import re
 import shutil
@@ -7,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -14,12 +16,39 @@ import psutil
 import pytest
 
 from tuner.store.journal import Journal
+from tuner.store.searches import Search
 from tuner.store.tracking.tracker import Tracker
+from tuner.store.tracking.view import save_view
 from tuner.store.workspace import Workspace
 
 
 def attached(workdir):
     return sorted(workdir.glob("mlflow-artifacts/*/artifacts/report.html"))
+
+
+def unpacked(view):
+    return json.loads(zlib.decompress(base64.b64decode(view.removeprefix("deflate;"))))
+
+
+def test_the_saved_view_draws_each_parameter_against_the_score_and_no_curve(finished, tmp_path):
+    workspace = Workspace(shutil.copytree(finished.workdir, tmp_path / "runs"))
+    search, client = Search(workspace.workdir / "news"), Tracker(workspace).client
+    assert "compareRunsMode=CHART" in save_view(client, search, workspace)
+    experiment = client.get_experiment_by_name("news")
+    view = unpacked(experiment.tags[f"mlflow.sharedViewState.{search.header.id}"])
+    runs = client.search_runs([experiment.experiment_id], view["searchFilter"])
+    metrics = {run.info.run_name.split()[0]: run.data.metrics for run in runs}
+    scatters = [chart for chart in view["compareRunCharts"] if chart["type"] == "SCATTER"]
+    assert [chart["xaxis"]["key"] for chart in scatters[:2]] == ["log₁₀ τ (temperature)", "δ_s (edge_threshold)"]
+    for chart in scatters:
+        x, y = (chart[axis]["dataAccessKey"] for axis in ("xaxis", "yaxis"))
+        drawn = {name for name, values in metrics.items() if x in values and y in values}
+        assert drawn == {trial.name for trial in search.trials(y.split("/")[0])}
+        assert re.search(view["chartsSearchFilter"], chart["yaxis"]["key"])
+    for family, chart in zip(search.families, view["compareRunCharts"][len(scatters) :], strict=True):
+        best = search.leaders(family)[0]
+        assert (chart["type"], [metrics[best.name][key] for key in chart["selectedMetricKeys"]]) == ("BAR", best.scores)
+    assert not [key for values in metrics.values() for key in values if re.search(view["chartsSearchFilter"], key)]
 
 
 def test_a_real_report_is_attached_to_its_parent_run_also_in_a_copied_workdir(finished, cli, tmp_path):
@@ -69,7 +98,7 @@ def test_ui_serves_the_trials_best_first_on_loopback_and_leaves_no_process(scrip
             assert listening == {("127.0.0.1", port)}
             experiment, key = re.search(r"experiments/(\d+)/runs\?viewStateShareKey=(\w+)", link).groups()
             tags = ask(f"experiments/get?experiment_id={experiment}")["experiment"]["tags"]
-            (view,) = (json.loads(tag["value"]) for tag in tags if tag["key"].endswith(key))
+            (view,) = (unpacked(tag["value"]) for tag in tags if tag["key"].endswith(key))
             order = f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"
             query = {"experiment_ids": [experiment], "filter": view["searchFilter"], "order_by": [order]}
             runs = ask("runs/search", query)["runs"]

@@ -48,6 +48,16 @@ def test_leaders_are_complete_trials_with_their_seeds_and_intervals(scripted):
     )
 
 
+def test_no_interval_passes_what_is_possible(scripted, monkeypatch):
+    monkeypatch.setattr("tuner.reporting.html.leaders._seed_interval", lambda scores: 1.5)
+    page = Page(render_report(scripted.search()))
+    mean = page.figures[0]["data"][1]
+    assert (*mean["error_x"]["arrayminus"], *mean["error_x"]["array"]) == pytest.approx((70, 30))
+    assert "[-100.00, +100.00]" in page.text
+    band = page.figures[2]["data"][0]["y"]
+    assert 0 <= min(band) < max(band) <= 100
+
+
 @pytest.mark.parametrize(("metric", "best"), [("accuracy", [60, 70, 70]), ("log_loss", [0.6, 0.6, 1 / 3])])
 def test_the_best_score_over_time_follows_the_metric(scripted, metric, best):
     line = Page(render_report(scripted.search(slice(5), metric))).figures[1]["data"][0]
@@ -56,8 +66,8 @@ def test_the_best_score_over_time_follows_the_metric(scripted, metric, best):
 
 
 def test_a_slice_marks_a_pruned_trial_and_gives_its_paired_estimate(scripted):
-    points = Page(render_report(scripted.search(slice(4)))).figures[3]["data"][0]  # of the encoder
-    assert points["text"] == ["shine-000, complete", "shine-002, complete", "shine-003, pruned"]
+    points = Page(render_report(scripted.search(slice(4)))).figures[3]["data"][-1]  # of the encoder
+    assert [text[:9] for text in points["text"]] == ["shine-000", "shine-002", "shine-003"]
     assert points["marker"]["symbol"] == ["circle", "circle", "circle-open"]
     assert points["y"] == pytest.approx([60, 70, 100])
 
@@ -94,7 +104,7 @@ def test_a_browser_draws_every_figure_and_shows_users_text_as_text(scripted, tmp
     flags = [*QUIET_CHROMIUM.split(), *(["--no-sandbox"] if os.geteuid() == 0 else [])]
     command = [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", path.as_uri()]
     page = Page(subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout)
-    assert sum(attrs.get("class") == "cartesianlayer" for _, attrs in page.tags) == len(page.figures) == 7
+    assert sum(attrs.get("class") == "cartesianlayer" for _, attrs in page.tags) == len(page.figures) == 6
     assert page.text.count(scripted.markup) == 3  # the notice, the class and the failure
     assert page.text.count(scripted.link) >= 5  # the class, on both axes too, and the choice in two plots
     assert not [tag for tag, attrs in page.tags if tag in ("img", "a") or {"src", "href"} & attrs.keys()]

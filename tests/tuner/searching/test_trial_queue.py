@@ -59,6 +59,9 @@ def test_a_search_shares_its_budget_prunes_losers_and_closes_in(launch, metric):
     assert Counter(trial.family for trial in trials) == {"shine": 21, "propagate": 20}
     assert search.summary()["seed_runs"] < 410 / 1.5
     assert any(trial.state == "pruned" and len(trial.seeds) == 1 for trial in trials)
+    for trial in (trial for trial in trials if trial.state == "pruned"):  # as MLflow draws it
+        whole = [result(trial, seed)[metric] for seed in range(10)]
+        assert trial.frozen.user_attrs["estimate"] == pytest.approx(sum(whole) / 10, abs=0.008)
     for family in search.families:
         default, best = search.trials(family)[0], search.leaders(family)[0]
         assert (default.state, len(default.seeds), len(best.seeds)) == ("complete", 10, 10)

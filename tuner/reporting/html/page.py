@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 from model.members import encoder_of
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
-from tuner.reporting.html.parameters import FEWEST_FOR_IMPORTANCE, family_section
+from tuner.reporting.html.parameters import family_section
 from tuner.reporting.search_progress import count_seed_runs
 from tuner.reporting.wording import command_line, duration, flags_for, spread
 from tuner.store.evaluations import Evaluation
@@ -51,7 +51,6 @@ def render_report(search: Search) -> str:
             command_line("final", "--config", "best.yaml", *flags_for(Path("runs"), search.plugins)),
         ],
         families=[family_section(search, family, trials) for family in search.families],
-        fewest=FEWEST_FOR_IMPORTANCE,
         ended_early={
             state: [(trial.name, len(trial.seeds), trial.reason) for trial in trials if trial.state == state]
             for state in ("failed", "pruned")

@@ -1,5 +1,6 @@
 """What each journal should look like in MLflow. Nothing here talks to MLflow."""
 
+import math
 import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,11 +12,24 @@ from model.metrics import METRICS, TEST_METRICS
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search, Trial
 
-__all__ = ["NUMBER_PREFIX", "SCORE", "Run", "evaluation_runs", "search_runs", "searched_parameters"]
+__all__ = [
+    "ESTIMATE",
+    "LOG_PREFIX",
+    "NUMBER_PREFIX",
+    "SCORE",
+    "Run",
+    "evaluation_runs",
+    "search_runs",
+    "searched_parameters",
+    "seed_key",
+]
 
 SCORE = "validation_score"
 # MLflow sorts parameters as text (128 < 32 < 4e-06), so searched numbers are metrics as well.
 NUMBER_PREFIX = "param/"
+LOG_PREFIX = "log10/"
+# It follows the name of a family, since a chart cannot leave the runs of other families out.
+ESTIMATE = "estimated_score"
 _TRIAL_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 
 
@@ -100,11 +114,30 @@ def searched_parameters(search: Search, family: str) -> dict[str, bool]:
     }
 
 
-def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> Run:
-    metrics: dict[str, float | Sequence[float]] = {"seeds_run": len(trial.seeds)}
+def seed_key(family: str, seed: int) -> str:
+    """The metric with a complete trial's score on one seed."""
+    return f"{family}/seed {seed}"
+
+
+def _charted(search: Search, trial: Trial) -> Iterator[tuple[str, float]]:
+    """What the saved view draws."""
     for name, is_number in searched_parameters(search, trial.family).items():
-        if is_number and isinstance(trial.params.get(name), int | float):  # a default may be "auto"
-            metrics[NUMBER_PREFIX + name] = trial.params[name]
+        value = trial.params.get(name)
+        domain = search.header.space[trial.family][name]
+        conditions = (domain["when"] or {}).items()
+        is_used = all(trial.params.get(other) in allowed for other, allowed in conditions)
+        if is_number and is_used and isinstance(value, int | float):  # a default may be "auto"
+            yield NUMBER_PREFIX + name, value
+            if domain["log"] and value > 0:
+                yield LOG_PREFIX + name, math.log10(value)
+    if trial.state != "failed" and trial.seeds:
+        yield f"{trial.family}/{ESTIMATE}", trial.frozen.user_attrs.get("estimate", trial.mean)
+    if trial.state == "complete":
+        yield from ((seed_key(trial.family, seed), score) for seed, score in enumerate(trial.scores))
+
+
+def _trial_run(search: Search, trial: Trial, provenance: Mapping[str, str]) -> Run:
+    metrics: dict[str, float | Sequence[float]] = {"seeds_run": len(trial.seeds), **dict(_charted(search, trial))}
     if trial.seeds:
         # Only a complete trial has a score, so that one lucky seed never tops the column.
         mean, std = (SCORE, "validation_std") if trial.state == "complete" else ("partial/mean", "partial/std")
