@@ -45,7 +45,9 @@ class Panel:
 
     def take(self, rows: NDArray[np.bool_]) -> Self:
         """With only these rows."""
-        return replace(self, probabilities=self.probabilities[:, rows], labels=self.labels[rows], texts=self.texts[rows])
+        return replace(
+            self, probabilities=self.probabilities[:, rows], labels=self.labels[rows], texts=self.texts[rows]
+        )
 
 
 @dataclass(frozen=True)

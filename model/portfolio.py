@@ -30,7 +30,7 @@ class Portfolio(BaseModel):
     starts: dict[str, list[Start]]
 
     def prior_weight(self, family: str, params: Mapping[str, Any]) -> float:
-        """That of its encoder times that of its start. Any other config has 0, and must earn its place on the labels."""
+        """Its encoder's times its start's. Any other config has 0, and must earn its place on the labels."""
         if params.get("text_vectors") != "encoder":
             return 0.0
         encoder = self.encoders.get(params["encoder"], statistics.median(self.encoders.values()))

@@ -34,7 +34,9 @@ __all__ = [
 PLUGIN_MODULE = "shorttune_plugin_"  # and the digest of the file
 _ENTRY_POINTS = "shorttune.families"
 # A name becomes a part of file names, a key of spaces, and the name of a study beside `search`.
-_NAME = re.compile(r"(?!(search|format|all|blend|encoders|multilingual)$)[a-z][a-z0-9_-]*")
+_NAME = re.compile(
+    r"(?!(search|format|all|blend|encoders|multilingual|larger|probe|learn_unlabelled)$)[a-z][a-z0-9_-]*"
+)
 _OUR_VIEWS = {*VIEWS, *SWITCHES}
 _families: dict[str, Family[Any]] = {}  # those of plugins
 _plugins: dict[str, "Plugin"] = {}  # by the name of each family and view that they define

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from graphs.algebra.vectors import Vectors
+from graphs.algebra.vectors import Vectors, unit_rows
 from model.class_shares import estimate_shares, shift_towards
 from model.metrics import Labels, Probabilities
 from model.task import Weights
@@ -25,6 +25,8 @@ _MOST_STRENGTH = 0.9
 # With fewer, texts mostly confirm their own answers.
 _HALF_STRENGTH = 250
 _HALF_STRENGTH_PER_LABEL = 5
+_SCATTERED = (0.5, 2.0)  # standard errors, between which the strength falls to nothing
+_MOST_COMPARED = 2000
 _LEAST_PROBABILITY = 1e-8
 
 Logits = NDArray[np.float64]  # [texts, classes]
@@ -40,11 +42,11 @@ def learn_head(probabilities: Probabilities, vectors: Vectors, labelled_vectors:
     shift = shift_towards(probabilities, estimate_shares(probabilities, np.bincount(labels, minlength=classes)))
     teacher = _centred(np.log(probabilities) + shift)
 
-    half = _HALF_STRENGTH + _HALF_STRENGTH_PER_LABEL * len(labels) / classes
-    strength = _MOST_STRENGTH / (1 + (half * classes / texts) ** 2)
     all_vectors = np.concatenate([vectors, labelled_vectors])
     components = _principal_components(all_vectors)
     points = all_vectors @ components
+    half = _HALF_STRENGTH + _HALF_STRENGTH_PER_LABEL * len(labels) / classes
+    strength = _MOST_STRENGTH / (1 + (half * classes / texts) ** 2) * _compactness(points[texts:], labels)
     logits = teacher
     for _ in range(_ROUNDS):
         memberships = np.concatenate([softmax(_SHARPNESS * logits, axis=1), np.eye(classes)[labels]])
@@ -65,6 +67,23 @@ def with_head(head: Weights, probabilities: Probabilities, vectors: Vectors) -> 
     """The corrected probabilities of any texts."""
     kept = head["kept"] * np.log(probabilities.clip(min=_LEAST_PROBABILITY))
     return np.asarray(softmax(kept + vectors @ head["coefficients"] + head["intercept"], axis=1))
+
+
+def _compactness(points: Vectors, labels: Labels) -> float:
+    """1 if each class is one cloud, as a discriminant supposes, down to 0 if classes are scattered over many.
+
+    In scattered classes, a labelled text's nearest other tells its class better than the nearest class mean does.
+    """
+    sample = np.argsort(np.linalg.norm(points, axis=1))[:: 1 + len(labels) // _MOST_COMPARED]
+    points, labels = unit_rows(points[sample]), labels[sample]
+    marks = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    cosines = points @ points.T
+    np.fill_diagonal(cosines, 0)
+    by_mean = (cosines @ marks / (marks.sum(axis=0) - marks).clip(min=1)).argmax(axis=1) == labels
+    np.fill_diagonal(cosines, -1)
+    by_neighbour = labels[cosines.argmax(axis=1)] == labels
+    lead = (by_neighbour.sum() - by_mean.sum()) / np.sqrt(max((by_neighbour != by_mean).sum(), 1))  # McNemar's z
+    return float(np.interp(lead, _SCATTERED, (1, 0)))
 
 
 def _principal_components(vectors: Vectors) -> Vectors:

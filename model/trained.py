@@ -50,7 +50,9 @@ class TrainedModel:
         if len(rows) < FEWEST_PER_CLASS * classes:
             return self
         # Each view counts as it does in the blend, or the head would follow topics where the classes are none.
-        scales = np.concatenate([np.full(view.vectors.shape[1], share**0.5, np.float32) for view, share in self._shares()])
+        scales = np.concatenate(
+            [np.full(view.vectors.shape[1], share**0.5, np.float32) for view, share in self._shares()]
+        )
         vectors = self._vectors(rows) * scales
         head = learn_head(self.predict(rows), vectors, self._vectors(train.rows) * scales, train.labels)
         return replace(self, head={**head, "coefficients": scales[:, None] * head["coefficients"]})

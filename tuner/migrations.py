@@ -21,6 +21,7 @@ __all__ = [
     "EARLIER_PARTS",
     "earlier_defaults",
     "earlier_record_key",
+    "has_earlier_key",
     "must_be_sealed",
     "upgrade_config",
     "upgrade_header",
@@ -30,6 +31,7 @@ __all__ = [
 ]
 
 Json = dict[str, Any]
+_VIEWS_FORMAT = 4  # later formats have only added keys, whose defaults mean what was done without them
 EARLIER_PARTS = re.compile(r"weights\.safetensors|(word|tag|entity|text)\.(npz|parquet)|encoder|member-\d+")
 _FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")
 # What these families' revision "1" was called before format 4.
@@ -38,7 +40,7 @@ _REVISIONS = {(family, "1"): "b8e964d6970c2fd0" for family in ("mi-delight", "sh
 
 def earlier_defaults(model: str, stored_format: int = 1) -> Json:
     """The values with which a family trains as it did before format 4."""
-    if stored_format == FORMAT:
+    if stored_format >= _VIEWS_FORMAT:
         return {}
     family = loaded_families().get(model)
     if family and issubclass(family.settings, NetworkSettings):
@@ -56,7 +58,7 @@ def with_earlier_defaults(model: str, params: Json) -> Json:
 def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
     """Before format 4, every family had the parameters of every view, and left some out while they were empty."""
     family = loaded_families().get(model)
-    if stored_format == FORMAT or (family is None and model != BLEND):
+    if stored_format >= _VIEWS_FORMAT or (family is None and model != BLEND):
         return params
     if family is None:
         members = [
@@ -77,10 +79,10 @@ def upgrade_config(stored: Json) -> Json:
     by_rows = stored["format"] < 3 or (stored["format"] == 3 and stored.get("origin"))
     if by_rows and isinstance(stored.get("protocol", {}), dict):
         stored = stored | {"protocol": {"cut": "rows"} | stored.get("protocol", {})}
-    if stored["format"] < FORMAT:
+    if stored["format"] < _VIEWS_FORMAT:
         stored = _with_earlier_training(stored)
     dataset = stored.get("dataset")
-    if stored["format"] < FORMAT and isinstance(dataset, dict) and dataset.get("fingerprint"):
+    if stored["format"] < _VIEWS_FORMAT and isinstance(dataset, dict) and dataset.get("fingerprint"):
         stored = stored | {"dataset": _read_literally(dataset)}
     return stored | {"format": FORMAT}
 
@@ -101,7 +103,7 @@ def _with_earlier_training(config: Any) -> Any:
 
 def upgrade_header(stored: Json) -> Json:
     """That of a search, a final or an ablation. Its `format` stays, as the lines after it are in that format."""
-    if stored["format"] == FORMAT:
+    if stored["format"] >= _VIEWS_FORMAT:
         return stored
     stored = stored | {"whole_texts": False}  # its encoders dropped emoji, and all beyond their window
     if "arms" in stored:
@@ -122,6 +124,11 @@ def upgrade_header(stored: Json) -> Json:
     asked = stored.get("asked", {"space": "default"})  # format 1 did not note its command
     stored = stored | {"dataset": _read_literally(stored["dataset"])}
     return stored | {"protocol": {"cut": "rows"} | stored["protocol"], "space": space, "asked": asked}
+
+
+def has_earlier_key(stored_format: int) -> bool:
+    """Whether a final or ablation of this format was named by `earlier_record_key`."""
+    return stored_format < _VIEWS_FORMAT
 
 
 def earlier_record_key(
@@ -148,7 +155,7 @@ def must_be_sealed(stored_format: int) -> bool:
 
 def upgrade_manifest(stored: Json, folder: Path, read: Callable[[Path], Json]) -> Json:
     """Before format 4, each member of a blend was a whole classifier in a folder of its own, which `read` opens."""
-    if stored["format"] == FORMAT:
+    if stored["format"] >= _VIEWS_FORMAT:
         return stored
     parts = {"": stored}
     if stored["model"] == BLEND:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ __all__ = [
     "allowing_gpu",
     "best_device",
     "environment",
+    "has_gpu",
     "holds_gpu_memory",
     "is_out_of_memory",
     "rare_full_collections",
@@ -65,6 +67,11 @@ def best_device() -> str:
     import torch
 
     return "cuda" if _gpu_allowed.get() and torch.cuda.is_available() and _cuda_works() else "cpu"
+
+
+def has_gpu() -> bool:
+    """Whether a GPU may be used. On a machine without one it spares importing torch."""
+    return bool(shutil.which("nvidia-smi")) and best_device() == "cuda"
 
 
 def holds_gpu_memory() -> bool:

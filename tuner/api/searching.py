@@ -1,11 +1,13 @@
 """The commands that plan and run a search."""
 
+from dataclasses import replace
 from typing import Any
 
+from graphs.data.corpus import Corpus
 from graphs.data.datasets import DEMO
 from graphs.support import InputError, say, validated
 from graphs.support.access import access_scope
-from graphs.support.process import allowing_gpu
+from graphs.support.process import allowing_gpu, has_gpu
 from graphs.views.view import NONE
 from tuner.api.inputs import as_read, dataset_of, existing_files, read, with_class_names
 from tuner.api.placement import compute_of, on_cluster, workspace_of
@@ -13,6 +15,7 @@ from tuner.experiment.protocol import Protocol
 from tuner.options import Search
 from tuner.reporting.search_progress import live_progress
 from tuner.runtime.executor import executing
+from tuner.searching.affording import affordable
 from tuner.searching.search_plan import SearchPlan
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.space_files import SHIPPED, space_file
@@ -76,7 +79,7 @@ def plan_search(given: Search) -> SearchPlan:
         dataset=with_class_names(dataset, corpus, given, [each.default() for each in space.families]),
         corpus=corpus,
         offline=given.offline,
-        space=space.for_texts(corpus.texts),
+        space=_within_means(space.for_texts(corpus.texts), given, corpus),
         protocol=protocol,
         settings_files=list(map(str, existing_files(None if is_shipped else given.space, given.class_names))),
         asked={"space": path.stem, "models": models, "fixed": given.fixed} if is_shipped else None,
@@ -84,6 +87,16 @@ def plan_search(given: Search) -> SearchPlan:
         seconds=given.time_budget,
         prune=given.prune,
     )
+
+
+def _within_means(space: SearchSpace, given: Search, corpus: Corpus) -> SearchSpace:
+    """With only those of its larger encoders that this machine has the time for."""
+    if not space.strategy.larger:
+        return space
+    on_gpu = given.gpus_per_trial != 0 and has_gpu()
+    offline = given.offline or corpus.name == DEMO
+    larger = affordable(space.strategy.larger, corpus.texts, seconds=given.time_budget, on_gpu=on_gpu, offline=offline)
+    return replace(space, strategy=space.strategy.with_larger(larger))
 
 
 def _may_use_gpu(given: Search) -> bool:

@@ -45,7 +45,12 @@ class Classifier:
     """
 
     def __init__(
-        self, manifest: Manifest, views: Mapping[str, View[Any]], weights: Sequence[Weights], labelled: Weights, head: Weights,
+        self,
+        manifest: Manifest,
+        views: Mapping[str, View[Any]],
+        weights: Sequence[Weights],
+        labelled: Weights,
+        head: Weights,
     ) -> None:
         self.manifest = manifest
         self.views = views

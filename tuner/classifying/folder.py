@@ -45,7 +45,9 @@ def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
     }
     views = {key: view.restore(folder, manifest.views[key]) for key, view in unbuilt.items()}
     weights = [load((folder / saved.weights).read_bytes()) for saved in manifest.members]
-    labelled, head = (load((folder / name).read_bytes()) if name in manifest.files else {} for name in (_LABELLED, _HEAD))
+    labelled, head = (
+        load((folder / name).read_bytes()) if name in manifest.files else {} for name in (_LABELLED, _HEAD)
+    )
     return Classifier(manifest, views, weights, labelled, head).prepared()
 
 

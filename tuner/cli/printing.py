@@ -10,7 +10,7 @@ from graphs.support import say
 from graphs.support.yaml_files import dump_yaml
 from tuner.reporting.ablation_table import render, show_ablation
 from tuner.reporting.comparison_table import render_comparison, show_comparison
-from tuner.reporting.final_table import METRIC_NAMES, SPLIT_SIZES, final_notes, final_rows
+from tuner.reporting.final_table import METRIC_NAMES, SPLIT_SIZES, against_fit, final_notes, final_rows
 from tuner.reporting.search_progress import leaders_table
 from tuner.reporting.terminal import show, table
 from tuner.reporting.wording import Summary, brief, command_line, flags_for, score, with_interval
@@ -71,6 +71,8 @@ def _show_fit(summary: Summary) -> None:
     data = "{labelled:,} labels among {texts:,} texts".format_map(summary)
     show(f"Learnt {len(summary['classes'])} classes from {data}{names}, in {summary['seconds']:.1f} s.")
     show("", table(("member", "encoder", "smoothing", "weight"), members), "")
+    if summary["learnt_unlabelled"]:
+        show("It went on to learn from the unlabelled texts. The estimate is from before that.")
     if summary["estimate"]:
         show(f"With each label held out: {_scores(summary['estimate'])}.")
         show("That holds for texts like the labelled ones.")
@@ -179,6 +181,8 @@ def _show_search(summary: Summary, workdir: Path) -> None:
         header = (f"{family}-{best['trial']:03d}", "default", "best")
         show("", table(header, rows) if rows else f"{family}: the default config is the best.")
         show(f"Encoder: {best['encoder']}")
+    if summary.get("against_fit"):
+        show("", against_fit(summary["against_fit"]))
     if summary["unfinished"] and not summary["running"]:
         show("", f"{summary['unfinished']} trial(s) have seeds left. They go on when the search is run again.")
     if summary["problem"]:

@@ -18,7 +18,7 @@ from tuner.evaluating.scores import scored
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import lacking_resources
 from tuner.experiment.protocol import Protocol, Splitter
-from tuner.migrations import earlier_record_key, with_earlier_defaults
+from tuner.migrations import earlier_record_key, has_earlier_key, with_earlier_defaults
 from tuner.runtime.executor import executing
 from tuner.runtime.plan import Plan
 from tuner.runtime.queue import Job, JobQueue
@@ -26,14 +26,14 @@ from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation, EvaluationHeader, Kind
 from tuner.store.record import Predictions, Result
 from tuner.store.workspace import Workspace, check_name, name_for
-from tuner.version import FORMAT
 
-__all__ = ["ADVANTAGES", "EvaluationPlan", "evaluating", "plan_evaluation"]
+__all__ = ["EvaluationPlan", "advantage", "evaluating", "plan_evaluation"]
 
 _FINAL_SEEDS = 10
-_NAMED = "This config also learns from the classes' names, which the baselines and the papers do not."
-_REFITTED = "This config also trains on the validation labels, which the baselines and the papers do not."
-ADVANTAGES = {_NAMED: "class names", _REFITTED: "validation labels"}  # a final's notice, and its mark in a table
+_NAMED = "This config also learns from the classes' names, as `fit` does. The other baselines and the papers do not."
+_REFITTED = (
+    "This config also trains on the validation labels, as `fit` does. The other baselines and the papers do not."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +143,7 @@ class EvaluationPlan(Plan[Evaluation]):
             with suppress(InputError):  # another evaluation's damage must not stop this one
                 stored = Evaluation(folder)
                 header = stored.header
-                if header.format >= FORMAT:
+                if not has_earlier_key(header.format):
                     continue
                 same = _describe(header.config, header.arms, header.seeds) == _describe(
                     self.config, self.arms, self.seeds
@@ -200,6 +200,12 @@ class _AllSeeds(JobQueue[Evaluation]):
         self._given_up.add(job.name)
         self.record.add_failure(job.name, failure)
         say(f"{job.name!r} {failure}")
+
+
+def advantage(notice: str) -> str | None:
+    """If a final's notice says that it had more than the papers' setting gives, its mark in a table."""
+    marks = {_NAMED: "class names", _REFITTED: "validation labels"}
+    return next((mark for said, mark in marks.items() if said.partition(",")[0] == notice.partition(",")[0]), None)
 
 
 def plan_evaluation(config: Config, corpus: Corpus, name: str | None = None, **fields: Any) -> EvaluationPlan:

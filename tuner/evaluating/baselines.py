@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scipy.special import expit
@@ -29,8 +30,11 @@ class Baseline:
     features: Callable[[], Any]
     classifier: Callable[[float], Any]
 
-    def predict(self, features: Any, final: Split) -> Any:
-        """The classes of the test texts."""
+    def predictor(self, finals: Sequence[Split]) -> Callable[[Split], Any]:
+        """What gives the classes of the test texts, for any of these seeds."""
+        return partial(self._predict, self.features())
+
+    def _predict(self, features: Any, final: Split) -> Any:
         from sklearn.multiclass import OneVsRestClassifier
 
         train, validation = final.train, final.validation

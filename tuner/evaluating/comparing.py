@@ -7,7 +7,7 @@ from typing import Any
 
 from graphs.support import InputError, digest, unknown_name
 from model.metrics import TEST_METRICS
-from tuner.evaluating.arms import ADVANTAGES
+from tuner.evaluating.arms import advantage
 from tuner.evaluating.final_scores import CONFIG
 from tuner.evaluating.scores import estimates
 from tuner.store.evaluations import Evaluation, finals_in
@@ -37,7 +37,7 @@ def compare_records(workspace: Workspace, names: Sequence[str], metric: str) -> 
         if column != dataset:
             notices.append(f"{column} has other seeds or test texts than {dataset}, so it is a column of its own.")
         rows += [{"dataset": column} | row for row in _tested(group)]
-        notices += [notice for notice in group[0].header.notices if notice not in ADVANTAGES]
+        notices += [notice for notice in group[0].header.notices if not advantage(notice)]
     rows += [row for search in searches for row in _validated(search)]
     if not rows:
         raise InputError(f"{', '.join(names)}: nothing has run all its seeds yet. Let the search or the final go on.")
@@ -88,8 +88,7 @@ def _tested(finals: Sequence[Evaluation]) -> Iterator[Row]:
 def _methods(finals: Sequence[Evaluation]) -> list[str]:
     """Each one's model, with as much of its record as tells it from the others."""
     methods = [
-        " + ".join([each.header.config.model, *filter(None, map(ADVANTAGES.get, each.header.notices))])
-        for each in finals
+        " + ".join([each.header.config.model, *filter(None, map(advantage, each.header.notices))]) for each in finals
     ]
     for details in ([each.folder.parents[1].name for each in finals], [each.name for each in finals]):
         pairs = list(zip(methods, details, strict=True))

@@ -1,4 +1,4 @@
-"""A final: one config's test scores, beside its default, two baselines and the published figures."""
+"""A final: one config's test scores, beside its default, three baselines and the published figures."""
 
 import time
 from typing import Any
@@ -9,7 +9,8 @@ from graphs.views.requirements import without
 from model.members import encoder_of
 from model.registry import loaded_families
 from tuner.evaluating.arms import EvaluationPlan, evaluating, plan_evaluation
-from tuner.evaluating.baselines import baselines, text_only
+from tuner.evaluating.baselines import Baseline, baselines, text_only
+from tuner.evaluating.fit_baseline import FitBaseline
 from tuner.evaluating.scores import estimates, published, scored, seed_rows, sizes
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import lacking_resources
@@ -50,15 +51,18 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
     needed = text_only(plan.configs())
     needed = needed.model_copy(update=without(needed, lacking_resources([needed], plan.corpus, plan.offline)))
-    rivals = baselines(plan.corpus.texts, plan.builder, needed)
+    rivals: list[Baseline | FitBaseline] = [
+        *baselines(plan.corpus.texts, plan.builder, needed),
+        FitBaseline(plan, needed),
+    ]
     for baseline in rivals:
         done = {result["seed"] for result in evaluation.results(baseline.name)}
         if missing := [final for final in plan.splits[CONFIG] if final.seed not in done]:
-            features = baseline.features()
+            predict = baseline.predictor(missing)
             with stage(f"Baseline {baseline.name}", len(missing)) as advance:
                 for final in missing:
                     started = time.time()
-                    predictions = Predictions(final.test, predicted=baseline.predict(features, final))
+                    predictions = Predictions(final.test, predicted=predict(final))
                     result = {"seed": final.seed, "started": started, "seconds": time.time() - started}
                     evaluation.add(baseline.name, *scored(result, predictions, plan.corpus))
                     advance(1)

@@ -18,6 +18,11 @@ class Encoder(Stored):
     prompt: str = ""
     revision: str = ""
 
+    @property
+    def pinned(self) -> str:
+        """As `graphs.resources.pretrained` takes it."""
+        return f"{self.name}@{self.revision}" if self.revision else self.name
+
     def parameters(self) -> dict[str, str]:
         """Those of a config whose text view it is."""
         own = {"encoder": self.name, "encoder_prompt": self.prompt, "encoder_revision": self.revision}
@@ -56,10 +61,18 @@ class Strategy(Stored):
         chosen = {"encoders": encoders, "foreign": language == "foreign", "mixed": language == "mixed"}
         return self.model_copy(update=chosen | {"multilingual": [], "larger": [] if chosen["foreign"] else self.larger})
 
+    def with_larger(self, encoders: list[Encoder]) -> Self:
+        """With these as its `larger` ones."""
+        return self.model_copy(update={"larger": encoders})
+
     def representations(self) -> list[dict[str, str]]:
         """Each text view to screen, as parameters. Beside one of the user's, the graphs have the first encoder."""
         encoders = [each.parameters() for each in self.encoders] or [{"text_vectors": EncoderView.name}]
         return encoders + [encoders[0] | {"text_vectors": name} for name in self.views]
+
+    def larger_representations(self) -> list[dict[str, str]]:
+        """Likewise, those that `fit` does not have."""
+        return [each.parameters() for each in self.larger]
 
     def notices(self) -> list[str]:
         """What the user should know of its choice."""

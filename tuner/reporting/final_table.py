@@ -2,7 +2,16 @@
 
 from tuner.reporting.wording import Summary, score, spread, with_interval
 
-__all__ = ["METRIC_NAMES", "NO_INTERVAL", "SPLIT_SIZES", "final_notes", "final_rows", "signed_interval", "verdict_of"]
+__all__ = [
+    "METRIC_NAMES",
+    "NO_INTERVAL",
+    "SPLIT_SIZES",
+    "against_fit",
+    "final_notes",
+    "final_rows",
+    "signed_interval",
+    "verdict_of",
+]
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "micro_f1": "micro-F1"}
 SPLIT_SIZES = "{train:,} training, {validation:,} validation and {test:,} test texts"
@@ -22,6 +31,18 @@ def signed_interval(difference: Summary) -> str:
 def verdict_of(difference: Summary) -> str:
     """A difference without an interval is no evidence of a tie, and is not shown as one."""
     return str(difference["verdict"]) if difference["ci95"] else "untested"
+
+
+def against_fit(lead: Summary) -> str:
+    """Whether a search was worth its time."""
+    points = f"{signed_interval(lead)} points of {METRIC_NAMES[lead['metric']]}"
+    verdict = {
+        "better": "The search has gained.",
+        "worse": "`fit` does better, in seconds.",
+        "tie": "These labels cannot tell them apart; `final` compares them on test texts.",
+        "untested": "That is untested.",
+    }[verdict_of(lead)]
+    return f"Against `fit` on the same labels: {points}. {verdict}"
 
 
 def final_rows(summary: Summary) -> list[tuple[str, ...]]:

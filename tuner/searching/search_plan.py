@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from graphs.support import InputError, say
-from graphs.views.artifacts import TEXT, views_digest
+from graphs.views.artifacts import views_digest
 from graphs.views.requirements import fetch_resources, hub_commits
-from model.registry import Plugin, find_family, make_settings, plugins_of
-from model.settings import Settings, SmoothingSettings
+from model.registry import Plugin, find_family, plugins_of
+from model.settings import Settings
 from model.task import Split
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
 from tuner.searching.resuming import begun_search, differences, stored_space
+from tuner.searching.screening import after_screens, screens_to_run
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.space import FamilySpace
 
 if TYPE_CHECKING:
     from tuner.searching.trial_queue import TrialQueue
-    from tuner.store.searches import Search, SearchHeader, Trial
+    from tuner.store.searches import Search, SearchHeader
 
 __all__ = ["TRIALS_PER_FAMILY", "SearchPlan"]
 
@@ -71,18 +72,11 @@ class SearchPlan(Plan["Search"]):
         """A screen of each representation, and then the tuning, which starts from the best config of the screens."""
         if not begun_search(folder):
             fetch_resources(self.configs())  # once it has begun, it could no longer do without one
-        representations = self.space.strategy.representations()
-        for representation in representations:
-            screen = self.space.screen(self.corpus, representation)
-            ended = [trial.params for trial in _screened(folder) if trial.state == "complete"]
-            if any(space.default().model_dump() not in ended for space in screen):
-                yield replace(self, whole=self, screen=screen)
-        search = begun_search(folder)
-        leaders = search.ranked(_screened(folder)) if search else []
-        families = self.space.families
-        for values in [representations[0], *map(_text_view_of, reversed(leaders))]:  # the best has the last word
-            families = [space.starting_from(values) for space in families]
-        yield replace(self, whole=self, space=replace(self.space, families=families))
+        for screen in screens_to_run(
+            self.space, self.corpus, self.builder, self.splits[0], self.protocol.metric, folder
+        ):
+            yield replace(self, whole=self, screen=screen)
+        yield replace(self, whole=self, space=after_screens(self.space, folder))
 
     def notices(self) -> list[str]:
         return [*super().notices(), *self._cautions()]
@@ -169,7 +163,9 @@ class SearchPlan(Plan["Search"]):
             "protocol": self.protocol.model_dump(),
             "sizes": {"train": len(self.splits[0].train), "validation": len(self.splits[0].validation)},
             "space": self.space.record(),
-            "encoders": [encoder.model_dump() for encoder in self.space.strategy.encoders],
+            "encoders": [
+                encoder.model_dump() for encoder in (*self.space.strategy.encoders, *self.space.strategy.larger)
+            ],
             "artifacts": self.statistics(),
         }
 
@@ -230,15 +226,3 @@ class SearchPlan(Plan["Search"]):
                     "if you can, and check the winner against the baselines that `final` shows."
                 )
         return cautions
-
-
-def _screened(folder: Path) -> list["Trial"]:
-    search = begun_search(folder)
-    return [trial for trial in search.trials() if trial.screened] if search else []
-
-
-def _text_view_of(trial: "Trial") -> dict[str, Any]:
-    """What a screen passes on to the other families: its text view, and how far it smoothed that."""
-    view = make_settings(trial.family, trial.params).views().get(TEXT)
-    names = {"text_vectors", *SmoothingSettings.__annotations__, *(view.parameters.model_fields if view else ())}
-    return {name: trial.params[name] for name in names & trial.params.keys()}

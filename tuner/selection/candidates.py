@@ -1,6 +1,5 @@
 """What `fit` and a search choose among: the families' spaces, and the representations that are screened first."""
 
-import shutil
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
@@ -8,7 +7,7 @@ from typing import Any, Self
 
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, say, validated
-from graphs.support.process import best_device
+from graphs.support.process import has_gpu
 from graphs.text.language import LANGUAGES
 from graphs.views.encoder import EncoderView
 from graphs.views.languages import language_of
@@ -47,7 +46,7 @@ class SearchSpace:
     def load(cls, given: Candidates, *, first_stage: bool = False, may_use_gpu: bool = False) -> Self:
         """Without --model, the `first_stage` has only the families that screen, and those of --plugin files."""
         named = sorted({model.lower() for model in given.models})
-        on_gpu = may_use_gpu and bool(shutil.which("nvidia-smi")) and best_device() == "cuda"  # spares importing torch
+        on_gpu = may_use_gpu and has_gpu()
         usable = []
         for name, family in all_families().items():
             is_plugin = any(plugin.typed for plugin in plugins_of([name]))
@@ -61,7 +60,8 @@ class SearchSpace:
         fixed = dict(given.fixed)
         of_blend = {LEARN_UNLABELLED: fixed.pop(LEARN_UNLABELLED)} if LEARN_UNLABELLED in fixed else {}
         families = load_space(given.space, named, fixed, usable, only_usable=first_stage or bool(given.multi_label))
-        space = cls(families, validated(Strategy, dict(load_strategy(given.space, families)) | of_blend, "--set"))
+        strategy = validated(Strategy, dict(load_strategy(given.space, families)) | of_blend, "--set")
+        space = cls(families, strategy.with_larger([]) if first_stage else strategy)
         return space if given.english_resources else space.without(ENGLISH_RESOURCES)
 
     @property
@@ -82,8 +82,9 @@ class SearchSpace:
         return replace(self, strategy=self.strategy.for_language(language_of(texts)), offered=self.strategy)
 
     def as_begun(self, stored: Strategy) -> Self:
-        """With the strategy of a stored search, if that only took its texts for another language."""
-        possible = [self.offered.for_language(language) for language in LANGUAGES] if self.offered else []
+        """With the strategy of a stored search, if that differs only by the texts' language or the time at hand."""
+        offered = self.offered or self.strategy
+        possible = [offered.for_language(language).with_larger(stored.larger) for language in LANGUAGES]
         return replace(self, strategy=stored) if stored in possible else self
 
     def without(self, resources: Collection[str]) -> Self:
@@ -102,6 +103,10 @@ class SearchSpace:
     def configs(self) -> list[Settings]:
         """One config for each set of views that it can meet."""
         spaces = [each.starting_from(values) for values in self.strategy.representations() for each in self.families]
+        screening = [each for each in self.families if find_family(each.family).screens]
+        spaces += [
+            each.starting_from(values) for values in self.strategy.larger_representations() for each in screening
+        ]
         return [config for space in spaces for config in space.view_variants()]
 
     def screen(self, corpus: Corpus, representation: dict[str, Any]) -> list[FamilySpace]:
@@ -112,11 +117,13 @@ class SearchSpace:
             for values in find_family(space.family).screen(len(corpus.texts), max(len(corpus.classes), 1))
         ]
 
-    def probes(self, corpus: Corpus, representations: Sequence[dict[str, Any]]) -> list[FamilySpace]:
+    def probes(self, representations: Sequence[dict[str, Any]]) -> list[FamilySpace]:
         """The spaces whose default configs try the inner layers of these representations' encoders, and n-grams."""
         if not self.strategy.probe:
             return []
-        free = [each for each in self.families if find_family(each.family).screens and "text_vectors" not in each.parameters]
+        free = [
+            each for each in self.families if find_family(each.family).screens and "text_vectors" not in each.parameters
+        ]
         encoders = [each for each in representations if each["text_vectors"] == EncoderView.name]
         probes = {}
         for space, encoder, values in product(free, encoders, PROBES):
@@ -136,7 +143,7 @@ class SearchSpace:
             for values in representations
             for space in [*self.screen(corpus, values), *(each.starting_from(values) for each in others)]
         ]
-        probes = self.probes(corpus, representations) if probing else []
+        probes = self.probes(representations) if probing else []
         return FirstStage(as_members(spaces), as_members(probes), self.strategy.learn_unlabelled)
 
 

@@ -159,6 +159,11 @@ class Search(Record[SearchHeader]):
         """The user's files of families and views, as its last driver was given them."""
         return list(self._notes().get("plugins", self.header.plugins))
 
+    @property
+    def against_fit(self) -> dict[str, Any] | None:
+        """Its blend's lead over one of only the candidates of `fit`, on the same labels. None if it has no such."""
+        return next((blend.frozen.user_attrs.get("against_fit") for blend in self.blends()[-1:]), None)
+
     def default(self, family: str) -> Trial | None:
         """The last attempt at a family's default config."""
         return next((trial for trial in reversed(self.trials(family)) if trial.is_default), None)
@@ -282,6 +287,7 @@ class Search(Record[SearchHeader]):
             "seed_runs": sum(len(trial.seeds) for trial in trials),
             "winner": bests[0].family if bests else None,
             "best": {best.family: self._describe(best) for best in bests},
+            "against_fit": self.against_fit,
             "seeds": self.header.protocol.seeds,
             "families": {family: _counts(self.trials(family)) for family in self.families},
             "plugins": self.plugins,

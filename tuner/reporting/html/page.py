@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from model.members import encoder_of
+from tuner.reporting.final_table import against_fit
 from tuner.reporting.html.finals import final_section, final_sections
 from tuner.reporting.html.leaders import axis_title, overview
 from tuner.reporting.html.parameters import family_section
@@ -41,6 +42,7 @@ def render_report(search: Search) -> str:
             for each in blend
             for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
         ],
+        against_fit=search.against_fit and against_fit(search.against_fit).replace("`", ""),
         screen=_screen_rows(search, trials),
         time=_time_rows(trials),
         metric=axis_title(search.metric),

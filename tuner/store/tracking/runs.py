@@ -63,6 +63,7 @@ def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
         {"dataset": spec.corpus, **spec.protocol.model_dump()},
         {f"trials/{state}": count for state, count in summary["trials"].items()}
         | {"trials/seed_runs": summary["seed_runs"]}
+        | _against_fit(summary["against_fit"])
         | {f"best_validation/{family}": best["validation"]["mean"] for family, best in summary["best"].items()},
         provenance | {"kind": "search", "winner": summary["winner"] or ""},
     )
@@ -175,6 +176,13 @@ def _blend_run(search: Search, blend: Trial, provenance: Mapping[str, str]) -> R
     params = {"model": BLEND, **_flat(blend.params)}
     key = f"{search.header.id}/{blend.name}"
     return Run(key, blend.name, "FINISHED", chosen, chosen, params, metrics, {**provenance, **tags})
+
+
+def _against_fit(lead: Mapping[str, Any] | None) -> dict[str, float]:
+    if not lead:
+        return {}
+    ends = zip(("against_fit/low", "against_fit/high"), lead["ci95"] or (), strict=False)
+    return {"against_fit/mean": lead["mean"], **dict(ends)}
 
 
 def _flat(params: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,0 +1,69 @@
+"""A search's first stages, which screen its representations, and what they pass on to the tuning."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphs.data.corpus import Corpus
+from graphs.views.artifacts import TEXT
+from graphs.views.builder import ArtifactBuilder
+from model.registry import make_settings
+from model.settings import SmoothingSettings
+from model.task import Split
+from tuner.searching.resuming import begun_search
+from tuner.selection.candidates import SearchSpace, as_members
+from tuner.selection.probing import probe
+from tuner.selection.space import FamilySpace
+
+if TYPE_CHECKING:
+    from tuner.store.searches import Trial
+
+__all__ = ["after_screens", "screens_to_run"]
+
+
+def screens_to_run(
+    space: SearchSpace, corpus: Corpus, builder: ArtifactBuilder, split: Split, metric: str, folder: Path
+) -> Iterator[list[FamilySpace]]:
+    """For each representation that is not done: its screen, with its encoder's probes that the labelled pool keeps."""
+    trials = _trials(folder)
+    if any(not trial.screened for trial in trials) and all(
+        each.state == "complete" for each in trials if each.screened
+    ):
+        return
+    for representations in (space.strategy.representations(), space.strategy.larger_representations()):
+        screens = [space.screen(corpus, values) for values in representations]
+        probes = space.probes(representations)
+        rivals = as_members([each for screen in screens for each in screen])
+        kept = probe(as_members(probes), rivals, corpus, builder.corpus, split.pool, metric).kept
+        waiting = [each for each in probes if as_members([each])[0] in kept]
+        for values, screen in zip(representations, screens, strict=True):
+            own = [each for each in waiting if each.defaults.get("encoder") == values.get("encoder")]
+            waiting = [each for each in waiting if each not in own]
+            done = [trial.params for trial in _trials(folder) if trial.screened and trial.state == "complete"]
+            if any(each.default().model_dump() not in done for each in (*screen, *own)):
+                yield [*screen, *own]
+
+
+def after_screens(space: SearchSpace, folder: Path) -> SearchSpace:
+    """Starting from the best screen. A larger encoder would slow every trial, and is in the blend already."""
+    search = begun_search(folder)
+    larger = [encoder.name for encoder in space.strategy.larger]
+    screened = [trial for trial in _trials(folder) if trial.screened and trial.params.get("encoder") not in larger]
+    leaders = search.ranked(screened) if search else []
+    families = space.families
+    for values in [space.strategy.representations()[0], *map(_text_view_of, reversed(leaders))]:
+        families = [each.starting_from(values) for each in families]  # the best has the last word
+    return replace(space, families=families)
+
+
+def _trials(folder: Path) -> list["Trial"]:
+    search = begun_search(folder)
+    return search.trials() if search else []
+
+
+def _text_view_of(trial: "Trial") -> dict[str, Any]:
+    """What a screen passes on to the other families: its text view, and how far it smoothed that."""
+    view = make_settings(trial.family, trial.params).views().get(TEXT)
+    names = {"text_vectors", *SmoothingSettings.__annotations__, *(view.parameters.model_fields if view else ())}
+    return {name: trial.params[name] for name in names & trial.params.keys()}
