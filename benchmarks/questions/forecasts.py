@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.awkward.drawing import read_set
 from benchmarks.fitted import corpus_classes, with_labels
 from graphs.data.corpus import Corpus
 from graphs.data.reading.corpora import read_corpus
@@ -17,43 +16,46 @@ from tuner.api.fitting import fit_corpus
 from tuner.experiment.dataset import Dataset
 from tuner.options import Fit
 
-__all__ = ["draws", "measure"]
+__all__ = ["measure"]
 
 _LABELS = {"trec": (30, 80, 240), "emotion": (24, 80, 240), "banking77": (154, 308), "clinc150": (300, 450)}
-_POOL = 1400
-_SCORED = 600
+_SPENT = 2000  # the first rows of the shuffled training set chose the forecast's constants
+_SAMPLE = 2000
+_SCORED = 500
 _DRAWS = 24
 
 
 def measure(folder: Path, encoder: str) -> Iterator[str]:
-    """Labels come from other training rows than those that chose the constants, and scores from test rows."""
+    """Scored on texts like the labelled ones, and on the authors' test rows, which may be of another kind."""
     for name, sizes in _LABELS.items():
-        public = read_set(folder / f"{name}.csv")
-        rows = pd.concat([public.train.iloc[-_POOL:], public.test.head(_SCORED)])
-        results = list(draws(read_corpus(rows), sizes, encoder, _DRAWS))
-        forecasts = [summary["curve"][-1] for summary, _ in results]
+        rows = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False).drop_duplicates("text")
+        train, test = (rows[rows["split"] == split].sample(frac=1, random_state=0) for split in ("train", "test"))
+        corpus = read_corpus(pd.concat([train.iloc[_SPENT : _SPENT + _SAMPLE], test.head(_SCORED)]))
+        forecasts, accuracies = zip(*_draws(corpus, sizes, encoder), strict=True)
         low, high = np.array([point["ci95"] for point in forecasts]).T
-        true = np.array([accuracy for _, accuracy in results])
-        error = np.abs([point["mean"] for point in forecasts] - true).mean()
-        held = int(((low <= true) & (true <= high)).sum())
-        width = (high - low).mean()
-        yield f"{name}: held in {held} of {len(true)}; {100 * width:.1f} points wide; {100 * error:.1f} points off"
+        for kind, true in zip(("like texts", "test rows"), np.array(accuracies).T, strict=True):
+            held = int(((low <= true) & (true <= high)).sum())
+            error = 100 * np.abs([point["mean"] for point in forecasts] - true).mean()
+            width = 100 * (high - low).mean()
+            yield f"{name}, {kind}: held in {held} of {len(true)}; {width:.1f} points wide; {error:.1f} points off"
 
 
-def draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str, count: int) -> Iterator[tuple[dict[str, Any], float]]:
-    """Each draw's JSON of `fit`, and the accuracy at twice its labels on the rows after the pool."""
+def _draws(corpus: Corpus, sizes: tuple[int, ...], encoder: str) -> Iterator[tuple[dict[str, Any], list[float]]]:
+    """Each draw's forecast, and the accuracies at twice its labels."""
     corpus = corpus.without_copies()
-    rows = np.arange(len(corpus.texts))
-    corpus = replace(corpus, known_copies=rows)  # no fit may drop a row, or the others would move
-    pool, scored = rows[:-_SCORED], rows[-_SCORED:]
-    for draw in range(count):
+    train, test = corpus.train_and_test()
+    # No fit may drop a row as a copy, or the others would move.
+    corpus = replace(corpus, held_out=None, known_copies=np.arange(len(corpus.texts)))
+    pool, alike = train[:-_SCORED], train[-_SCORED:]
+    for draw in range(_DRAWS):
         labels = sizes[draw // 2 % len(sizes)]
-        order = _order(corpus, pool, np.random.default_rng([1, draw]), by_class=draw % 2 == 0)
-        few, more = (with_labels(corpus, order[:size]) for size in (labels, 2 * labels))
         names = None if draw // (2 * len(sizes)) % 2 else False
+        order = _order(corpus, pool, np.random.default_rng(draw), by_class=draw % 2 == 0)
+        few, more = (with_labels(corpus, order[:size]) for size in (labels, 2 * labels))
         _, summary = fit_corpus(Fit(encoder=encoder, class_names=names, curve=True), Dataset(source=""), few)
         classifier, _ = fit_corpus(Fit(encoder=encoder, class_names=names), Dataset(source=""), more)
-        yield summary, float((corpus_classes(classifier, corpus, scored) == corpus.labels[scored]).mean())
+        right = (corpus_classes(classifier, corpus, rows) == corpus.labels[rows] for rows in (alike, test))
+        yield summary["curve"][-1], [float(each.mean()) for each in right]
 
 
 def _order(corpus: Corpus, pool: Rows, rng: np.random.Generator, by_class: bool) -> Rows:

@@ -11,13 +11,23 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.reading.cells import NONE_APPLIES
 from graphs.support import digest
 
-__all__ = ["NO_CLASS", "UNLABELLED", "Corpus", "Sheet", "copy_digests", "identity", "returned_identity", "text_digests"]
+__all__ = [
+    "NONE_APPLIES",
+    "NO_CLASS",
+    "UNLABELLED",
+    "Corpus",
+    "Sheet",
+    "copy_digests",
+    "identity",
+    "returned_identity",
+    "text_digests",
+]
 
 UNLABELLED = -1
 NO_CLASS = -2  # where a text may have several classes: it is labelled, and none applies
+NONE_APPLIES = "[]"  # how a table says so
 _INERT_LINE = re.compile(r"(?<=\n)'(?=\s*[-+=@])")  # each of several text columns gives a line
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.reading.cells import NONE_APPLIES
+from graphs.data.corpus import NONE_APPLIES
 from graphs.support import InputError
 from model.metrics import Probabilities
 from model.novelty import FEWEST_FOR_NOVELTY

@@ -31,7 +31,7 @@ def telling_words(predict: Predict, texts: Sequence[str], labels: NDArray[np.boo
 
     Odds, unlike probabilities, still move where a classifier is sure.
     """
-    reasons = []
+    reasons: list[list[str]] = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = slice(start, start + _TEXTS_AT_ONCE)
         words = _narrowed(predict, texts[part], labels[part])

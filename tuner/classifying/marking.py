@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +128,7 @@ def read_test_set(source: Any, hints: Hints, folders: Sequence[Path]) -> TestSet
     rows = _scored_rows(corpus, notices)
     marks = corpus.marks(rows)
     occurs = marks.any(axis=0)  # a split column may keep a class out of these rows
-    names = list(compress(corpus.classes, occurs.tolist()))
+    names = [corpus.classes[at] for at in np.flatnonzero(occurs)]
     for folder, manifest in zip(folders, manifests, strict=True):
         if names and not set(map(label_key, names)) & set(map(label_key, manifest.classes)):
             raise InputError(

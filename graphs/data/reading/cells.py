@@ -8,7 +8,6 @@ import warnings
 from contextlib import suppress
 
 __all__ = [
-    "NONE_APPLIES",
     "SQL_NULL",
     "as_written",
     "clean_label",
@@ -20,7 +19,6 @@ __all__ = [
     "parse_literal",
 ]
 
-NONE_APPLIES = "[]"  # the label of a text that has been looked at, and belongs to no class
 SQL_NULL = r"\N"  # how MySQL, PostgreSQL and Hive export a null
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ_]*|true|false", re.IGNORECASE)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.corpus import NO_CLASS, UNLABELLED, Corpus, Sheet, returned_identity
-from graphs.data.reading.cells import NONE_APPLIES, as_written, clean_label, is_blank
+from graphs.data.corpus import NO_CLASS, NONE_APPLIES, UNLABELLED, Corpus, Sheet, returned_identity
+from graphs.data.reading.cells import as_written, clean_label, is_blank
 from graphs.data.reading.columns import Columns, listing, plain_name
 from graphs.data.reading.erasing import erased_texts
 from graphs.data.reading.grids import Row

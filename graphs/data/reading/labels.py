@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.data.reading.cells import NONE_APPLIES, SQL_NULL, as_written, clean_label, is_blank
+from graphs.data.corpus import NONE_APPLIES
+from graphs.data.reading.cells import SQL_NULL, as_written, clean_label, is_blank
 from graphs.data.reading.grids import Request
 from graphs.data.reading.limits import MAX_CLASSES
 from graphs.support import InputError

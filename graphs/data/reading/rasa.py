@@ -52,6 +52,7 @@ def read_rasa_markdown(text: TextIO) -> Grid:
 def _examples(block: dict[str, Any], source: str) -> list[str]:
     """A block of lines that start with a dash or, where examples have metadata, a list."""
     examples = block.get("examples", "")
+    texts: list[Any]
     if isinstance(examples, str):
         texts = [line.strip().removeprefix("-") for line in examples.splitlines() if line.strip()[:1] not in ("", "#")]
     else:

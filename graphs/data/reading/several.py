@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from graphs.data.reading.cells import NONE_APPLIES
+from graphs.data.corpus import NONE_APPLIES
 from graphs.data.reading.labels import label_key
 from graphs.data.reading.tables import Table
 from graphs.support import InputError

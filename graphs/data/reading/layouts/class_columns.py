@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graphs.data.reading.cells import NONE_APPLIES, is_blank
+from graphs.data.corpus import NONE_APPLIES
+from graphs.data.reading.cells import is_blank
 from graphs.data.reading.columns import Offered, plain_name
 from graphs.data.reading.grids import Grid, LabelReader, Request, Row
 from graphs.data.reading.layouts.marks import MARKS, MOSTLY, NO, UNKNOWN, YES, applying, mark

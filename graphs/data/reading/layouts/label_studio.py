@@ -32,7 +32,7 @@ def read_tasks(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None
     def rows() -> Iterator[Row]:
         for task in tasks:
             own = [task.get("id"), *map(_data(task).get, keys)]
-            answers = [[answer.get(name, []) for name in controls] for answer in _answers(task)]
+            answers: list[list[Any]] = [[answer.get(name, []) for name in controls] for answer in _answers(task)]
             for answer in answers[: None if request.hints.wants_labels else 1] or [[None] * len(controls)]:
                 yield [*own, *answer]
 
