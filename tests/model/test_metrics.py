@@ -37,11 +37,13 @@ def test_scores_with_several_labels_are_scikit_learns(seed, texts, classes):
     probabilities, labels = rng.random((texts, classes)), rng.random((texts, classes)) < 0.4
     predicted = (probabilities > 0.5) | (probabilities == probabilities.max(axis=1, keepdims=True))
     np.testing.assert_array_equal(decide(probabilities, multi_label=True), predicted)
+    if not labels.any(axis=1).all():  # where no class applies to some text, none need be given
+        predicted = probabilities > 0.5
     met = np.flatnonzero((labels | predicted).any(axis=0))
     assert measure(probabilities, labels) == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(labels, predicted),
-            "macro_f1": metrics.f1_score(labels, predicted, labels=met, average="macro"),
+            "macro_f1": metrics.f1_score(labels, predicted, labels=met, average="macro") if len(met) else 0.0,
             "log_loss": metrics.log_loss(labels.ravel(), probabilities.ravel(), labels=[False, True]),
         }
     )

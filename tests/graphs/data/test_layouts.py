@@ -124,6 +124,7 @@ TABLES = {
     "exponents": (class_columns("1.0E+00", "0,0"), WITH_NONE),
     "crosses": (class_columns("x", "", SEVERAL), SEVERAL),
     "label studio": (flat_table(WITH_NONE), WITH_NONE),
+    "label studio, with more data": ([[*row, "web", ""] for row in flat_table(WITH_NONE)], WITH_NONE),
     "doccano": (doccano(SEVERAL), SEVERAL),
     "doccano, cut down": ([row[:3] for row in doccano(SEVERAL)], SEVERAL),
     "qualtrics": (survey(), SINGLE),

@@ -23,7 +23,11 @@ def _in_own_folder(tmp_path, monkeypatch):
 
 
 def test_the_curve_ends_at_the_estimate_and_a_forecast_that_holds(cli):
-    write_csv(Path("a.csv"), made_up_rows(16))
+    header = ("text", "label", "split")
+    first = [(*row, "train") for row in made_up_rows(16)]
+    second = made_up_rows(16, seed=1)
+    test = [(*row, "test") for row in made_up_rows(100, seed=2)]
+    write_csv(Path("a.csv"), [*first, *((text, "", "") for text, _ in second), *test], header)
     summary = cli("fit", *FIT, "--curve", "--json").json
     *_, now, ahead = curve = summary["curve"]
     assert [(point["labels"], point["forecast"]) for point in curve] == [
@@ -36,8 +40,7 @@ def test_the_curve_ends_at_the_estimate_and_a_forecast_that_holds(cli):
     assert now["mean"] == cli("fit", *FIT, "--json").json["estimate"]["accuracy"]["mean"] > curve[0]["mean"]
     assert Path(summary["plot"]).read_bytes().startswith(b"\x89PNG")
     assert "forecast" in cli("fit", *FIT, "--curve", "--plot", "a.svg").out and "<svg" in Path("a.svg").read_text()
-    rows = [(*row, "train") for row in made_up_rows(32)] + [(*row, "test") for row in made_up_rows(100, seed=1)]
-    write_csv(Path("a.csv"), rows, ("text", "label", "split"))
+    write_csv(Path("a.csv"), [*first, *((*row, "train") for row in second), *test], header)
     assert ahead["ci95"][0] < cli("fit", *FIT, "--json").json["test"]["accuracy"]["mean"] < ahead["ci95"][1]
 
 

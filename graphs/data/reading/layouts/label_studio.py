@@ -44,15 +44,14 @@ def read_tasks(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None
 
 def read_flat(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
     """Tell the project's own columns from those that Label Studio adds."""
-    names = list(map(plain_name, grid.columns))
+    names = _names(grid)
     if not {"id", _ANNOTATION_ID, "annotator", "lead_time"} <= set(names):
         return None
-    own = [at for at, name in enumerate(names) if name not in _BOOKKEEPING]
+    own = [at for at, name in enumerate(names) if name and name not in _BOOKKEEPING]
     tasks = list({as_written(row[names.index("id")]): row for row in head}.values())  # each annotator repeats a text
-    plain = [at for at in own if all(_chosen(parse_literal(row[at])) is None for row in head)]
-    return replace(grid, offered=Offered(may_hold_texts(grid, tasks, plain, request), own)).known_as(
-        "Label Studio's export"
-    )
+    controls = [at for at in own if any(_chosen(parse_literal(row[at])) is not None for row in head)]
+    texts = may_hold_texts(grid, tasks, [at for at in own if at not in controls], request)
+    return replace(grid, offered=Offered(texts, controls or own)).known_as("Label Studio's export")
 
 
 def read_choices(grid: Grid, head: Sequence[Row], request: Request) -> Grid | None:
@@ -60,7 +59,7 @@ def read_choices(grid: Grid, head: Sequence[Row], request: Request) -> Grid | No
     at = grid.label_column(head, request)
     if at is None or all(_chosen(parse_literal(row[at])) is None for row in head):
         return None
-    names = list(map(plain_name, grid.columns))
+    names = _names(grid)
     annotation = names.index(_ANNOTATION_ID) if _ANNOTATION_ID in names else None
 
     def labels(row: Row) -> object:
@@ -70,6 +69,10 @@ def read_choices(grid: Grid, head: Sequence[Row], request: Request) -> Grid | No
         return row[at] if chosen is None else chosen
 
     return replace(grid, labels=LabelReader([at], labels))
+
+
+def _names(grid: Grid) -> list[str]:
+    return [plain_name(column).replace(" ", "_") for column in grid.columns]
 
 
 def _data(task: Task) -> dict[str, Any]:
