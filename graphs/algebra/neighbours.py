@@ -3,8 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from graphs.support.clock import check_time
 
 __all__ = ["Index", "nearest"]
 
@@ -14,6 +17,7 @@ _BLOCK = 64
 _EXACT_LIMIT = 40_000
 _SCANNED_ELEMENTS = 2**22  # reading this many takes about a millisecond
 _PROBES = 16
+_QUERIES_AT_ONCE = 8192
 _SAMPLED_PER_CELL = 64
 
 
@@ -50,8 +54,11 @@ class Index:
         points = queries.numpy(force=True)
         # Taken cell by cell, queries find their keys in the processor's cache, which saves a quarter of the time.
         order = self._inverted_file.quantizer.assign(points, 1).ravel().argsort()
-        answers = self._inverted_file.search(points[order], count)
-        scores, rows = (torch.from_numpy(answer[order.argsort()]) for answer in answers)
+        answers = []
+        for part in np.array_split(order, 1 + len(order) // _QUERIES_AT_ONCE):
+            check_time()
+            answers.append(self._inverted_file.search(points[part], count))
+        scores, rows = (torch.from_numpy(np.concatenate(each)[order.argsort()]) for each in zip(*answers, strict=True))
         unfilled = rows[:, -1] < 0  # their cells hold too few keys
         if unfilled.any():
             scores[unfilled], rows[unfilled] = _search_all(queries[unfilled], self._keys, count)
@@ -59,7 +66,10 @@ class Index:
 
 
 def _search_all(queries: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    tiles = [_largest(tile @ keys.T, count) for tile in queries.split(max(128, _TILE_ELEMENTS // len(keys)))]
+    tiles = []
+    for tile in queries.split(max(128, _TILE_ELEMENTS // len(keys))):
+        check_time()
+        tiles.append(_largest(tile @ keys.T, count))
     return torch.cat([scores for scores, _ in tiles]), torch.cat([rows for _, rows in tiles])
 
 
