@@ -1,8 +1,10 @@
 """Turn texts into vectors with a sentence encoder."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,16 @@ from graphs.resources.pretrained import load_encoder
 from graphs.support import stage
 
 __all__ = [
+    "ByLayer",
+    "Chunks",
+    "Encoding",
     "encode",
+    "encode_chunks",
     "encode_exactly",
-    "encode_layers",
+    "encode_here",
     "encode_layers_exactly",
     "encode_with",
+    "encoding_by",
     "reduced_precision",
     "vocabulary",
 ]
@@ -26,8 +33,39 @@ __all__ = [
 ByLayer = dict[Layer | None, Vectors]  # None stands for the encoder's output
 _BATCH = 128
 _EXACT_BATCH = 32
-_CHUNK = 4096
+_CHUNK_BYTES = 2**14  # a second or two of a small encoder on a CPU
 _encoding = threading.Lock()  # a tokenizer cannot serve two threads at once
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How texts are to be encoded: by which encoder, and with which of its inner layers besides its output."""
+
+    encoder: str
+    prompt: str = ""
+    layers: Sequence[Layer] = ()
+    whole: bool = True
+
+    def of(self, texts: Sequence[str]) -> ByLayer:
+        """Unit vectors of one chunk. [texts, dimensions] each"""
+        encoder = load_encoder(self.encoder)
+        with reduced_precision():
+            return _encode(encoder, texts, self.prompt, self.whole, _BATCH, self.layers)
+
+
+Chunks = Generator[tuple[Sequence[str], ByLayer], None, None]
+Encoders = Callable[[Encoding, Sequence[Sequence[str]]], Chunks]
+_encoders: ContextVar[Encoders] = ContextVar("encoders")
+
+
+@contextmanager
+def encoding_by(encoders: Encoders) -> Iterator[None]:
+    """For a while, let this function take the place of `encode_here`. It may give the chunks in any order."""
+    token = _encoders.set(encoders)
+    try:
+        yield
+    finally:
+        _encoders.reset(token)
 
 
 def reduced_precision() -> AbstractContextManager[Any]:
@@ -40,24 +78,25 @@ def reduced_precision() -> AbstractContextManager[Any]:
 
 def encode(name: str, texts: Sequence[str], what: str, prompt: str = "", whole: bool = True) -> Vectors:
     """Unit vectors for many texts, with progress. Shape [texts, dimensions]."""
-    return encode_layers(name, texts, what, prompt, (), whole)[None]
+    vectors: dict[str, Vectors] = {}
+    for chunk, encoded in encode_chunks(Encoding(name, prompt, (), whole), texts, what):
+        vectors.update(zip(chunk, encoded[None], strict=True))
+    return np.stack([vectors[text] for text in texts])
 
 
-def encode_layers(
-    name: str, texts: Sequence[str], what: str, prompt: str, layers: Sequence[Layer], whole: bool = True
-) -> ByLayer:
-    """`encode`, and the vectors of some inner layers from the same pass."""
-    encoder = load_encoder(name)
+def encode_chunks(encoding: Encoding, texts: Sequence[str], what: str) -> Chunks:
+    """The distinct texts with their vectors, a chunk at a time, with progress."""
     distinct = sorted(set(texts), key=lambda text: (len(text), text))  # like lengths need little padding
-    chunks = []
-    with stage(f"Encoding {what}", len(distinct)) as advance, reduced_precision():
-        for start in range(0, len(distinct), _CHUNK):
-            chunk = distinct[start : start + _CHUNK]
-            chunks.append(_encode(encoder, chunk, prompt, whole, _BATCH, layers))
+    chunks = _encoders.get(encode_here)(encoding, list(_chunks(distinct)))
+    with stage(f"Encoding {what}", len(distinct)) as advance, closing(chunks):
+        for chunk, encoded in chunks:
+            yield chunk, encoded
             advance(len(chunk))
-    row = {text: index for index, text in enumerate(distinct)}
-    rows = [row[text] for text in texts]
-    return {layer: np.concatenate([chunk[layer] for chunk in chunks])[rows] for layer in (None, *layers)}
+
+
+def encode_here(encoding: Encoding, chunks: Sequence[Sequence[str]]) -> Chunks:
+    """Each chunk with its vectors, from this process."""
+    return ((chunk, encoding.of(chunk)) for chunk in chunks)
 
 
 def encode_exactly(name: str, texts: Sequence[str], prompt: str = "", whole: bool = True) -> Vectors:
@@ -83,6 +122,21 @@ def vocabulary(name: str) -> list[str]:
         tokenizer = load_encoder(name).tokenizer
         tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)  # many times as fast
         return [tokenizer.decode([token]) for token in tokenizer.get_vocab().values()]
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[list[str]]:
+    """What an interrupted run has left falls into the same chunks again, and so gets the same vectors."""
+    chunk: list[str] = []
+    size = 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text.encode(errors="replace"))
+        if size >= _CHUNK_BYTES:
+            yield chunk
+            chunk = []
+            size = 0
+    if chunk:
+        yield chunk
 
 
 def _encode(
