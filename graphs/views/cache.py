@@ -14,7 +14,7 @@ from graphs.views.eviction import evict, mark_used
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["cached", "cached_table", "load_table", "save_table", "stage_key"]
+__all__ = ["cached", "cached_table", "is_stored", "load_table", "save_table", "stage_key"]
 
 # Raise this whenever a stage would compute something else from the same inputs.
 CACHE_FORMAT = 1
@@ -29,7 +29,7 @@ def stage_key(stage: str, *inputs: Any) -> str:
 
 def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], load: Callable[[Path], T]) -> T:
     """Load a stage, or build and store it. `save` and `load` get a path to which they add suffixes."""
-    stem = cache_folder() / f"artifacts-v{CACHE_FORMAT}" / key
+    stem = _stem(key)
     stem.parent.mkdir(parents=True, exist_ok=True)
     checksums = stem.with_suffix(".json")
     # A second process waits for the first rather than building the same thing.
@@ -47,6 +47,15 @@ def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], lo
         write_text(checksums, _checksums(stem))
         evict(checksums)
         return load(stem)
+
+
+def is_stored(key: str) -> bool:
+    """Whether the cache seems to hold a stage."""
+    return _stem(key).with_suffix(".json").exists()
+
+
+def _stem(key: str) -> Path:
+    return cache_folder() / f"artifacts-v{CACHE_FORMAT}" / key
 
 
 def _checksums(stem: Path) -> str:

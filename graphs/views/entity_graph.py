@@ -11,15 +11,15 @@ from graphs.algebra.adjacency import cosine_graph
 from graphs.algebra.pooling import incidence, inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import Sequences
 from graphs.algebra.vectors import Vectors, reduce_features
-from graphs.resources.encoding import encode
 from graphs.resources.english import WORDNET_NAME
 from graphs.resources.vector_files import check_entities, read_entities
 from graphs.support import InputError, stage, user_file
 from graphs.support.parallel import map_texts
 from graphs.text.entities import Linker, describe_noun, listed_phrases, wordnet_phrases
-from graphs.views.cache import cached_table, stage_key
+from graphs.views.cache import stage_key
 from graphs.views.graph import FeatureParameters, GraphView, mean_context
 from graphs.views.tokens import Vocabulary, distinct, hide, joined
+from graphs.views.vector_cache import term_vectors
 from graphs.views.view import FILE, NONE, WORDNET, Need, Texts
 
 __all__ = ["EntityGraph"]
@@ -84,16 +84,8 @@ class EntityGraph(GraphView[EntityParameters]):
         if params.encoder == NONE:
             words = Sequences.encode(tokens, params.vocabulary(tokens, len(corpus.texts))).counts()
             return mean_context(self.pooling, tf_idf(words, inverse_document_frequency(words)))
-
-        def build() -> pa.Table:
-            glosses = [describe_noun(name) for name in names]
-            return pa.table(
-                {"value": encode(params.pinned_encoder, glosses, "entities", params.encoder_prompt).ravel()}
-            )
-
-        # A stage of its own, because every augmentation has the same entities.
-        table = cached_table(stage_key("nouns", names, params.encoder_identity(corpus)), build)
-        return np.asarray(table["value"].to_numpy()).reshape(len(names), -1)
+        glosses = [describe_noun(name) for name in names]
+        return term_vectors(params.pinned_encoder, params.encoder_prompt, glosses, "entities")
 
     def _prepare_pooling(self) -> None:
         self._vocabulary = Vocabulary(self.terms, self.term_nodes.tolist())

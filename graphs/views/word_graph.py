@@ -9,6 +9,7 @@ from graphs.support import stage, user_file
 from graphs.views.cache import stage_key
 from graphs.views.graph import FeatureParameters, GraphView, PmiParameters, mean_context
 from graphs.views.tokens import joined
+from graphs.views.vector_cache import term_vectors
 from graphs.views.view import FILE, NONE, Need, Texts
 
 __all__ = ["WordGraph"]
@@ -54,6 +55,8 @@ class WordGraph(GraphView[WordParameters]):
                 vectors, _ = read_word_vectors(user_file(params.word_vectors, _WHAT), self.terms)
         elif params.encoder == NONE:
             vectors = mean_context(self.pooling, self.pooling)
-        else:
-            vectors = encode(params.pinned_encoder, self.terms, "words", params.encoder_prompt, corpus.whole)
+        elif corpus.whole:
+            vectors = term_vectors(params.pinned_encoder, params.encoder_prompt, self.terms, "words")
+        else:  # the cache holds the vectors of whole texts
+            vectors = encode(params.pinned_encoder, self.terms, "words", params.encoder_prompt, whole=False)
         self.features = reduce_features(vectors, params.feature_size)
