@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from graphs.support.clock import check_time
 from graphs.views.artifacts import Unseen
 from model.checkpoints import Checkpoints
 from model.metrics import Probabilities
@@ -101,6 +102,7 @@ def _trained(
     """After each round, yield the number of steps done, and the round's losses."""
     rng, optimiser = np.random.default_rng(seed), adam(network.parameters(), settings)
     for own in rounds(steps, settings):
+        check_time()
         batches = network.batches([_sample(labelled, settings.label_batch, rng) for _ in own], rng)
         network.train()
         losses = []

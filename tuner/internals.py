@@ -2,11 +2,12 @@
 
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
-__all__ = ["autoscaler_groups", "is_sound_database", "move_mlflow_files", "ray_on_loopback"]
+__all__ = ["autoscaler_groups", "is_sound_database", "kill_actors", "move_mlflow_files", "ray_on_loopback"]
 
 _LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
 
@@ -34,6 +35,15 @@ def autoscaler_groups() -> list[tuple[dict[str, float], int]]:
     reported = state.get_cluster_config()
     groups = reported.node_group_configs if reported else []
     return [(dict(group.resources), sys.maxsize if group.max_count < 0 else group.max_count) for group in groups]
+
+
+def kill_actors(trials: Iterable[Any]) -> None:
+    """End the workers of these trials of Tune's now. Tune itself would wait a quarter of a minute for a busy one."""
+    import ray
+
+    for trial in trials:
+        if trial.temporary_state.ray_actor:
+            ray.kill(trial.temporary_state.ray_actor)
 
 
 def move_mlflow_files(database: Path, address: str) -> None:

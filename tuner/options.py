@@ -244,7 +244,7 @@ class Search(Candidates, Metric, Training):
     """Search for the best configs. Run again, it resumes; with a larger --trials, it extends."""
 
     trials: int | None = flag("--trials N", "complete and pruned trials in all (as many as help)")
-    time_budget: float | None = flag("--time-budget DURATION", "start no trial after this long, such as 20m")
+    time_budget: float | None = flag("--time-budget DURATION", "end with the best so far after this long, such as 20m")
     prune: bool = flag("--no-prune", "run every seed of every trial", True)
     split_seed: int | None = flag("--split-seed N", "draws the labelled pool (0)")
 

@@ -46,11 +46,10 @@ class Encoding:
     layers: Sequence[Layer] = ()
     whole: bool = True
 
-    def of(self, texts: Sequence[str]) -> ByLayer:
-        """Unit vectors of one chunk. [texts, dimensions] each"""
-        encoder = load_encoder(self.encoder)
+    def run(self, loaded: Any, texts: Sequence[str]) -> ByLayer:
+        """Unit vectors of one chunk, from its `loaded` encoder. [texts, dimensions] each"""
         with reduced_precision():
-            return _encode(encoder, texts, self.prompt, self.whole, _BATCH, self.layers)
+            return _encode(loaded, texts, self.prompt, self.whole, _BATCH, self.layers)
 
 
 Chunks = Generator[tuple[Sequence[str], ByLayer], None, None]
@@ -96,7 +95,8 @@ def encode_chunks(encoding: Encoding, texts: Sequence[str], what: str) -> Chunks
 
 def encode_here(encoding: Encoding, chunks: Sequence[Sequence[str]]) -> Chunks:
     """Each chunk with its vectors, from this process."""
-    return ((chunk, encoding.of(chunk)) for chunk in chunks)
+    loaded = load_encoder(encoding.encoder)
+    return ((chunk, encoding.run(loaded, chunk)) for chunk in chunks)
 
 
 def encode_exactly(name: str, texts: Sequence[str], prompt: str = "", whole: bool = True) -> Vectors:

@@ -21,7 +21,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def stage(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Show a stage as a bar in a terminal and as plain lines in a log. Yields `advance(units)`, which may call it off."""
+    """Show a stage as a bar in a terminal and as plain lines in a log. Yields `advance(units)`."""
     check_time()
     started = time.monotonic()
     if sys.stderr.isatty() and threading.current_thread() is threading.main_thread():  # two displays would clash

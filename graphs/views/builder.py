@@ -9,7 +9,7 @@ from graphs.algebra.vectors import Vectors
 from graphs.resources.pretrained import model_name
 from graphs.support import InputError
 from graphs.views.artifacts import TEXT, Artifacts
-from graphs.views.cache import cached
+from graphs.views.cache import cached, is_stored
 from graphs.views.choice import ViewChoice
 from graphs.views.passes import one_pass
 from graphs.views.view import Texts, View
@@ -47,6 +47,10 @@ class ArtifactBuilder:
     def keys(self, choice: ViewChoice) -> dict[str, str]:
         """The key of each view that a config asks for. Builds nothing."""
         return {name: view.key for name, view in self._keyed(choice, self._by_names).items()}
+
+    def unbuilt(self, choice: ViewChoice) -> list[str]:
+        """The names of a config's views that the cache lacks."""
+        return [name for name, view in self._keyed(choice).items() if not is_stored(self._cache_name(view))]
 
     def text_vectors(self, choices: Iterable[ViewChoice]) -> list[Vectors]:
         """The vectors of each distinct text view, without the search for neighbours or a copy in the cache."""

@@ -1,5 +1,6 @@
 """The commands that plan and run a search."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,9 @@ from tuner.selection.candidates import SearchSpace
 from tuner.selection.space_files import SHIPPED, space_file
 from tuner.store.frames import keep_frame
 from tuner.store.workspace import check_name, name_for
+
+_CLOSING_SECONDS = 5  # of a time budget: for the last blend, MLflow and Ray's shutdown
+_MOST_FOR_CLOSING = 0.05
 
 
 def prepare(dataset: Any, **options: Any) -> dict[str, Any]:
@@ -56,7 +60,8 @@ def search(dataset: Any, **options: Any) -> dict[str, Any]:
 
 
 def plan_search(given: Search) -> SearchPlan:
-    """Read the space and the data."""
+    """Read the space and the data. The time budget counts from now."""
+    started = time.monotonic()
     space = SearchSpace.load(given, may_use_gpu=_may_use_gpu(given))
     protocol = validated(
         Protocol, {name: value for name, value in given.given(given).items() if name in Protocol.model_fields}
@@ -84,9 +89,13 @@ def plan_search(given: Search) -> SearchPlan:
         settings_files=list(map(str, existing_files(None if is_shipped else given.space, given.class_names))),
         asked={"space": path.stem, "models": models, "fixed": given.fixed} if is_shipped else None,
         trials=given.trials,
-        seconds=given.time_budget,
+        deadline=given.time_budget and started + _working_seconds(given.time_budget),
         prune=given.prune,
     )
+
+
+def _working_seconds(budget: float) -> float:
+    return budget - min(_CLOSING_SECONDS, _MOST_FOR_CLOSING * budget)
 
 
 def _within_means(space: SearchSpace, given: Search, corpus: Corpus) -> SearchSpace:

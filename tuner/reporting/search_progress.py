@@ -1,6 +1,5 @@
 """Show a search while it runs."""
 
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -19,17 +18,17 @@ if TYPE_CHECKING:
     from tuner.searching.trial_queue import TrialQueue
     from tuner.store.searches import Trial
 
-__all__ = ["count_seed_runs", "leaders_table", "live_progress", "seed_runs_ahead"]
+__all__ = ["count_seed_runs", "leaders_table", "live_progress"]
 
 _REDRAW_SECONDS = 0.5
 _SILENCE_SECONDS = 60
-_FORECAST_AFTER = 5  # trials
 _SPENT = ("complete", "pruned")
 
 
 @contextmanager
 def live_progress(queue: "TrialQueue") -> Iterator[Callable[[], None]]:
     """Yield a function to call often. It redraws a table in a terminal, and prints lines in a log."""
+    say(_forecast(queue))
     if not sys.stderr.isatty():
         yield _Progress(queue, None).update
         return
@@ -45,12 +44,13 @@ class _Progress:
         self._queue = queue
         self._search = queue.record
         self._live = live
+        self._is_late = False
         trials = self._search.trials()
         self._ended = {trial.name for trial in trials if trial.state != "running"}
-        self._seed_runs = self._seed_runs_before = sum(len(trial.seeds) for trial in trials)
+        self._seed_runs = sum(len(trial.seeds) for trial in trials)
         blends = self._search.blends()
         self._members = sorted(blends[-1].frozen.user_attrs["members"]) if blends else []
-        self._started = self._drawn = self._heard = time.monotonic()
+        self._drawn = self._heard = time.monotonic()
 
     def update(self) -> None:
         now = time.monotonic()
@@ -65,6 +65,7 @@ class _Progress:
         elif now - self._heard > _SILENCE_SECONDS:
             self._heard = now
             say("No seed has ended in the last minute: trials are training, or waiting for a worker.")
+        self._say_if_late()
         for trial in trials:
             if trial.state != "running" and trial.name not in self._ended:
                 self._ended.add(trial.name)
@@ -85,13 +86,15 @@ class _Progress:
             queued = f"Running or queued: {', '.join(running)}"
             self._live.update(Group(self._headline(trials), leaders, queued), refresh=True)
 
+    def _say_if_late(self) -> None:
+        if self._queue.seconds_left <= 0 and not self._is_late and not self._search.bests():
+            self._is_late = True
+            say("The time budget is too short for a first winner. The search ends as soon as it has one.")
+
     def _headline(self, trials: list["Trial"]) -> str:
-        budget, done = self._search.budget, self._seed_runs
-        line = f"{_spent(trials)}/{budget} trials, {count_seed_runs(trials)} seed runs"
-        if done > self._seed_runs_before and (ahead := seed_runs_ahead(trials, budget)):
-            pace = (time.monotonic() - self._started) / (done - self._seed_runs_before)
-            line += f", about {duration(max(0, min(pace * ahead, self._queue.seconds_left)))} left"
-        return line
+        line = f"{_spent(trials)}/{self._search.budget} trials, {count_seed_runs(trials)} seed runs"
+        left = min(self._queue.seconds_ahead(), self._queue.seconds_left)
+        return f"{line}, about {duration(left)} left" if left >= 1 else line
 
     def _describe(self, trial: "Trial") -> str:
         metric = self._search.metric
@@ -99,6 +102,7 @@ class _Progress:
             best = self._search.ranked(self._search.trials(trial.family))[0]
             leader = "now the leader" if best.number == trial.number else f"leader {score(best.mean, metric)}"
             name = f"{trial.name} ({Path(encoder_of(trial.params)).name})" if trial.screened else trial.name
+            name += ", on the labelled texts alone," if trial.is_preview else ""
             return f"{name} complete: validation {metric} {spread(trial.mean, trial.std, metric)}, {leader}"
         return f"{trial.name} {trial.state} after {_seeds(trial)}: {trial.reason}"
 
@@ -108,10 +112,12 @@ def count_seed_runs(trials: list["Trial"]) -> int:
     return sum(len(trial.seeds) for trial in trials if not trial.screened)
 
 
-def seed_runs_ahead(trials: list["Trial"], budget: int) -> float | None:
-    """A forecast, once there is a basis for one. Default configs are none: unlike the rest, they are never pruned."""
-    lengths = [len(trial.seeds) for trial in trials if not trial.is_default and _spent([trial])]
-    return statistics.fmean(lengths) * max(0, budget - _spent(trials)) if len(lengths) >= _FORECAST_AFTER else None
+def _forecast(queue: "TrialQueue") -> str:
+    ahead = queue.seconds_ahead()
+    line = f"The whole search needs about {duration(ahead)} more"
+    if 0 < queue.seconds_left < ahead:
+        return f"{line}, and this run has {duration(queue.seconds_left)}."
+    return f"{line}."
 
 
 def leaders_table(summary: Mapping[str, Any]) -> "Table":

@@ -16,6 +16,7 @@ from model.registry import Plugin
 from model.settings import Settings
 from tuner.experiment.dataset import Dataset
 from tuner.runtime.queue import JobQueue
+from tuner.runtime.worker import Shared
 from tuner.store.record import Record
 
 __all__ = ["Plan"]
@@ -59,9 +60,18 @@ class Plan(ABC, Generic[R]):
         """The plan that goes on with whatever `folder` holds, or an error if it cannot."""
         return self
 
-    def stages(self, folder: Path) -> Iterator[Self]:
-        """The plans to run one after another. One may depend on the results before it."""
+    def stages(self, folder: Path) -> Iterator[Self | None]:
+        """The plans to run one after another. None comes before one that depends on the results so far."""
         yield self
+
+    def is_over(self, folder: Path) -> bool:
+        """Whether this run has to end now, with work left for a later one."""
+        return False
+
+    @property
+    def is_light(self) -> bool:
+        """Whether all of its seeds take less time than starting a worker does."""
+        return False
 
     def notices(self) -> list[str]:
         """What to say before any slow work."""
@@ -91,6 +101,10 @@ class Plan(ABC, Generic[R]):
         if count > _MOST_VIEWS:
             raise InputError(f"This needs {count} distinct views, and the limit is {_MOST_VIEWS}. Give fewer choices.")
         return self.builder.build_all(self.configs())
+
+    def shared(self) -> Shared:
+        """Build what its runs need."""
+        return Shared.of(self.build(), len(self.corpus.classes), self.plugins())
 
     def statistics(self) -> dict[str, Any]:
         """Build, and return the JSON of `prepare`. Nodes are counted without augmented copies where possible."""

@@ -78,12 +78,20 @@ class Outcome:
 
 
 class JobQueue(ABC, Generic[R]):
-    """Hands out jobs, and records what comes of them. `packed` says that workers train several seeds at once."""
+    """Hands out jobs, and records what comes of them.
+
+    Attributes:
+        packed: Whether workers train several seeds at once.
+        slots: How many jobs can train at once.
+        reports: The number of seeds that it has recorded.
+    """
 
     def __init__(self, record: R, splits: Sequence[Split]) -> None:
         self.record = record
         self.splits = splits
         self.packed = False
+        self.slots = 1
+        self.reports = 0
         self.active: set[tuple[str, int]] = set()
         self._crashes: Counter[tuple[str, int]] = Counter()
         self._said: set[str] = set()
@@ -125,6 +133,7 @@ class JobQueue(ABC, Generic[R]):
     def report(self, job: Job, result: Result, predictions: Predictions, more: bool = False) -> bool:
         """Record one seed. Returns whether the job goes on, which it does while its pack has `more`."""
         self.record.add(job.name, result, predictions)
+        self.reports += 1
         self._crashes[job.key] = 0
         going = more or self._goes_on(job)
         if not going:
@@ -144,6 +153,10 @@ class JobQueue(ABC, Generic[R]):
             return self.fail(job, f"its worker died {_MOST_CRASHES} times in a row: {reason}")
         (left,) = (each for each in self.unfinished() if each.key == job.key)
         return say(f"{job.name} lost its worker, and goes on from seed {self.splits[left.splits.start].seed}.")
+
+    def pause(self) -> None:
+        """The time is up. Bring whatever follows from the results so far up to date."""
+        self.active.clear()
 
     def _new_job(self) -> Job | None:
         return None

@@ -1,6 +1,7 @@
 """Decide what one run reserves, from the request and from what the cluster has or can grow to."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphs.support import InputError, say
+from graphs.support.clock import check_time
 from graphs.support.process import best_device
 from graphs.support.yaml_files import read_yaml
 from tuner.internals import autoscaler_groups
@@ -166,8 +168,12 @@ def _gpu_memory() -> int:
     answer = ray.remote(num_cpus=0, num_gpus=0.01)(probe).remote()
     if not ray.cluster_resources().get("GPU"):
         say("Waiting for a GPU worker to start. --gpus-per-trial 0 would use CPUs instead.")
-    while not ray.wait([answer], timeout=_WAIT_NOTICE_SECONDS)[0]:
-        say("Still waiting for a GPU.")
+    said = time.monotonic()
+    while not ray.wait([answer], timeout=1)[0]:
+        check_time()
+        if time.monotonic() - said > _WAIT_NOTICE_SECONDS:
+            said = time.monotonic()
+            say("Still waiting for a GPU.")
     free, total = ray.get(answer)
     reserved = 1 - ray.available_resources().get("GPU", 0) / ray.cluster_resources().get("GPU", 1)
     return usable_memory(free, total, reserved)

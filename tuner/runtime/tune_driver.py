@@ -19,10 +19,12 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from graphs.support import InputError, RunError
+from graphs.support.clock import is_time_up
 from graphs.support.process import best_device, environment, rare_full_collections
 from graphs.support.scratch import temporary_folder
 from model.task import Split
-from tuner.experiment.provenance import training_code
+from tuner.experiment.provenance import other_code, training_code
+from tuner.internals import kill_actors
 from tuner.runtime.memory import begin_run
 from tuner.runtime.queue import Job, JobQueue, Outcome
 from tuner.runtime.session import restore_home
@@ -72,10 +74,7 @@ class _Trainable(tune.Trainable):  # type: ignore[misc]
     def _run(self, splits: Sequence[Split]) -> list[Outcome]:
         node = ray.util.get_node_ip_address()
         if training_code() != self._code:
-            problem = (
-                f"The worker on {node} runs other shorttune code ({training_code()}) than the driver ({self._code})."
-            )
-            return [Outcome(fatal=f"{problem} Install the same version on every node; `ray up` again does that.")]
+            return [Outcome(fatal=other_code(node, self._code))]
         try:
             for plugin in self._shared.plugins:
                 plugin.load()
@@ -119,6 +118,7 @@ class _Searcher(_Unsaved, Searcher):  # type: ignore[misc]
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:  # nodes come and go
             self.live = live_runs(self._slot)
+            self._queue.slots = max(1, int(min(self.live, self._most)))
             self._limit = min(runs_to_request(self._slot), self._most)
             self._counted = time.monotonic()
         if len(self._queue.active) >= self._limit:
@@ -165,16 +165,34 @@ class _Scheduler(_Unsaved, FIFOScheduler):  # type: ignore[misc]
 
 
 class _Ticker(_Unsaved, tune.Callback):  # type: ignore[misc]
-    def __init__(self, tick: Callable[[], None]) -> None:
+    def __init__(self, queue: JobQueue[Any], tick: Callable[[], None]) -> None:
+        self._queue = queue
         self._tick = tick
+        self.has_stopped = False
 
     def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
         self._tick()
+        if is_time_up() and not self.has_stopped:
+            self.has_stopped = True
+            self._queue.active.clear()  # they have not crashed, and go on from their next seed in a later run
+            kill_actors(trial for trial in trials if trial.status == "RUNNING")
+
+
+class _Stopper(_Unsaved, tune.Stopper):  # type: ignore[misc]
+    def __init__(self, ticker: _Ticker) -> None:
+        self._ticker = ticker
+
+    def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
+        return False
+
+    def stop_all(self) -> bool:
+        return self._ticker.has_stopped
 
 
 def run_jobs(queue: JobQueue[Any], shared: Shared, slot: Slot, most: int | None, tick: Callable[[], None]) -> None:
-    """Run until the queue has no more work, with at most `most` jobs at once. Calls `tick` often."""
+    """Run until the work or the time is at an end, with at most `most` jobs at once. Calls `tick` often."""
     searcher = _Searcher(queue, slot, most)
+    ticker = _Ticker(queue, tick)
     shared = replace(shared, views={key: ray.put(view) for key, view in shared.views.items()})
     trainable = tune.with_parameters(_Trainable, shared=shared, splits=queue.splits, slot=slot, code=training_code())
     with (
@@ -194,7 +212,8 @@ def run_jobs(queue: JobQueue[Any], shared: Shared, slot: Slot, most: int | None,
             run_config=tune.RunConfig(
                 storage_path=str(scratch),
                 verbose=0,
-                callbacks=[_Ticker(tick)],
+                callbacks=[ticker],
+                stop=_Stopper(ticker),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             ),
         )

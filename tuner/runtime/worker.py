@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class Shared:
         views: By key. On their way to a Ray worker, they are places in the object store.
         largest_bytes: The size of the views of the config that has most.
         device, memory: As in a `Task`.
+        splits: Where the views hold only some of the texts, what takes the place of each seed's split.
     """
 
     views: Mapping[str, Any]
@@ -42,6 +43,7 @@ class Shared:
     plugins: Sequence[Plugin]
     device: str = "cpu"
     memory: int = 0
+    splits: Mapping[int, Split] = field(default_factory=dict)
 
     @classmethod
     def of(cls, built: Sequence[Artifacts], classes: int, plugins: Sequence[Plugin] = ()) -> "Shared":
@@ -99,6 +101,7 @@ def _train(shared: Shared, job: Job, splits: Sequence[Split]) -> Iterator[Outcom
     import torch
 
     started = time.time()
+    splits = [shared.splits.get(split.seed, split) for split in splits]
     model = Model.parse(job.model, job.params)
     tasks = []
     for member, keys in zip(model.members, job.views, strict=True):

@@ -6,9 +6,9 @@ from graphs.resources.pretrained import is_on_this_machine
 from graphs.views.long_texts import size
 from tuner.experiment.strategy import Encoder
 
-__all__ = ["affordable"]
+__all__ = ["LARGER_BYTES_PER_SECOND", "affordable"]
 
-_BYTES_PER_SECOND = 1200  # through a base-size encoder, on one core of a server
+LARGER_BYTES_PER_SECOND = 1200  # through a base-size encoder, on one core of a server
 _GPU_IN_CORES = 100
 _MOST_SECONDS = 300
 _MOST_OF_BUDGET = 0.4
@@ -20,7 +20,7 @@ def affordable(
     """The first of them, as many as can encode the texts in five minutes, or in a part of the time budget."""
     from joblib import cpu_count
 
-    each = sum(map(size, set(texts))) / _BYTES_PER_SECOND / (_GPU_IN_CORES if on_gpu else cpu_count())
+    each = sum(map(size, set(texts))) / LARGER_BYTES_PER_SECOND / (_GPU_IN_CORES if on_gpu else cpu_count())
     allowed = _MOST_OF_BUDGET * seconds if seconds else _MOST_SECONDS
     at_hand = [encoder for encoder in encoders if not offline or is_on_this_machine(encoder.pinned)]
     return [encoder for count, encoder in enumerate(at_hand, 1) if count * each <= allowed]

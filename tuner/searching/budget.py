@@ -1,22 +1,57 @@
-"""Which family gets the next trial."""
+"""Which family gets the next trial or, under a time budget, the next slot."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from model.registry import find_family
 from tuner.store.searches import Trial
 
-__all__ = ["by_gain", "in_turn"]
+__all__ = ["Claim", "by_gain", "in_turn", "trials_to_start"]
 
 _RECENT = 4  # trials
 _LEAST_GAIN = 0.003  # nats per text, over the recent trials
 _MOST_TRIALS = 30
+_TURN_SECONDS = 10  # making way costs a moment too
+
+
+class Claim(NamedTuple):
+    """A family's claim to a slot under a time budget. The least is the strongest.
+
+    Attributes:
+        is_too_slow: Whether its next trial to end would, at its measured pace, not do so in the time that is left.
+        jobs: How many it has running or queued.
+        seconds: How long it has trained.
+    """
+
+    is_too_slow: bool
+    jobs: int
+    seconds: float
+    can_start: bool
+
+    def outranks(self, running: "Claim") -> bool:
+        """Whether a trial of another family should give up its slot, between two seeds."""
+        return (self.is_too_slow, self.seconds + _TURN_SECONDS) < (running.is_too_slow, running.seconds)
 
 
 def in_turn(families: Sequence[str], spent: Sequence[Trial]) -> str | None:
     """The family that is furthest from its equal share."""
     counts = Counter(trial.family for trial in spent)
     return min(families, key=counts.__getitem__, default=None)
+
+
+def trials_to_start(families: Sequence[str], spent: Sequence[Trial], budget: int | None) -> Counter[str]:
+    """How many more each family is sure of: its share of a `budget`, or else its `least_trials`."""
+    had = Counter(trial.family for trial in spent)
+    if budget is None:
+        return Counter({family: find_family(family).least_trials for family in families}) - had
+    owed: Counter[str] = Counter()
+    rest = sorted(families, key=had.__getitem__)
+    while rest:  # one that has had more than its share leaves less for the others
+        share = (budget - len(spent) - owed.total() + sum(had[family] for family in rest)) // len(rest)
+        family = rest.pop()
+        owed[family] = max(0, share - had[family])
+    return +owed
 
 
 def by_gain(families: Sequence[str], spent: Sequence[Trial], gains: Mapping[str, float]) -> str | None:

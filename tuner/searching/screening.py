@@ -11,6 +11,7 @@ from graphs.views.builder import ArtifactBuilder
 from model.registry import make_settings
 from model.settings import SmoothingSettings
 from model.task import Split
+from tuner.searching.preview import can_preview
 from tuner.searching.resuming import begun_search
 from tuner.selection.candidates import SearchSpace, as_members
 from tuner.selection.probing import probe
@@ -19,7 +20,18 @@ from tuner.selection.space import FamilySpace
 if TYPE_CHECKING:
     from tuner.store.searches import Trial
 
-__all__ = ["after_screens", "screens_to_run"]
+__all__ = ["after_screens", "previews_to_run", "screens_to_run"]
+
+
+def previews_to_run(space: SearchSpace, corpus: Corpus, folder: Path) -> Iterator[list[FamilySpace]]:
+    """For each representation: those of its screen that can do with the labelled texts, unless they are done."""
+    for values in space.strategy.representations():
+        trials = _trials(folder)
+        done = [trial.params for trial in trials if trial.screened and trial.state == "complete"]
+        possible = [each for each in space.screen(corpus, values) if can_preview(each.default())]
+        waiting = [each for each in possible if each.default().model_dump() not in done]
+        if waiting and all(trial.screened for trial in trials):
+            yield waiting
 
 
 def screens_to_run(
@@ -27,9 +39,7 @@ def screens_to_run(
 ) -> Iterator[list[FamilySpace]]:
     """For each representation that is not done: its screen, with its encoder's probes that the labelled pool keeps."""
     trials = _trials(folder)
-    if any(not trial.screened for trial in trials) and all(
-        each.state == "complete" for each in trials if each.screened
-    ):
+    if any(not trial.screened for trial in trials) and all(each.state == "complete" for each in _screened(folder)):
         return
     for representations in (space.strategy.representations(), space.strategy.larger_representations()):
         screens = [space.screen(corpus, values) for values in representations]
@@ -40,7 +50,7 @@ def screens_to_run(
         for values, screen in zip(representations, screens, strict=True):
             own = [each for each in waiting if each.defaults.get("encoder") == values.get("encoder")]
             waiting = [each for each in waiting if each not in own]
-            done = [trial.params for trial in _trials(folder) if trial.screened and trial.state == "complete"]
+            done = [trial.params for trial in _screened(folder) if trial.state == "complete"]
             if any(each.default().model_dump() not in done for each in (*screen, *own)):
                 yield [*screen, *own]
 
@@ -49,7 +59,7 @@ def after_screens(space: SearchSpace, folder: Path) -> SearchSpace:
     """Starting from the best screen. A larger encoder would slow every trial, and is in the blend already."""
     search = begun_search(folder)
     larger = [encoder.name for encoder in space.strategy.larger]
-    screened = [trial for trial in _trials(folder) if trial.screened and trial.params.get("encoder") not in larger]
+    screened = [trial for trial in _screened(folder) if trial.params.get("encoder") not in larger]
     leaders = search.ranked(screened) if search else []
     families = space.families
     for values in [space.strategy.representations()[0], *map(_text_view_of, reversed(leaders))]:
@@ -60,6 +70,10 @@ def after_screens(space: SearchSpace, folder: Path) -> SearchSpace:
 def _trials(folder: Path) -> list["Trial"]:
     search = begun_search(folder)
     return search.trials() if search else []
+
+
+def _screened(folder: Path) -> list["Trial"]:
+    return [trial for trial in _trials(folder) if trial.screened and not trial.is_preview]
 
 
 def _text_view_of(trial: "Trial") -> dict[str, Any]:

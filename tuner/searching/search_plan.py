@@ -1,5 +1,6 @@
 """Check everything about a search that can be checked before any slow work, and begin or resume it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,18 +17,22 @@ from model.task import Split
 from tuner.experiment.protocol import Protocol, Splitter
 from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
+from tuner.runtime.worker import Shared
+from tuner.searching.forecast import building_seconds
+from tuner.searching.preview import FEW_LABELS, is_worth_a_preview, preview_views
 from tuner.searching.resuming import begun_search, differences, stored_space
-from tuner.searching.screening import after_screens, screens_to_run
+from tuner.searching.screening import after_screens, previews_to_run, screens_to_run
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.space import FamilySpace
 
 if TYPE_CHECKING:
-    from tuner.searching.trial_queue import TrialQueue
+    from tuner.searching.trial_queue import Stage, TrialQueue
     from tuner.store.searches import Search, SearchHeader
 
 __all__ = ["TRIALS_PER_FAMILY", "SearchPlan"]
 
 TRIALS_PER_FAMILY = 30
+_MANY_TEXTS = 2000  # their graphs take longer to build than a further stage does to start
 _SMALL_POOL = 100  # below this, the standard error of an accuracy can pass five points
 
 
@@ -38,21 +43,22 @@ class SearchPlan(Plan["Search"]):
     Attributes:
         asked: The `space`, `models` and `fixed` values that gave `space`, if that is a shipped one.
         trials: Complete and pruned trials over all families. None keeps a resumed search's budget.
-        seconds: After this long no trial starts, and running ones other than defaults pause.
+        deadline: On the monotonic clock, when all work pauses, provided that there is a winner.
         settings_files: The user's own space and class names.
         whole: If this is a stage of a search, the plan of all of it.
-        screen: If this stage screens a representation, the spaces whose default configs it runs.
+        first: In a `stage` before the tuning, the spaces whose default configs it runs.
     """
 
     space: SearchSpace
     protocol: Protocol
     asked: dict[str, Any] | None = None
     trials: int | None = None
-    seconds: float | None = None
+    deadline: float | None = None
     prune: bool = True
     settings_files: Sequence[str] = ()
     whole: "SearchPlan | None" = None
-    screen: Sequence[FamilySpace] = ()
+    stage: "Stage" = "tuning"
+    first: Sequence[FamilySpace] = ()
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -65,18 +71,39 @@ class SearchPlan(Plan["Search"]):
     def configs(self) -> list[Settings]:
         if self.whole is None:
             return self.space.configs()
-        screened = [space.default() for space in self.screen]
-        return screened or [config for space in self._tuned() for config in space.view_variants()]
+        first = [space.default() for space in self.first]
+        return first or [config for space in self._tuned() for config in space.view_variants()]
 
-    def stages(self, folder: Path) -> Iterator[Self]:
-        """A screen of each representation, and then the tuning, which starts from the best config of the screens."""
+    def stages(self, folder: Path) -> Iterator[Self | None]:
+        """Cheapest and likeliest first: a screen of each representation, and then the tuning."""
         if not begun_search(folder):
             fetch_resources(self.configs())  # once it has begun, it could no longer do without one
-        for screen in screens_to_run(
-            self.space, self.corpus, self.builder, self.splits[0], self.protocol.metric, folder
-        ):
-            yield replace(self, whole=self, screen=screen)
-        yield replace(self, whole=self, space=after_screens(self.space, folder))
+        if is_worth_a_preview(self.corpus, self.splits):
+            for first in previews_to_run(self.space, self.corpus, folder):
+                yield replace(self, whole=self, stage="preview", first=first)
+        metric = self.protocol.metric
+        for first in screens_to_run(self.space, self.corpus, self.builder, self.splits[0], metric, folder):
+            yield replace(self, whole=self, stage="screen", first=first)
+        yield None
+        tuning = replace(self, whole=self, space=after_screens(self.space, folder))
+        if ready := tuning._ready_early(folder):
+            yield replace(tuning, stage="defaults", first=ready)
+        yield tuning
+
+    def is_over(self, folder: Path) -> bool:
+        if self.deadline is None or time.monotonic() < self.deadline:
+            return False
+        search = begun_search(folder)
+        return bool(search and search.bests())
+
+    @property
+    def is_light(self) -> bool:
+        return self.stage == "preview" or (self.stage == "screen" and len(self.splits[0].train) <= FEW_LABELS)
+
+    def shared(self) -> Shared:
+        if self.stage == "preview":
+            return preview_views(self.configs(), self.corpus, self.splits, self.builder, self.plugins())
+        return super().shared()
 
     def notices(self) -> list[str]:
         return [*super().notices(), *self._cautions()]
@@ -139,15 +166,17 @@ class SearchPlan(Plan["Search"]):
 
         queue = TrialQueue(
             (self.whole or self)._open(folder),
-            [] if self.screen else self._tuned(),
+            self._tuned(),
             self.splits,
             self.builder.keys,
-            screen=self.screen,
+            stage=self.stage,
+            first=self.first,
             texts=self.corpus.first_copies,
             prune=self.prune,
-            seconds=self.seconds,
+            deadline=self.deadline,
+            building_seconds=self._building_seconds(),
         )
-        if not queue.has_work():
+        if self.stage == "tuning" and queue.seconds_left > 0 and not queue.has_work():
             say("This search has spent its budget. A larger --trials extends it.")
         return queue
 
@@ -205,9 +234,41 @@ class SearchPlan(Plan["Search"]):
             search.note("budget", budget)
         return search
 
+    def _ready_early(self, folder: Path) -> list[FamilySpace]:
+        """While graphs are lacking: the families that have not got past their default config, which needs none."""
+        search = begun_search(folder)
+        if not search or len(self.corpus.texts) < _MANY_TEXTS or not any(map(self.builder.unbuilt, self.configs())):
+            return []
+        ready = [space for space in self._unscreening() if not self.builder.unbuilt(space.default())]
+        return [
+            space
+            for space in ready
+            if [(trial.state, trial.params) for trial in search.trials(space.family)]
+            in ([], [("running", space.default().model_dump())])
+        ]
+
+    def _building_seconds(self) -> float:
+        """For the views of the stages after this one. The graphs are those of one encoder, whichever that will be."""
+        if self.stage == "tuning":
+            return 0
+        strategy = self.space.strategy
+
+        def screens(representations: Sequence[dict[str, str]]) -> list[Settings]:
+            return [each.default() for values in representations for each in self.space.screen(self.corpus, values)]
+
+        graphs = min(
+            building_seconds(self.builder, [each.starting_from(values).default() for each in self._unscreening()])
+            for values in strategy.representations()
+        )
+        larger = screens(strategy.larger_representations())
+        return graphs + building_seconds(self.builder, screens(strategy.representations()), larger)
+
+    def _unscreening(self) -> list[FamilySpace]:
+        return [space for space in self.space.families if not find_family(space.family).screens]
+
     def _tuned(self) -> Sequence[FamilySpace]:
         """Those that share the budget. A family that screens is among them only if there is no other."""
-        return [space for space in self.space.families if not find_family(space.family).screens] or self.space.families
+        return self._unscreening() or self.space.families
 
     def _usual_budget(self) -> int:
         families = [find_family(space.family) for space in self._tuned()]

@@ -4,8 +4,9 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
+from joblib import cpu_count
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from graphs.support import RunError, digest, say
@@ -16,21 +17,27 @@ from model.settings import Settings
 from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
 from tuner.searching.blend_choice import gains, update_blend
-from tuner.searching.budget import by_gain, in_turn
+from tuner.searching.budget import Claim, by_gain, in_turn, trials_to_start
+from tuner.searching.forecast import seconds_per_seed, training_seconds, usual_seconds_per_seed
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.selection.space import FamilySpace
 from tuner.store.searches import Search, Trial
 
-__all__ = ["TrialQueue"]
+__all__ = ["Stage", "TrialQueue"]
 
+Stage = Literal["preview", "screen", "defaults", "tuning"]
+_SCREENS = ("preview", "screen")
 _FAILURES_AT_START, _FAILURES_LATER = 4, 20  # in a row, in one family
 
 
 class TrialQueue(JobQueue[Search]):
     """Each job is the seeds that one trial has yet to run.
 
-    It tunes `spaces` within the budget. Or else it runs the default configs of a `screen`, which cost none of it.
+    It tunes `spaces` within the budget. A stage that comes before that runs only the default configs of `first`: as a
+    screen or its preview, which cost none of the budget, or as the first trials of the tuning.
+
+    Under a `deadline`, which is on the monotonic clock, the families share the time and not the trials.
     """
 
     def __init__(
@@ -41,22 +48,27 @@ class TrialQueue(JobQueue[Search]):
         view_keys: Callable[[Settings], dict[str, str]],
         *,
         texts: Labels,
-        screen: Sequence[FamilySpace] = (),
+        stage: Stage = "tuning",
+        first: Sequence[FamilySpace] = (),
         prune: bool = True,
-        seconds: float | None = None,
+        deadline: float | None = None,
+        building_seconds: float = 0,
     ) -> None:
         super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
         self._view_keys = view_keys
         self._prune = prune
-        self._screen = [(space.family, start_suggestion(space, {})) for space in screen]
+        self._stage = stage
+        self._first = [(space.family, start_suggestion(space, {})) for space in first]
         self._texts = texts
-        self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        self._deadline = math.inf if deadline is None else deadline
+        self._building_seconds = building_seconds
+        self._usual_seconds = {space.family: usual_seconds_per_seed(space.default()) for space in spaces}
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
         # Its cause may have been mended since, so each driver tries a failed default or screen once more.
         self._failed_before = {trial.name for trial in search.trials() if trial.state == "failed"}
-        for family in search.families if spaces else ():
+        for family in search.families if stage == "tuning" else ():
             self._say_if_changed(family)
         for trial in search.trials():
             if trial.state == "running" and len(trial.seeds) == len(splits):
@@ -68,22 +80,95 @@ class TrialQueue(JobQueue[Search]):
         """What remains of the time budget."""
         return self._deadline - time.monotonic()
 
+    def seconds_ahead(self) -> float:
+        """A forecast for all that is left of the search, whatever the time budget. Gains can add trials to it."""
+        tuned = [trial for trial in self.record.trials() if not trial.screened]
+        training = training_seconds(tuned, self._to_start(), self._usual_seconds, len(self.splits))
+        return (self._building_seconds + training) / (self.slots if self._stage == "tuning" else cpu_count())
+
     def has_work(self) -> bool:
-        return super().has_work() or bool(self._unscreened() or self._to_retry()) or self._next_family() is not None
+        return super().has_work() or bool(self._unstarted() or self._to_retry()) or self._next_family() is not None
 
     def unfinished(self) -> list[Job]:
         return [self._job(trial) for trial in self.record.trials() if trial.state == "running"]
 
     def startable(self) -> list[Job]:
-        return [job for job in self.unfinished() if self.seconds_left > 0 or _must_finish(self.record.trial(job.name))]
+        return [self._job(trial) for trial in self._resumable()]
+
+    def next_job(self) -> Job | None:
+        for family in self._by_claim() if self._shares_time else ():
+            trial = next(iter(self._waiting(family)), None) or self._create(family)
+            if trial:
+                job = self._job(trial)
+                self.active.add(job.key)
+                return job
+        return super().next_job()
+
+    def pause(self) -> None:
+        super().pause()
+        self._take_stock(is_last=True)
+
+    @property
+    def _shares_time(self) -> bool:
+        return self._stage == "tuning" and self._deadline < math.inf and not self._to_retry()
+
+    def _resumable(self) -> list[Trial]:
+        """The trials with seeds left that this stage has the views and the time for."""
+        running = [trial for trial in self.record.trials() if trial.state == "running" and self._is_in_time(trial)]
+        own = [(family, each.settings.model_dump()) for family, each in self._first]
+        if self._stage == "tuning":
+            return [trial for trial in running if not trial.is_preview]
+        return [trial for trial in running if self._is_of_stage(trial) and (trial.family, trial.params) in own]
+
+    def _is_of_stage(self, trial: Trial) -> bool:
+        return (trial.screened, trial.is_preview) == (self._stage in _SCREENS, self._stage == "preview")
+
+    def _is_in_time(self, trial: Trial) -> bool:
+        """Until there is a winner, what can give one goes on whatever the clock says."""
+        return self.seconds_left > 0 or (_must_finish(trial) and not self.record.bests())
+
+    def _waiting(self, family: str) -> list[Trial]:
+        active = {name for name, _ in self.active}
+        return [trial for trial in self._resumable() if trial.family == family and trial.name not in active]
+
+    def _claims(self) -> dict[str, Claim]:
+        """Those of the families that have a job, or could start one."""
+        claims = {}
+        active = {name for name, _ in self.active}
+        for family in self.record.families:
+            trials = [trial for trial in self.record.trials(family) if not trial.screened]
+            busy = [trial for trial in trials if trial.name in active]
+            waiting = self._waiting(family)
+            can_start = bool(waiting) or self._next_family([family]) is not None
+            if busy or can_start:
+                begun = [*busy, *waiting][:1]
+                seeds = len(self.splits) - sum(len(trial.seeds) for trial in begun)
+                needed = seeds * (seconds_per_seed(begun) or seconds_per_seed(trials) or 0)
+                used = sum(seed.get("seconds", 0) for trial in trials for seed in trial.seeds)
+                claims[family] = Claim(needed > self.seconds_left, len(busy), used, can_start)
+        return claims
+
+    def _by_claim(self) -> list[str]:
+        claims = {family: claim for family, claim in self._claims().items() if claim.can_start}
+        return sorted(claims, key=lambda family: (claims[family], self._usual_seconds.get(family, 0)))
+
+    def _must_make_way(self, family: str) -> bool:
+        if not self._shares_time or len(self.active) < self.slots:
+            return False
+        claims = self._claims()
+        return family in claims and any(claim.outranks(claims[family]) for claim in claims.values())
+
+    def _to_start(self) -> Counter[str]:
+        families = [family for family in self._spaces if family not in self._exhausted]
+        return trials_to_start(families, self._spent(), None if self.record.open_ended else self.record.budget)
 
     def _job(self, trial: Trial) -> Job:
         left = range(len(trial.seeds), len(self.splits))
         return Job(trial.name, trial.family, trial.params, [trial.views], left, self._prune and not _must_finish(trial))
 
     def _new_job(self) -> Job | None:
-        if waiting := self._unscreened():
-            return self._job(self._start(*waiting[0], screened=True))
+        if waiting := self._unstarted():
+            return self._job(self._start_first(*waiting[0]))
         if families := self._to_retry():
             space = self._spaces[families[0]]
             return self._job(self._spend(space.family, start_suggestion(space, {}), default=True))
@@ -98,7 +183,7 @@ class TrialQueue(JobQueue[Search]):
             self.record.end(trial, TrialState.COMPLETE)
             self._take_stock()
         elif not self._prune_if_losing(trial):
-            return self.seconds_left > 0 or _must_finish(trial)  # or it waits for the search to be resumed
+            return self._is_in_time(trial) and not self._must_make_way(trial.family)  # or it waits for its next turn
         self._failures[job.model] = 0
         return False
 
@@ -112,14 +197,25 @@ class TrialQueue(JobQueue[Search]):
         if count >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
             raise RunError(f"{count} {job.model} trials in a row failed. The last reason: {reason}")
 
-    def _unscreened(self) -> list[tuple[str, Suggestion]]:
-        trials = self.record.trials() if self._screen else []
+    def _unstarted(self) -> list[tuple[str, Suggestion]]:
+        trials = filter(self._is_of_stage, self.record.trials() if self._first else [])
         tried = [(trial.family, trial.params) for trial in trials if trial.name not in self._failed_before]
-        return [(family, each) for family, each in self._screen if (family, each.settings.model_dump()) not in tried]
+        return [(family, each) for family, each in self._first if (family, each.settings.model_dump()) not in tried]
+
+    def _start_first(self, family: str, suggestion: Suggestion) -> Trial:
+        if self._stage not in _SCREENS:
+            return self._spend(family, suggestion, default=True)
+        notes = {"screened": True} | ({"preview": True} if self._stage == "preview" else {})
+        default = self.record.default(family)
+        if default and default.is_preview and default.params == suggestion.settings.model_dump():
+            notes["default"] = True
+        return self._start(family, suggestion, **notes)
 
     def _to_retry(self) -> list[str]:
         """The families whose default config failed under an earlier driver."""
-        defaults = filter(None, map(self.record.default, self._spaces)) if self._failed_before else ()
+        if self._stage != "tuning" or not self._failed_before:
+            return []
+        defaults = filter(None, map(self.record.default, self._spaces))
         return [trial.family for trial in defaults if trial.name in self._failed_before and not trial.screened]
 
     def _say_if_changed(self, family: str) -> None:
@@ -132,15 +228,20 @@ class TrialQueue(JobQueue[Search]):
     def _spent(self) -> list[Trial]:
         return [trial for trial in self.record.trials() if trial.state != "failed" and not trial.screened]
 
-    def _next_family(self) -> str | None:
-        """Defaults run whatever the clock says."""
-        started = {trial.family for trial in self.record.trials()}
-        closed = self._exhausted | (set() if self.seconds_left > 0 else started)
-        allowed = [family for family in self._spaces if family not in closed]
-        spent = self._spent()
+    def _next_family(self, among: Sequence[str] | None = None) -> str | None:
+        if self._stage != "tuning":
+            return None
+        allowed = [family for family in self._spaces if family not in self._exhausted and family in (among or [family])]
+        if self.seconds_left <= 0:  # only for the sake of a winner
+            allowed = [] if self.record.bests() else [family for family in allowed if not self._is_alive(family)]
         if self.record.open_ended:
-            return by_gain(allowed, spent, self._gains)
-        return in_turn(allowed, spent) if len(spent) < self.record.budget else None
+            return by_gain(allowed, self._spent(), self._gains)
+        owed = self._to_start()
+        is_spent = len(self._spent()) >= self.record.budget
+        return None if is_spent else in_turn([each for each in allowed if owed[each] or not among], self._spent())
+
+    def _is_alive(self, family: str) -> bool:
+        return any(trial.state != "failed" for trial in self.record.trials(family))
 
     def _create(self, family: str) -> Trial | None:
         trials = self.record.trials(family)
@@ -198,10 +299,11 @@ class TrialQueue(JobQueue[Search]):
     def _signed(self, trial: Trial) -> list[float]:
         return [sign(self.record.metric) * score for score in trial.scores]
 
-    def _take_stock(self) -> None:
+    def _take_stock(self, *, is_last: bool = False) -> None:
         """Bring the blend and the files of the best configs up to date. A screen is blended once, when it is whole."""
         running = any(each.screened and each.state == "running" for each in self.record.trials())
-        if self.record.header.strategy.blend and not (running or self._unscreened()):
+        is_whole = not running and not (self._stage in _SCREENS and self._unstarted())
+        if self.record.header.strategy.blend and (is_whole or is_last):
             update_blend(self.record, self.splits, self._texts)
         self._gains = gains(self.record)
         for best in self.record.bests():
@@ -209,6 +311,7 @@ class TrialQueue(JobQueue[Search]):
 
 
 def _must_finish(trial: Trial) -> bool:
+    """Whether it is never pruned."""
     return trial.is_default or trial.screened
 
 

@@ -95,6 +95,11 @@ class Trial:
         return "screened" in self.frozen.user_attrs
 
     @property
+    def is_preview(self) -> bool:
+        """Whether it is a screen's trial that saw only labelled texts, and stands in until the corpus is encoded."""
+        return "preview" in self.frozen.user_attrs
+
+    @property
     def is_default(self) -> bool:
         """Whether it is its family's default config: the first trial, or a later attempt after that failed."""
         return self.number == 0 or "default" in self.frozen.user_attrs
@@ -210,8 +215,13 @@ class Search(Record[SearchHeader]):
         self._storage.set_trial_state_values(self._id(trial.name), state, values)
 
     def ranked(self, trials: Iterable[Trial]) -> list[Trial]:
-        """The complete ones among `trials`, best first. Only they have run every seed."""
-        complete = (trial for trial in trials if trial.state == "complete")
+        """The complete ones among `trials`, best first. Only they have run every seed.
+
+        A preview is left out once its config has run on the whole corpus.
+        """
+        complete = [trial for trial in trials if trial.state == "complete"]
+        screened = [trial.params for trial in complete if trial.screened and not trial.is_preview]
+        complete = [trial for trial in complete if not (trial.is_preview and trial.params in screened)]
         return sorted(complete, key=lambda trial: (-sign(self.metric) * round(trial.mean, 12), trial.number))
 
     def bests(self) -> list[Trial]:

@@ -100,9 +100,9 @@ def test_a_small_space_is_tried_once_over(launch):
     assert sorted(trial.params["dropout"] for trial in search.trials()) == [0.2, 0.5, 0.8]
 
 
-def test_when_time_is_up_only_the_defaults_run(launch):
-    search = drive(launch(30, seconds=0))
-    assert [(trial.number, trial.state) for trial in search.trials()] == [(0, "complete")] * 2
+def test_when_time_is_up_only_a_first_winner_is_finished(launch):
+    search = drive(launch(30, deadline=0))
+    assert [(trial.number, trial.state) for trial in search.trials()] == [(0, "complete")]
 
 
 def test_a_failed_trial_is_replaced_and_never_ranks(launch):
