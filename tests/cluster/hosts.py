@@ -11,7 +11,7 @@ import psutil
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 HOME = pwd.getpwuid(0).pw_dir
-ADDRESSES = {"laptop": "10.77.0.1", "head": "10.77.0.2", "worker": "10.77.0.3"}
+ADDRESSES = {"laptop": "10.77.0.1", "head": "10.77.0.2", "worker": "10.77.0.3", "other": "10.77.0.4"}
 
 # Nothing is inherited: no proxy, credential, cache or RAY_ADDRESS.
 ENVIRONMENT = {"HOME": HOME, "LANG": "C.UTF-8", "PATH": f"{sys.prefix}/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
@@ -80,8 +80,8 @@ def namespaces(*arguments):
 
 
 @contextmanager
-def network():
-    """Yield the hosts of ADDRESSES by name, joined by a bridge."""
+def network(names=("laptop", "head", "worker")):
+    """Yield these hosts of ADDRESSES by name, joined by a bridge."""
     table = "\n".join(f"{address} {name}" for name, address in ADDRESSES.items())
     isolated = ["--pid", "--kill-child", "--mount-proc", "--uts", "--ipc"]
     boot = ["bash", Path(__file__).with_name("boot-host.sh")]
@@ -94,11 +94,11 @@ def network():
 
         link("add", "hub", "up", "type", "bridge")
         hosts = {}
-        for name, address in ADDRESSES.items():
+        for name in names:
             process = namespaces(*isolated, *boot, name, CHECKOUT, sys.prefix, sys.base_prefix, table)
             host = hosts[name] = Host(name, stack.enter_context(process))
             link("add", name, "type", "veth", "peer", "name", "eth0", "netns", str(host.init.pid))
             link("set", "dev", name, "master", "hub", "up")
-            host.run("ip", "address", "add", f"{address}/24", "dev", "eth0")
+            host.run("ip", "address", "add", f"{host.address}/24", "dev", "eth0")
             host.run("ip", "link", "set", "eth0", "up")
         yield hosts

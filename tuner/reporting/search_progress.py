@@ -53,6 +53,7 @@ class _Progress:
         self._drawn = self._heard = time.monotonic()
 
     def update(self) -> None:
+        self._say_if_late()
         now = time.monotonic()
         if now - self._drawn < _REDRAW_SECONDS and self._queue.active:
             return
@@ -65,7 +66,6 @@ class _Progress:
         elif now - self._heard > _SILENCE_SECONDS:
             self._heard = now
             say("No seed has ended in the last minute: trials are training, or waiting for a worker.")
-        self._say_if_late()
         for trial in trials:
             if trial.state != "running" and trial.name not in self._ended:
                 self._ended.add(trial.name)

@@ -32,13 +32,18 @@ def test_both_back_ends_give_the_same_scores_also_with_plugins(cli, on_ray, tmp_
         final = cli("final", "--config", search.json["best"]["nearest-centroid"]["config"], *flags, "--json").json
         trials = Search(Path(workdir, "news")).trials()
         results = Evaluation(Path(workdir, final["record"])).results("config")
-        return search.err, trials, final, [*(seed for trial in trials for seed in trial.seeds), *results]
+        return (
+            search.err,
+            trials,
+            final,
+            [*(seed for each in trials if not each.screened for seed in each.seeds), *results],
+        )
 
     said, trials, final, seeds = run("ray")
     assert os.getpid() not in {seed["pid"] for seed in seeds}
     assert {trial.params["text_vectors"] for trial in trials if trial.screened} == {"encoder", "character-ngrams"}
     assert {trial.params["text_vectors"] for trial in trials if not trial.screened} == {"character-ngrams"}
-    assert said.count("Running on") == 1  # Ray is opened once, for two screens and the tuning
+    assert said.count("Running on") == 1  # Ray is opened once
     assert final["accuracy"]["mean"] > 0.7
     client = Tracker(Workspace(Path("ray"))).client
     runs = client.search_runs([client.get_experiment_by_name("news").experiment_id])

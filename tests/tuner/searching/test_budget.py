@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from tuner.searching.blend_choice import gains
-from tuner.searching.budget import by_gain
+from tuner.searching.budget import by_gain, trials_to_start
 
 FAMILIES = ["mi-delight", "shine", "propagate"]
 
@@ -38,3 +38,10 @@ def test_a_gain_belongs_to_the_newcomer_that_lowered_the_least_loss():
     ]
     found = gains(SimpleNamespace(blends=lambda: blends))
     assert {name: round(gain, 3) for name, gain in found.items()} == {"b": 0.1, "c": 0.0, "d": 0.05}
+
+
+def test_each_family_is_owed_the_rest_of_its_share():
+    assert trials_to_start(FAMILIES, spent(1, 0, 5), None) == {"mi-delight": 9, "shine": 10}
+    assert trials_to_start(FAMILIES, spent(1, 0, 2), 12) == {"mi-delight": 3, "shine": 4, "propagate": 2}
+    assert trials_to_start(FAMILIES, spent(1, 0, 8), 12) == {"mi-delight": 1, "shine": 2}
+    assert not trials_to_start(FAMILIES, spent(4, 4, 5), 12)

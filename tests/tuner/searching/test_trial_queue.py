@@ -1,6 +1,7 @@
 """The search's decisions, on scripted scores and without Ray."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -157,3 +158,53 @@ def test_a_trial_that_the_clock_stops_goes_on_with_the_search(launch):
     assert (queue.next_job(), queue.has_work(), queue.record.summary()["unfinished"]) == (None, False, 1)
     best = drive(launch(2, space)).leaders()[0]
     assert (best.name, len(best.seeds)) == (job.name, 10)
+
+
+def simulate(launch, monkeypatch, seconds, slots, budget, trials=40):
+    """Seeds take so many `seconds` by family. As on Tune, one job more than there are slots is asked for, and waits."""
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr("tuner.searching.trial_queue.time", SimpleNamespace(monotonic=lambda: clock.now))
+    space = str({family: {"dropout": {"low": 0, "high": 0.9}} for family in seconds})
+    queue = launch(trials, space, deadline=budget)
+    queue.slots = slots
+    running, waiting, forecasts = [], [], []
+    while True:
+        while len(queue.active) <= slots and (job := queue.next_job()):
+            waiting.append(job)
+        while waiting and len(running) < slots:
+            job = waiting.pop(0)
+            running.append((clock.now + seconds[job.model], job.name, job.splits.start, job))
+        if not running or (budget and min(running)[0] > budget):
+            return queue.record, clock.now, forecasts
+        running.sort()
+        clock.now, _, seed, job = running.pop(0)
+        if queue.report(job, result(job, seed) | {"seconds": seconds[job.model]}, Predictions()):
+            running.append((clock.now + seconds[job.model], job.name, seed + 1, job))
+        if all(any(trial.seeds for trial in queue.record.trials(family)) for family in seconds):
+            forecasts.append(clock.now + queue.seconds_ahead())
+
+
+def ended(search):
+    return Counter(trial.family for trial in search.trials() if trial.state != "running")
+
+
+@pytest.mark.parametrize("slots", [1, 2])
+def test_slow_families_cannot_starve_a_quick_one(launch, monkeypatch, slots):
+    search, _, _ = simulate(launch, monkeypatch, {"mi-delight": 30, "shine": 60, "propagate": 0.5}, slots, 240, 12)
+    assert ended(search)["propagate"] == 4
+
+
+def test_time_goes_to_a_trial_that_can_still_end(launch, monkeypatch):
+    search, _, _ = simulate(launch, monkeypatch, {"shine": 40, "mi-delight": 15}, 1, 240)
+    assert ended(search) == {"mi-delight": 1}
+
+
+def test_with_time_enough_the_trials_are_shared_as_without_a_clock(launch, monkeypatch):
+    search, _, _ = simulate(launch, monkeypatch, {"shine": 20, "propagate": 1}, 2, 10**6, 13)
+    assert sorted(ended(search).values()) == [6, 7]
+
+
+def test_the_forecast_after_one_seed_of_each_family_is_near_the_truth(launch, monkeypatch):
+    _, seconds, forecasts = simulate(launch, monkeypatch, {"shine": 30, "propagate": 1}, 2, None, 20)
+    assert forecasts[0] == pytest.approx(seconds, rel=0.5)
+    assert forecasts[-1] == seconds
