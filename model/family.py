@@ -58,6 +58,7 @@ class Family(ABC, Generic[S]):
         revision: A final resumes only under the revision that began it. By default it follows the family's file.
             Give one of ours a new one when the same config and seed come to give another result.
         needs_gpu: Whether it is so slow on a CPU that there a search takes it up only if it is named.
+        loads_encoder: Whether its trials need the encoder itself. It joins a search unasked only where they have it.
         takes_weights: Whether it heeds `task.train.weights`.
         multi_label: Whether it also takes labels as truth values [rows, classes], and gives each class a probability.
     """
@@ -77,6 +78,7 @@ class Family(ABC, Generic[S]):
     multi_label = False
     takes_weights = False
     needs_gpu = False
+    loads_encoder = False
 
     @abstractmethod
     def fit(self, task: Task, settings: S) -> Weights:

@@ -23,6 +23,7 @@ __all__ = [
     "earlier_record_key",
     "has_earlier_key",
     "must_be_sealed",
+    "naming_params",
     "upgrade_config",
     "upgrade_header",
     "upgrade_manifest",
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 Json = dict[str, Any]
-_VIEWS_FORMAT = 4  # later formats have only added keys, whose defaults mean what was done without them
+_VIEWS_FORMAT = 4  # the last to change how things are laid out
 EARLIER_PARTS = re.compile(r"weights\.safetensors|(word|tag|entity|text)\.(npz|parquet)|encoder|member-\d+")
 _FILE_PARAMETERS = ("encoder", "word_vectors", "entities", "context_model")
 # What these families' revision "1" was called before format 4.
@@ -39,7 +40,9 @@ _REVISIONS = {(family, "1"): "b8e964d6970c2fd0" for family in ("mi-delight", "sh
 
 
 def earlier_defaults(model: str, stored_format: int = 1) -> Json:
-    """The values with which a family trains as it did before format 4."""
+    """The values with which a family trains as it did in that format."""
+    if model == "finetune" and stored_format < 5:
+        return {"tuned_layers": 0, "encoder_rate": 1e-4, "encoder_steps": 60}
     if stored_format >= _VIEWS_FORMAT:
         return {}
     family = loaded_families().get(model)
@@ -58,7 +61,7 @@ def with_earlier_defaults(model: str, params: Json) -> Json:
 def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
     """Before format 4, every family had the parameters of every view, and left some out while they were empty."""
     family = loaded_families().get(model)
-    if stored_format >= _VIEWS_FORMAT or (family is None and model != BLEND):
+    if stored_format == FORMAT or (family is None and model != BLEND):
         return params
     if family is None:
         members = [
@@ -66,6 +69,8 @@ def upgrade_params(model: str, params: Json, stored_format: int) -> Json:
             for each in params["members"]
         ]
         return params | {"members": members}
+    if stored_format >= _VIEWS_FORMAT:
+        return earlier_defaults(model, stored_format) | params
     defaults = {
         name: field.default for name, field in family.settings_class().model_fields.items() if not field.exclude
     }
@@ -79,8 +84,8 @@ def upgrade_config(stored: Json) -> Json:
     by_rows = stored["format"] < 3 or (stored["format"] == 3 and stored.get("origin"))
     if by_rows and isinstance(stored.get("protocol", {}), dict):
         stored = stored | {"protocol": {"cut": "rows"} | stored.get("protocol", {})}
-    if stored["format"] < _VIEWS_FORMAT:
-        stored = _with_earlier_training(stored)
+    if stored["format"] < FORMAT:
+        stored = _with_earlier_training(stored, stored["format"])
     dataset = stored.get("dataset")
     if stored["format"] < _VIEWS_FORMAT and isinstance(dataset, dict) and dataset.get("fingerprint"):
         stored = stored | {"dataset": _read_literally(dataset)}
@@ -92,28 +97,30 @@ def _read_literally(dataset: Json) -> Json:
     return dataset if is_built_in(str(dataset.get("source"))) else dataset | {"literal": True}
 
 
-def _with_earlier_training(config: Any) -> Any:
+def _with_earlier_training(config: Any, stored_format: int) -> Any:
     """Of a config or a member. People edit these, so whatever is malformed is left for the checks to name."""
     if not (isinstance(config, dict) and isinstance(params := config.get("params", {}), dict)):
         return config
     if isinstance(params.get("members"), list):
-        params = params | {"members": list(map(_with_earlier_training, params["members"]))}
-    return config | {"params": earlier_defaults(str(config.get("model")).lower()) | params}
+        params = params | {"members": [_with_earlier_training(each, stored_format) for each in params["members"]]}
+    return config | {"params": earlier_defaults(str(config.get("model")).lower(), stored_format) | params}
 
 
 def upgrade_header(stored: Json) -> Json:
     """That of a search, a final or an ablation. Its `format` stays, as the lines after it are in that format."""
+    if "arms" in stored and stored["format"] < FORMAT:
+        arms = [
+            arm | {"params": upgrade_params(arm["model"], arm["params"], stored["format"])} for arm in stored["arms"]
+        ]
+        stored = stored | {"config": upgrade_config(stored["config"]), "arms": arms}
     if stored["format"] >= _VIEWS_FORMAT:
         return stored
     stored = stored | {"whole_texts": False}  # its encoders dropped emoji, and all beyond their window
     if "arms" in stored:
-        config = upgrade_config(stored["config"])
+        config = stored["config"]
         config["protocol"] = {"cut": "rows"} | config["protocol"]
         config["dataset"] = _read_literally(config["dataset"])
-        arms = [
-            arm | {"params": upgrade_params(arm["model"], arm["params"], stored["format"])} for arm in stored["arms"]
-        ]
-        return stored | {"config": config, "arms": arms}
+        return stored
     families = loaded_families()
     space = {
         family: {
@@ -124,6 +131,13 @@ def upgrade_header(stored: Json) -> Json:
     asked = stored.get("asked", {"space": "default"})  # format 1 did not note its command
     stored = stored | {"dataset": _read_literally(stored["dataset"])}
     return stored | {"protocol": {"cut": "rows"} | stored["protocol"], "space": space, "asked": asked}
+
+
+def naming_params(params: Json) -> Json:
+    """Those that name a final or ablation. A value that only says what was done before format 5 is none of them."""
+    if "members" in params:
+        return params | {"members": [each | {"params": naming_params(each["params"])} for each in params["members"]]}
+    return {name: value for name, value in params.items() if (name, value) != ("tuned_layers", 0)}
 
 
 def has_earlier_key(stored_format: int) -> bool:
@@ -156,7 +170,7 @@ def must_be_sealed(stored_format: int) -> bool:
 def upgrade_manifest(stored: Json, folder: Path, read: Callable[[Path], Json]) -> Json:
     """Before format 4, each member of a blend was a whole classifier in a folder of its own, which `read` opens."""
     if stored["format"] >= _VIEWS_FORMAT:
-        return stored
+        return stored | {"params": upgrade_params(stored["model"], stored["params"], stored["format"])}
     parts = {"": stored}
     if stored["model"] == BLEND:
         places = [f"member-{number}/" for number in range(1, len(stored["params"]["members"]) + 1)]

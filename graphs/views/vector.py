@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 from typing import Self, TypeVar
 
@@ -17,6 +18,7 @@ from graphs.views.view import NewTexts, Parameters, Reader, Texts, View
 __all__ = ["MOST_NEIGHBOURS", "VectorView"]
 
 MOST_NEIGHBOURS = 64
+_FEW_TEXTS = 2000  # their neighbours take no time to speak of
 P = TypeVar("P", bound=Parameters)
 
 
@@ -53,7 +55,7 @@ class VectorView(View[P]):
 
     def build(self, corpus: Texts) -> None:
         self.embed(corpus)
-        with stage("Finding each text's neighbours"):
+        with stage("Finding each text's neighbours") if len(self.vectors) > _FEW_TEXTS else nullcontext():
             _, self.neighbours = nearest_others(self.vectors, MOST_NEIGHBOURS)
 
     def reader(self, exact: bool = True, encode: Callable[[Sequence[str]], Vectors] | None = None) -> Reader:

@@ -18,7 +18,7 @@ from tuner.evaluating.scores import scored
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import lacking_resources
 from tuner.experiment.protocol import Protocol, Splitter
-from tuner.migrations import earlier_record_key, has_earlier_key, with_earlier_defaults
+from tuner.migrations import earlier_record_key, has_earlier_key, naming_params, with_earlier_defaults
 from tuner.runtime.executor import executing
 from tuner.runtime.plan import Plan
 from tuner.runtime.queue import Job, JobQueue
@@ -160,7 +160,10 @@ class EvaluationPlan(Plan[Evaluation]):
 
 def _describe(config: Config, arms: Sequence[Arm], seeds: int) -> list[Any]:
     """What makes an evaluation, but for its data, its cut and where its files are."""
-    members = [[arm.model_dump(exclude={"params"}), arm.to_model().with_files(lambda _: "").params] for arm in arms]
+    members = [
+        [arm.model_dump(exclude={"params"}), naming_params(arm.to_model().with_files(lambda _: "").params)]
+        for arm in arms
+    ]
     return [config.protocol.model_dump(exclude={"cut"}), config.origin and config.origin.search_id, members, seeds]
 
 

@@ -50,7 +50,8 @@ class SearchSpace:
         usable = []
         for name, family in all_families().items():
             is_plugin = any(plugin.typed for plugin in plugins_of([name]))
-            is_unasked = (family.screens or is_plugin or not first_stage) and (on_gpu or not family.needs_gpu)
+            can_run = (on_gpu or not family.needs_gpu) and (may_use_gpu or not family.loads_encoder)
+            is_unasked = (family.screens or is_plugin or not first_stage) and can_run
             if family.multi_label or not given.multi_label:
                 usable += [name] if is_unasked else []
             elif name in named:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from graphs.data.corpus import Corpus, text_digests
 from graphs.support import stage
-from graphs.views.builder import ArtifactBuilder
-from graphs.views.view import Texts
+from graphs.views.artifacts import Artifacts
+from graphs.views.passes import one_pass
+from graphs.views.view import Texts, View
 from model.members import Member
 from model.metrics import Probabilities
 from model.task import Labelled, Rows, Task
@@ -58,16 +60,28 @@ def probe(
     # Smoothing needs the whole corpus.
     rivals = [each for each in rivals if each.family.screens and not getattr(each.settings, "text_smoothing", 0)]
     candidates = [*rivals, *probes]
-    builder = ArtifactBuilder([corpus.texts[row] for row in sample.rows], whole.class_names, whole.whole)
-    built = builder.build_all([each.settings for each in candidates])
+    texts = Texts([corpus.texts[row] for row in sample.rows], whole.class_names, whole.whole)
     own = replace(sample, rows=np.arange(len(sample)))
+    views = [view for each in candidates for view in each.settings.views().values()]
     held_out = []
-    with stage("Trying inner layers and n-grams", len(candidates)) as advance:
-        for member, artifacts in zip(candidates, built, strict=True):
-            held_out.append(member.left_out(Task(artifacts, len(corpus.classes), own)).cross_fitted)
+    with one_pass(views), stage("Trying inner layers and n-grams", len(candidates)) as advance:
+        for member in candidates:
+            held_out.append(member.left_out(Task(_artifacts(member, texts), len(corpus.classes), own)).cross_fitted)
             advance(1)
     chosen = weigh(candidates, held_out, evidence)
     shares = zip(chosen.members, chosen.weights, strict=True)
     kept = [candidates[at] for at, share in shares if at >= len(rivals) and share >= _LEAST_SHARE][:_MOST_KEPT]
     by_member = dict(zip(candidates, held_out, strict=True))
     return Probed(kept, places, {each: by_member[each] for each in probes if each not in kept})
+
+
+def _artifacts(member: Member, texts: Texts) -> Artifacts:
+    """Its views of a few texts, which are too quick to build to be worth a place in the cache."""
+    views: dict[str, View[Any]] = {}
+    for name, view in member.settings.views().items():
+        view.source = view.derives_from and views[view.derives_from]
+        view.key = view.cache_key(texts) or ""
+        if view.key:
+            view.build(texts)
+            views[name] = view
+    return Artifacts(len(texts.texts), member.settings.augmented, views)

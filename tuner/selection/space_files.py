@@ -45,7 +45,9 @@ def load_space(
         find_family(family)
     path, blocks, _ = _read(name)
     wanted = named or (
-        [name for name, each in all_families().items() if not each.needs_gpu] if usable is None else usable
+        [name for name, each in all_families().items() if not (each.needs_gpu or each.loads_encoder)]
+        if usable is None
+        else usable
     )
     if blocks.get(_ALL) == _OWN:
         del blocks[_ALL]

@@ -1,4 +1,4 @@
-"""The encoder itself learns from the labels. That helps where the classes are not topics, and is slow on a CPU."""
+"""The encoder's top layers learn from the labels. That helps where the classes are not topics."""
 
 from dataclasses import replace
 
@@ -13,16 +13,17 @@ __all__ = ["FinetuneFamily"]
 
 
 class FinetuneFamily(Family[FinetuneSettings]):
-    """Its weights are all the encoder's layers, so a classifier that holds it is tens of megabytes larger."""
+    """A classifier that holds it keeps the tuned layers, which are 7 MB each in a small encoder."""
 
     name = "finetune"
     settings = FinetuneSettings
     views = (TEXT, RAW)
     revision = "1"
-    needs_gpu = True
+    loads_encoder = True
+    least_trials = 1
     space = {
-        "encoder_rate": {"low": 2e-5, "high": 3e-4, "log": True},
-        "encoder_steps": {"low": 30, "high": 400, "log": True},
+        "encoder_rate": {"low": 5e-5, "high": 1e-3, "log": True},
+        "encoder_steps": {"low": 20, "high": 160, "log": True},
     }
 
     def fit(self, task: Task, settings: FinetuneSettings) -> Weights:

@@ -17,8 +17,9 @@ from torch import Tensor
 
 from graphs.resources.encoding import encode_with
 from graphs.resources.preparing import prepare
-from graphs.resources.pretrained import load_encoder
+from graphs.resources.pretrained import load_encoder, model_identity
 from graphs.support.process import allowing_gpu
+from model.families.finetune.frozen import freeze, remember
 from model.families.finetune.parameters import FinetuneSettings
 from model.metrics import Labels, Probabilities
 from model.nn.layers import unit
@@ -50,9 +51,12 @@ class Tuned:
         has_layers = len(list(self._encoder.parameters())) > len(tables)
         for table in tables:
             table.requires_grad_(not has_layers)
+        freeze(self._encoder, settings.tuned_layers)
         self.learnt: dict[str, Tensor] = {n: each for n, each in self._encoder.named_parameters() if each.requires_grad}
         for name in self.learnt if weights else ():
             self.learnt[name].detach().copy_(torch.tensor(weights[name]))
+        if len(task.train):  # a saved classifier seldom meets a text twice
+            remember(self._encoder, model_identity(self._view.params.pinned_encoder), settings.tuned_layers)
 
     def in_training(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors, with dropout and gradients. As `encode` does, it heeds the model's own settings."""
@@ -82,6 +86,8 @@ class Tuned:
 def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weights:
     """Train on the task's labels, whose `texts` these are. The rate rises briefly, and then falls to nothing."""
     tuned = Tuned(task, settings, {})
+    if settings.tuned_layers:
+        tuned.vectors(texts)  # fills the frozen layers' memory, in batches of like lengths and without dropout
     rng = np.random.default_rng(task.seed)
     steps = settings.encoder_steps
     optimiser = torch.optim.AdamW(tuned.learnt.values(), settings.encoder_rate, fused=True)

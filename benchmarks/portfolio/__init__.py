@@ -1,0 +1,1 @@
+"""Learn model/portfolio.json from stored predictions on public sets."""
