@@ -9,6 +9,7 @@ from graphs.views.vector import MOST_NEIGHBOURS
 
 __all__ = [
     "GRAPH_MODEL_SPACE",
+    "QUICK_STOPPING",
     "REGULARISERS",
     "GraphModelSettings",
     "NetworkSettings",
@@ -27,6 +28,7 @@ GRAPH_MODEL_SPACE = {
     "text_neighbours": {"low": 5, "high": 40, "log": True, "when": {"text_view": True}},
     "text_smoothing": {"low": 0, "high": 16, "when": {"text_view": True}},
 }
+QUICK_STOPPING = {"max_steps": 400, "validate_every": 20, "patience": 2}  # for many classes, where validating is slow
 
 WordFeatures = Literal["pretrained", "one_hot", "one_hot_and_pretrained"]
 
