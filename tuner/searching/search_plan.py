@@ -19,6 +19,7 @@ from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
 from tuner.runtime.worker import Shared
 from tuner.searching.forecast import building_seconds
+from tuner.searching.many_classes import for_classes
 from tuner.searching.preview import FEW_LABELS, is_worth_a_preview, preview_views
 from tuner.searching.resuming import begun_search, differences, stored_space
 from tuner.searching.screening import after_screens, previews_to_run, screens_to_run
@@ -85,7 +86,11 @@ class SearchPlan(Plan["Search"]):
         for first in screens_to_run(self.space, self.corpus, self.builder, self.splits[0], metric, folder):
             yield replace(self, whole=self, stage="screen", first=first)
         yield None
-        tuning = replace(self, whole=self, space=after_screens(self.space, folder))
+        space = after_screens(self.space, folder)
+        search = begun_search(folder)
+        if not search or search.header.fits_classes:
+            space = for_classes(space, len(self.corpus.classes))
+        tuning = replace(self, whole=self, space=space)
         if ready := tuning._ready_early(folder):
             yield replace(tuning, stage="defaults", first=ready)
         yield tuning
@@ -214,6 +219,7 @@ class SearchPlan(Plan["Search"]):
             files=[*self.settings_files, *map(str, self.files())],
             strategy=self.space.strategy,
             starts={space.family: list(map(dict, space.starts)) for space in self.space.families},
+            fits_classes=True,
         )
 
     def _open(self, folder: Path) -> "Search":

@@ -45,6 +45,7 @@ class SearchHeader(Header):
         plugins: The files of the families and views that are the user's, as they were found.
         files: Every other file of the user's that it reads, likewise.
         starts: What each family tries after its default config.
+        fits_classes: Whether its families take their values `for_many_classes`, if it has many.
     """
 
     dataset: Dataset
@@ -56,6 +57,7 @@ class SearchHeader(Header):
     files: list[str] = []
     strategy: Strategy = Strategy()
     starts: dict[str, list[dict[str, Any]]] = {}
+    fits_classes: bool = False
 
 
 @dataclass(frozen=True)

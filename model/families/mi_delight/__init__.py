@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.mi_delight.parameters import MiDelightSettings
 from model.family import NetworkFamily, Variant, view_variants
-from model.settings import GRAPH_MODEL_SPACE
+from model.settings import GRAPH_MODEL_SPACE, QUICK_STOPPING
 
 __all__ = ["MiDelightFamily"]
 
@@ -33,6 +33,7 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
         "activation": ["relu", "none"],
         **GRAPH_MODEL_SPACE,
     }
+    for_many_classes = {**QUICK_STOPPING, "label_batch": 96, "contrast_batch": 96}  # a higher rate cost it accuracy
     least_trials = 10
     # Rounded from the best on the development labels of TagMyNews, Ohsumed and MR.
     starts = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.shine.parameters import ShineSettings
 from model.family import NetworkFamily, Variant, view_variants
-from model.settings import GRAPH_MODEL_SPACE
+from model.settings import GRAPH_MODEL_SPACE, QUICK_STOPPING
 
 __all__ = ["ShineFamily"]
 
@@ -35,6 +35,14 @@ class ShineFamily(NetworkFamily[ShineSettings]):
     revision = "1"
     symbols = {**NetworkFamily.symbols, **dict.fromkeys(("δ_s", "delta", "delta_s"), "edge_threshold")}
     space = {"edge_threshold": {"low": 2.0, "high": 2.95}, "hidden_size": [50, 100, 200], **GRAPH_MODEL_SPACE}
+    # From development labels of Banking77. A step and a refresh cost the two hops of their labelled texts.
+    for_many_classes = {
+        **QUICK_STOPPING,
+        "learning_rate": 0.01,
+        "label_batch": 64,
+        "document_neighbours": 3,
+        "refresh_every": 160,
+    }
     least_trials = 10
     # Rounded from the best on the development labels of TagMyNews, and of MR and Ohsumed.
     starts = [

@@ -1,0 +1,45 @@
+import pytest
+
+from model.registry import find_family
+from tests.support import write_csv
+from tuner import api
+from tuner.searching.search_plan import SearchPlan
+from tuner.store.searches import Search
+
+pytestmark = pytest.mark.usefixtures("without_mlflow")
+
+PLAIN = {"encoder": "none", "pos_graph": False, "entity_graph": False, "max_steps": 2}
+
+
+@pytest.fixture
+def search(tmp_path):
+    def run(classes, trials):
+        rows = [(f"topic{label}x word{row}x", f"c{label}") for label in range(classes) for row in "abcde"]
+        options = {"models": ["shine"], "params": PLAIN, "seeds": 1, "trials": trials, "workdir": tmp_path}
+        api.search(write_csv(tmp_path / "news.csv", rows), **options)
+        return [trial.params for trial in Search(tmp_path / "news").trials()]
+
+    return run
+
+
+def test_every_config_of_a_search_with_many_classes_is_a_quick_one_unless_told_otherwise(search):
+    search(40, 1)
+    default, first, second, sampled = search(40, 4)
+    quick = dict(find_family("shine").for_many_classes) | {"max_steps": 2}
+    assert all(quick.items() <= config.items() for config in (default, first, second))
+    assert (quick | {"learning_rate": sampled["learning_rate"]}).items() <= sampled.items()
+    assert (default["text_view"], first["text_view"]) == (False, True)
+
+
+def test_as_many_classes_as_the_papers_have_keep_their_defaults(search):
+    (default,) = search(23, 1)
+    assert (default["learning_rate"], default["label_batch"]) == (0.001, 256)
+
+
+def test_a_search_from_before_these_values_goes_on_without_them(search, monkeypatch):
+    header = SearchPlan._header
+    with monkeypatch.context() as patch:
+        patch.setattr(SearchPlan, "_header", lambda plan: header(plan).model_copy(update={"fits_classes": False}))
+        patch.setattr(type(find_family("shine")), "for_many_classes", {})
+        search(40, 1)
+    assert [config["label_batch"] for config in search(40, 2)] == [256, 256]
