@@ -15,7 +15,7 @@ from model.task import Weights
 
 __all__ = ["FEWEST_PER_CLASS", "learn_head", "with_head"]
 
-FEWEST_PER_CLASS = 20  # unlabelled texts; fewer tell nothing of a class
+FEWEST_PER_CLASS = 40  # unlabelled texts; fewer tell nothing of a class
 _COMPONENTS = 192
 _ROUNDS = 5
 _SHRINKAGE = 0.25

@@ -12,7 +12,7 @@ from tests.support import FILLER, TOPICS
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *" ".join([*TOPICS.values(), FILLER]).split()]
 
 
-def tiny_encoder(folder, seed=0, *, static=False, **settings):
+def tiny_encoder(folder, seed=0, *, static=False, layers=1, **settings):
     """Pools by the first token, so that it differs from what the libraries make of a bare network."""
     import torch
     from sentence_transformers import SentenceTransformer
@@ -24,7 +24,7 @@ def tiny_encoder(folder, seed=0, *, static=False, **settings):
     if static:
         modules = [StaticEmbedding(tokenizer, embedding_dim=16)]
     else:
-        sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+        sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": layers, "num_attention_heads": 1}
         no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
         bare = folder.with_name(f"{folder.name}-bare")
         BertModel(BertConfig(vocab_size=len(WORDS), initializer_range=0.3, **sizes, **no_dropout)).save_pretrained(bare)

@@ -52,6 +52,19 @@ def made_up_rows(per_class=60, seed=0):
     return [rows[index] for index in rng.permutation(len(rows))]
 
 
+def rows_by_first_word(count, labelled):
+    """Every text has the same words in another order, so that only its start tells the class."""
+    rng = np.random.default_rng(0)
+    markers = ["match", "bank", "doctor"]
+    rows = []
+    for row in range(count):
+        marker = markers[row % 3]
+        rest = rng.permutation([*(each for each in markers if each != marker), *FILLER.split()[4:]])
+        start = rng.permutation([marker, *rng.choice(FILLER.split()[:4], 2)])
+        rows.append((" ".join([*start, *rest]), marker if row < labelled else ""))
+    return rows
+
+
 def misspelt_rows(per_class):
     """Rows in which no topic word is written the same way twice, so that only its letters tell the class."""
     rng = np.random.default_rng(0)

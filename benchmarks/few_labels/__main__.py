@@ -43,6 +43,8 @@ def table(results: Path) -> str:
         | json.loads(path.read_text())
         for path in results.glob("*/*/*.json")
     ]
+    if not records:
+        return f"{results} holds no results yet. Name a contender."
     rows = pd.DataFrame(records)
     means = 100 * rows.pivot_table("accuracy", ["texts", "contender"], "set")
     means = means.assign(mean=means.mean(axis=1, skipna=False), draws=rows.groupby(["texts", "contender"]).size())

@@ -13,6 +13,7 @@ from model.registry import find_family, make_settings
 from model.task import Labelled, Task
 from tests.mock_hub import tiny_encoder
 from tests.support import TOPICS, made_up_rows
+from tuner.migrations import naming_params, upgrade_config
 
 TEXTS, NAMES = zip(*made_up_rows(8), strict=True)
 TRAIN = Labelled(np.arange(len(TEXTS)), np.array([list(TOPICS).index(name) for name in NAMES]))
@@ -37,6 +38,33 @@ def test_it_trains_on_the_vectors_that_it_predicts_with_and_learns(kind, tmp_pat
     trained = tuning.Tuned(task, settings, find_family("finetune").fit(task, settings))
     before, after = (tuning._contrast(each.vectors(TEXTS), torch.tensor(TRAIN.labels)) for each in (untrained, trained))
     assert after < 0.8 * before
+
+
+def test_only_the_top_layers_learn_and_the_others_run_once_for_each_text(tmp_path, monkeypatch):
+    from transformers.models.bert.modeling_bert import BertLayer
+
+    task, settings = prepared(tmp_path, layers=3)
+    frozen_rows, forward = [], BertLayer.forward
+
+    def counted(layer, states, *arguments, **options):
+        frozen_rows.append(0 if next(layer.parameters()).requires_grad else len(states))
+        return forward(layer, states, *arguments, **options)
+
+    monkeypatch.setattr(BertLayer, "forward", counted)
+    family = find_family("finetune")
+    weights = [family.fit(replace(task, seed=seed), settings) for seed in range(2)]
+    assert sum(frozen_rows) == len(TEXTS)
+    assert {name.split(".layer.")[1][0] for name in weights[0] if name != "class_means"} == {"1", "2"}
+    saved = tuning.Tuned(Task(task.artifacts, len(TOPICS)), settings, weights[0])  # which remembers nothing
+    np.testing.assert_allclose(
+        family.predict(task, settings, weights[0], TRAIN.rows), saved.probabilities(TEXTS), atol=1e-5
+    )
+
+
+def test_a_config_of_format_4_tunes_every_layer_and_keeps_its_name():
+    stored = {"encoder_rate": 1e-4, "encoder_steps": 60, "encoder_batch": 32}
+    params = upgrade_config({"format": 4, "model": "finetune", "params": stored})["params"]
+    assert (params["tuned_layers"], naming_params(params)) == (0, stored)
 
 
 def test_another_encoder_keeps_the_tuned_rate_steps_and_batch():

@@ -82,6 +82,16 @@ def test_a_classifier_of_fit_ranks_and_abstains_as_it_did(cli, stored, name):
     assert list(now) == [pytest.approx(row, abs=2e-3) for row in then]
 
 
+@since(5)
+def test_a_classifier_with_inner_layers_and_a_head_answers_as_it_did(stored):
+    classifier = tuner.load_classifier("probed")
+    assert classifier.head and "encoder-layer" in {view.name for view in classifier.views.values()}
+    answers = json.loads(Path("probed.json").read_text())
+    assert classifier.predict_proba(list(answers)).tolist() == [
+        pytest.approx(row, abs=2e-3) for row in answers.values()
+    ]
+
+
 @pytest.mark.parametrize("stored", [1, 2], indirect=True)
 def test_an_earlier_classifier_says_that_it_cannot_abstain(cli, stored):
     folder = "classifiers/propagate" if stored == 1 else "classifier"

@@ -32,8 +32,9 @@ class _Remembered(nn.Module):
         self._texts: list[tuple[int, ...]] = []
         self._is_real = torch.empty(0)
 
-    def note_batch(self, _: nn.Module, __: Any, inputs: dict[str, Tensor]) -> None:
-        """Layers are not told the tokens, so this listens to the whole transformer."""
+    def note_batch(self, _: nn.Module, arguments: tuple[dict[str, Tensor]]) -> None:
+        """Layers are not told the tokens, so this listens to the encoder's first module."""
+        (inputs,) = arguments
         self._is_real = inputs["attention_mask"].bool()
         self._texts = [tuple(ids[real].tolist()) for ids, real in zip(inputs["input_ids"], self._is_real, strict=True)]
 
@@ -77,7 +78,7 @@ def remember(encoder: Any, name: str, tuned_layers: int) -> None:
     path, layers = stack
     remembered = _Remembered(layers[:-tuned_layers], _memory(name, tuned_layers, encoder.device))
     transformer.set_submodule(path, nn.ModuleList([remembered, *layers[-tuned_layers:]]))
-    transformer.register_forward_pre_hook(remembered.note_batch, with_kwargs=True)
+    encoder[0].register_forward_pre_hook(remembered.note_batch)
 
 
 def _stack(encoder: Any) -> tuple[str, nn.ModuleList] | None:
