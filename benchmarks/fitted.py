@@ -8,9 +8,9 @@ import numpy as np
 from graphs.algebra.vectors import Vectors
 from graphs.data.corpus import UNLABELLED, Corpus
 from graphs.views.artifacts import Artifacts
-from model.members import TrainedModel
 from model.metrics import Labels
 from model.task import Rows, Task
+from model.trained import TrainedModel
 from tuner.api import fitting
 from tuner.classifying.classifier import Classifier
 from tuner.experiment.dataset import Dataset
@@ -51,5 +51,5 @@ def corpus_classes(classifier: Classifier, corpus: Corpus, rows: Rows) -> Labels
     for member in classifier.manifest.members:
         views = {name: classifier.views[key] for name, key in member.views.items()}
         tasks.append(Task(Artifacts(classifier.manifest.texts, False, views), len(classifier.classes_)))
-    found = TrainedModel(classifier.model, tasks, classifier.weights).predict(rows).argmax(axis=1)
+    found = TrainedModel(classifier.model, tasks, classifier.weights, classifier.head).predict(rows).argmax(axis=1)
     return np.asarray(np.array([corpus.classes.index(label) for label in classifier.classes_])[found])

@@ -4,12 +4,14 @@
 """
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+
+from graphs.views.encoder import EncoderView
 
 __all__ = ["PORTFOLIO_FILE", "Portfolio", "Start", "shipped_portfolio"]
 
@@ -29,13 +31,24 @@ class Portfolio(BaseModel):
     encoders: dict[str, float]
     starts: dict[str, list[Start]]
 
-    def prior_weight(self, family: str, params: Mapping[str, Any]) -> float:
-        """Its encoder's times its start's. Any other config has 0, and must earn its place on the labels."""
-        if params.get("text_vectors") != "encoder":
+    def prior_weights(self, candidates: Sequence[tuple[str, Mapping[str, Any]]]) -> list[float]:
+        """For each family and its parameters: its encoder's weight times its start's.
+
+        Any other candidate has 0, and must earn its place on the labels. If the user's settings have left none of the
+        starts, the encoders' weights count alone.
+        """
+        by_encoder = [self._encoder_weight(params) for _, params in candidates]
+        by_start = [
+            sum(start.weight for start in self.starts.get(family, ()) if start.params.items() <= params.items())
+            for family, params in candidates
+        ]
+        weights = [encoder * start for encoder, start in zip(by_encoder, by_start, strict=True)]
+        return weights if any(weights) else by_encoder
+
+    def _encoder_weight(self, params: Mapping[str, Any]) -> float:
+        if params.get("text_vectors") != EncoderView.name:
             return 0.0
-        encoder = self.encoders.get(params["encoder"], statistics.median(self.encoders.values()))
-        starts = (start for start in self.starts.get(family, ()) if start.params.items() <= params.items())
-        return encoder * sum(start.weight for start in starts)
+        return self.encoders.get(params["encoder"], statistics.median(self.encoders.values()))
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-__all__ = ["autoscaler_groups", "is_sound_database", "move_mlflow_files", "ray_on_loopback"]
+__all__ = ["autoscaler_groups", "databricks_user", "is_sound_database", "move_mlflow_files", "ray_on_loopback"]
 
 _LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
 
@@ -57,3 +57,12 @@ def is_sound_database(database: Path) -> bool:
             if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 return False
             raise
+
+
+def databricks_user(uri: str) -> str:
+    """The name of the user as whom MLflow reaches this workspace."""
+    from mlflow.utils.databricks_utils import get_databricks_host_creds
+    from mlflow.utils.rest_utils import http_request_safe
+
+    answer = http_request_safe(get_databricks_host_creds(uri), "/api/2.0/preview/scim/v2/Me", "GET")
+    return str(answer.json()["userName"])

@@ -22,6 +22,7 @@ __all__ = [
     "earlier_defaults",
     "earlier_record_key",
     "has_earlier_key",
+    "has_fit_baseline",
     "must_be_sealed",
     "naming_params",
     "upgrade_config",
@@ -138,6 +139,11 @@ def naming_params(params: Json) -> Json:
     if "members" in params:
         return params | {"members": [each | {"params": naming_params(each["params"])} for each in params["members"]]}
     return {name: value for name, value in params.items() if (name, value) != ("tuned_layers", 0)}
+
+
+def has_fit_baseline(stored_format: int) -> bool:
+    """Whether a final of this format is compared with `fit`. One that is whole without it stays so."""
+    return stored_format >= 5
 
 
 def has_earlier_key(stored_format: int) -> bool:

@@ -148,7 +148,7 @@ class Training(Tracking, Cluster, Splits):
     gpus_per_trial: float | None = flag("--gpus-per-trial SHARE", "such as 0.25 (from the GPU's memory)")
     max_concurrent: int | None = flag("--max-concurrent N", "runs at once (as many as fit)")
     storage: str | None = flag("--storage URI", "a folder or s3:// address for a copy of the journal")
-    dry_run: bool = flag("--dry-run", "check everything, print the plan, train nothing", False)
+    dry_run: bool = flag("--dry-run", "check everything, print the plan, record nothing", False)
 
 
 class Scoring(Data, Resources, Training):

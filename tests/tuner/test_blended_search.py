@@ -174,7 +174,7 @@ def test_old_and_new_texts_get_the_same_prompt(pretrained):
         ({"encoder": "none"}, {"none"}, True, 24),
         ({"models": ["shine"]}, {"all-MiniLM-L6-v2"}, False, 30),
         ({"space": "papers"}, {"all-MiniLM-L6-v2"}, False, 60),
-        ({"dataset": SPANISH}, {"paraphrase-multilingual-MiniLM-L12-v2"}, True, 24),
+        ({"dataset": SPANISH}, {"paraphrase-multilingual-MiniLM-L12-v2"}, True, 25),
     ],
 )
 def test_what_the_flags_leave_of_the_strategy(given, encoders, blend, budget):
@@ -192,14 +192,10 @@ def test_a_foreign_corpus_does_without_english_resources_and_says_so():
 
 @pytest.mark.parametrize(
     ("given", "joins"),
-    [({}, True), ({"gpus_per_trial": 0}, False), ({"encoder": "none"}, False), ({"trials": 9}, False)],
+    [({}, True), ({"gpus_per_trial": 0}, True), ({"encoder": "none"}, False), ({"trials": 9}, False)],
 )
-def test_fine_tuning_joins_unasked_only_where_a_gpu_is(monkeypatch, given, joins):
-    monkeypatch.setattr("shutil.which", lambda name: name)
-    for device in ("cpu", "cuda"):
-        monkeypatch.setattr("tuner.selection.candidates.best_device", lambda device=device: device)
-        families = plan_of(dataset=SPANISH, **given).space.names
-        assert ("finetune" in families) == (joins and device == "cuda")
+def test_fine_tuning_joins_unasked_where_its_trials_can_load_the_encoder(given, joins):
+    assert ("finetune" in plan_of(dataset=SPANISH, **given).space.names) == joins
 
 
 def test_a_fine_tuned_encoder_is_scored_and_saved_without_the_texts(blended, cli, tmp_path):

@@ -14,7 +14,7 @@ from model.kernel_ridge import regress
 from model.members import Member
 from tests.tuner.test_rare_classes import made_up
 from tuner import ShortTextClassifier, load_classifier
-from tuner.selection.blending import choose_blend
+from tuner.selection.blending import Evidence, choose_blend
 
 
 def error_of_a_draw(vectors, labels, per_class, seed):
@@ -26,7 +26,9 @@ def error_of_a_draw(vectors, labels, per_class, seed):
     fit = solve(
         centred[train], labels[train], labels.max() + 1, member.settings.locality, member.settings.balance, seed
     )
-    blend = choose_blend([member], [fit.cross_fitted], labels[train], train, "accuracy", cautious=True)
+    blend = choose_blend(
+        [member], [fit.cross_fitted], Evidence(labels[train], train, train >= 0, "accuracy", per_class)
+    )
     probabilities = blend.model.mix([predict(fit.weights, centred[test], member.settings.locality)], False)
     return calibration_error(probabilities.max(axis=1), probabilities.argmax(axis=1) == labels[test])
 

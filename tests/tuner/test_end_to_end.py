@@ -57,7 +57,7 @@ def test_the_final_reports_seeds_intervals_and_baselines(finished):
         low, high = final[metric]["ci95"]
         assert 0.5 < low < final[metric]["mean"] <= high <= 1
         assert final[metric]["mean"] == pytest.approx(np.mean([seed[metric] for seed in final["seeds"]]))
-    assert len(final["baselines"]) == 2
+    assert len(final["baselines"]) == 3
     for baseline in final["baselines"].values():
         lead = final["accuracy"]["mean"] - baseline["accuracy"]["mean"]
         assert baseline["difference"]["accuracy"]["mean"] == pytest.approx(lead)

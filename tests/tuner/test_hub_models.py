@@ -124,7 +124,7 @@ def test_offline_makes_no_request_for_a_model_that_is_partly_cached(hub, news):
     huggingface_hub.hf_hub_download(NAME, "config.json")
     hub.requests.clear()
     members = api.fit(news, encoder=NAME, offline=True)["members"]
-    assert {member["params"]["encoder"] for member in members} == {"none"}
+    assert {member["encoder"] for member in members} - {"hashed-ngrams"} == {"none"}
     assert hub.requests == []
 
 
@@ -210,6 +210,7 @@ def test_a_records_name_takes_no_download_and_is_the_same_under_any_commit(hub, 
 @pytest.mark.usefixtures("without_mlflow")
 def test_a_search_goes_on_with_the_commit_that_it_began_with(hub, new, news, tmp_path, monkeypatch):
     options = {"models": ["ridge"], "encoder": NAME, "seeds": 2, "workdir": tmp_path / "runs"}
+    options["params"] = {"text_vectors": "encoder"}
     api.search(news, trials=1, **options)
     update(hub, new)
     shutil.rmtree(tmp_path / "cache")

@@ -33,7 +33,7 @@ def test_the_examples_of_adding_a_view(cli):
     best = cli(*search, "--space", "space.yaml", "--trials", 2, "--seeds", 2, "--local", "--json").json["best"]["ridge"]
     assert (best["encoder"], "encoder" in best["params"]) == ("character-ngrams", False)
     final = ("--config", best["config"], "--plugin", "examples/character_ngrams.py", "--seeds", 2, "--local", "--json")
-    assert list(cli("final", *final).json["baselines"]) == ["TF-IDF + SVM", "LSA + logistic regression"]
+    assert list(cli("final", *final).json["baselines"]) == ["TF-IDF + SVM", "LSA + logistic regression", "fit"]
 
 
 @pytest.mark.parametrize(("source", "flags"), [(VIEW, ("--set", "text_vectors=first-words")), (NETWORK, QUICK)])

@@ -51,7 +51,7 @@ def test_the_search_learns_and_its_config_reads_the_same_labels(searched, cli, w
 def test_the_final_has_baselines_that_learn_too(searched):
     final = searched.final
     assert final["macro_f1"]["mean"] > 0.7
-    assert len(final["baselines"]) == 2
+    assert len(final["baselines"]) == 3
     for baseline in final["baselines"].values():
         assert baseline["macro_f1"]["mean"] > 0.6
         lead = final["accuracy"]["mean"] - baseline["accuracy"]["mean"]

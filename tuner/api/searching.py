@@ -57,7 +57,7 @@ def search(dataset: Any, **options: Any) -> dict[str, Any]:
 
 def plan_search(given: Search) -> SearchPlan:
     """Read the space and the data."""
-    space = SearchSpace.load(given, may_use_gpu=_may_use_gpu(given))
+    space = SearchSpace.load(given, may_load_encoder=_may_load_encoder(given))
     protocol = validated(
         Protocol, {name: value for name, value in given.given(given).items() if name in Protocol.model_fields}
     )
@@ -70,7 +70,7 @@ def plan_search(given: Search) -> SearchPlan:
         dataset = keep_frame(given.dataset, workspace_of(given).workdir / name, dataset)
     corpus = read(dataset, given)
     if corpus.label_sets and not given.multi_label:
-        space = SearchSpace.load(as_read(given, corpus), may_use_gpu=_may_use_gpu(given))
+        space = SearchSpace.load(as_read(given, corpus), may_load_encoder=_may_load_encoder(given))
     path = space_file(given.space)
     is_shipped = path.parent == SHIPPED
     models = sorted({model.lower() for model in given.models})
@@ -99,8 +99,8 @@ def _within_means(space: SearchSpace, given: Search, corpus: Corpus) -> SearchSp
     return replace(space, strategy=space.strategy.with_larger(larger))
 
 
-def _may_use_gpu(given: Search) -> bool:
-    """Whether families that need a GPU may join unasked. They load the encoder, which a cluster's workers may lack."""
+def _may_load_encoder(given: Search) -> bool:
+    """Whether families that load the encoder, or need a GPU, may join unasked. A cluster's workers may lack both."""
     may_lack_encoder = given.offline or given.fixed.get("encoder") == NONE or str(given.dataset).lower() == DEMO
     is_elsewhere = compute_of(given).address or given.cluster
-    return not (may_lack_encoder or is_elsewhere or given.trials or given.gpus_per_trial == 0)
+    return not (may_lack_encoder or is_elsewhere or given.trials)

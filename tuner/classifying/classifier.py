@@ -50,13 +50,13 @@ class Classifier:
         views: Mapping[str, View[Any]],
         weights: Sequence[Weights],
         labelled: Weights,
-        head: Weights,
+        head: Weights | None = None,
     ) -> None:
         self.manifest = manifest
         self.views = views
         self.weights = weights
         self.labelled = labelled
-        self.head = head
+        self.head = head or {}
         self.model = manifest.to_model()
         self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
 

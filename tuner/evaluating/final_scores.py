@@ -14,6 +14,7 @@ from tuner.evaluating.fit_baseline import FitBaseline
 from tuner.evaluating.scores import estimates, published, scored, seed_rows, sizes
 from tuner.experiment.config import Config
 from tuner.experiment.dataset import lacking_resources
+from tuner.migrations import has_fit_baseline
 from tuner.runtime.slots import Compute
 from tuner.store.evaluations import Arm, Evaluation
 from tuner.store.record import Predictions
@@ -51,10 +52,9 @@ def _run_baselines(plan: EvaluationPlan, evaluation: Evaluation) -> list[str]:
     """Record what is missing of the baselines, and return their names."""
     needed = text_only(plan.configs())
     needed = needed.model_copy(update=without(needed, lacking_resources([needed], plan.corpus, plan.offline)))
-    rivals: list[Baseline | FitBaseline] = [
-        *baselines(plan.corpus.texts, plan.builder, needed),
-        FitBaseline(plan, needed),
-    ]
+    rivals: list[Baseline | FitBaseline] = [*baselines(plan.corpus.texts, plan.builder, needed)]
+    if has_fit_baseline(evaluation.header.format):
+        rivals.append(FitBaseline(plan, needed))
     for baseline in rivals:
         done = {result["seed"] for result in evaluation.results(baseline.name)}
         if missing := [final for final in plan.splits[CONFIG] if final.seed not in done]:

@@ -116,8 +116,9 @@ def _panel(
     candidates: Sequence[Member], probabilities: Sequence[Probabilities], evidence: Evidence
 ) -> tuple[Panel, NDArray[np.bool_]]:
     """The panel of all rows, and those that are judged. With several labels to a text, each class is a row."""
-    portfolio = shipped_portfolio()
-    prior = np.array([portfolio.prior_weight(each.family.name, dict(each.settings)) for each in candidates])
+    prior = np.array(
+        shipped_portfolio().prior_weights([(each.family.name, dict(each.settings)) for each in candidates])
+    )
     labels, texts, judged = evidence.labels, evidence.texts, evidence.judged
     if labels.ndim == 1:
         return Panel(np.array(probabilities, np.float32), prior, labels, texts, evidence.metric == "macro_f1"), judged

@@ -43,14 +43,14 @@ class SearchSpace:
     offered: Strategy | None = None
 
     @classmethod
-    def load(cls, given: Candidates, *, first_stage: bool = False, may_use_gpu: bool = False) -> Self:
+    def load(cls, given: Candidates, *, first_stage: bool = False, may_load_encoder: bool = False) -> Self:
         """Without --model, the `first_stage` has only the families that screen, and those of --plugin files."""
         named = sorted({model.lower() for model in given.models})
-        on_gpu = may_use_gpu and has_gpu()
+        on_gpu = may_load_encoder and getattr(given, "gpus_per_trial", None) != 0 and has_gpu()
         usable = []
         for name, family in all_families().items():
             is_plugin = any(plugin.typed for plugin in plugins_of([name]))
-            can_run = (on_gpu or not family.needs_gpu) and (may_use_gpu or not family.loads_encoder)
+            can_run = (on_gpu or not family.needs_gpu) and (may_load_encoder or not family.loads_encoder)
             is_unasked = (family.screens or is_plugin or not first_stage) and can_run
             if family.multi_label or not given.multi_label:
                 usable += [name] if is_unasked else []

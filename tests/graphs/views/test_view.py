@@ -13,23 +13,26 @@ from graphs.views.vector import VectorView
 from graphs.views.view import Parameters, Texts
 from model.registry import load_plugin
 from tests.graphs.helpers import choose_views
+from tests.mock_hub import tiny_encoder
 from tests.support import EXAMPLE_VIEW, TOPICS, made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]
 NEW = [f"{TEXTS[0]} of the banks", "", "qqq", "doctor nurse doctor", "東京 🙂"]
-READING = ["word", "tag", "entity", "encoder", "character-ngrams"]
+READING = ["word", "tag", "entity", "encoder", "encoder-layer", "hashed-ngrams", "character-ngrams"]
 TRAINING_ONLY = ["names", "raw"]
 reading = pytest.mark.parametrize("view", READING, indirect=True)
 
 
 @pytest.fixture
-def view(request, cache):
+def view(request, cache, tmp_path):
     """The view of this kind as it was built, which has never been through a file."""
     if request.param in ("tag", "entity"):
         request.getfixturevalue("english")
     load_plugin(EXAMPLE_VIEW)
     kind = VIEWS[request.param]
     params = {"encoder": "none"} if "encoder" in kind.parameters.model_fields else {}
+    if request.param == "encoder-layer":
+        params = {"encoder": str(tiny_encoder(tmp_path / "tiny"))}
     corpus, built = Texts(TEXTS, list(TOPICS.values())), kind(kind.parameters(**params))
     if kind.derives_from:
         built.source = ArtifactBuilder(TEXTS).build(text_only(encoder="none")).text

@@ -103,7 +103,7 @@ def test_after_a_final_on_a_cluster_the_classifier_is_made_here(
     outputs = ("--save", tmp_path / "here", f"--predictions={tmp_path / 'here.csv'}")
     result = quick_final(dataset, "--cluster", "cluster.yaml", *outputs, *saved.flags)
     assert result.code == code, result.err
-    assert (sent["text_column"], sent["unlabelled"]) == ("story", [str(saved.folder / "more.csv")])
+    assert (sent["text_column"], sent["unlabelled"]) == (["story"], [str(saved.folder / "more.csv")])
     assert not sent.keys() & {"save", "predictions", "cluster", "workdir"}
     if code:
         assert not (tmp_path / "here").exists()

@@ -22,7 +22,7 @@ def workdir(finished, tmp_path_factory):
 
 def test_rows_repeat_the_finals_and_are_paired_with_the_best(cli, finished, workdir):
     rows = cli("compare", "--name", "news", "--name", "useless", "--workdir", workdir, "--json").json["rows"]
-    assert len({row["method"] for row in rows}) == len(rows) == 4
+    assert len({row["method"] for row in rows}) == len(rows) == 5
     tuned, useless, *baselines = (row["accuracy"] for row in rows)
     assert {key: tuned[key] for key in finished.final["accuracy"]} == finished.final["accuracy"]
     assert [each["mean"] for each in baselines] == [b["accuracy"]["mean"] for b in finished.final["baselines"].values()]

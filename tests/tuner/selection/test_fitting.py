@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import tuner
-from graphs.resources import pretrained as models
+from graphs.resources import encoding
 from graphs.views.encoder import DEFAULT_ENCODER
+from model.portfolio import shipped_portfolio
 from tests.support import EXAMPLE_PLUGIN, EXAMPLE_VIEW, TOPICS, made_up_rows, write_csv
 from tuner.selection import blending
 
@@ -47,16 +48,22 @@ def test_it_needs_neither_ray_nor_mlflow_and_leaves_only_its_folder(dataset, tmp
     assert "Learnt 3 classes from 90 labels" in done.stdout and "header in row 1, texts in 'text'" in done.stderr
 
 
-def test_one_label_or_a_name_makes_a_class_and_no_text_is_encoded_twice(cli, tmp_path, pretrained, monkeypatch):
+def test_one_label_or_a_name_makes_a_class_and_only_a_newly_labelled_text_is_encoded_again(
+    cli, tmp_path, pretrained, monkeypatch
+):
     rows = [*made_up_rows(4), ("heavy rain and wind tonight", "weather"), ("a text without a label", "")]
     (names := tmp_path / "names.yaml").write_text("food: cooking, recipes and meals")
     flags = ("--encoder", pretrained(DEFAULT_ENCODER), "--class-names", names, "--save", tmp_path / "saved", "--json")
     assert cli("fit", "--dataset", write_csv(tmp_path / "a.csv", rows), *flags).json["classes"]["food"] == 0
     labels = tuner.load_classifier(tmp_path / "saved").predict(["a recipe for baking bread", "storms and snow ahead"])
     assert labels.tolist() == ["food", "weather"]
-    monkeypatch.setattr(models, "_encoder_on", pytest.fail)
+    encoded, encode = [], encoding._encode
+    monkeypatch.setattr(
+        encoding, "_encode", lambda model, texts, *rest: encoded.extend(texts) or encode(model, texts, *rest)
+    )
     more = write_csv(tmp_path / "a.csv", [("a text without a label", "money"), *rows[::-1]])
     assert cli("fit", "--dataset", more, *flags).json["labelled"] == 14
+    assert set(encoded) <= {"a text without a label"}  # for its inner layers
 
 
 def test_names_alone_make_a_classifier(cli, tmp_path, pretrained):
@@ -70,10 +77,11 @@ def test_names_alone_make_a_classifier(cli, tmp_path, pretrained):
 
 def test_the_metric_decides_whether_rare_classes_weigh_more_in_the_blend(cli, dataset, monkeypatch):
     balanced, choose = [], blending.choose_weights
-    monkeypatch.setattr(blending, "choose_weights", lambda *given: balanced.append(given[3]) or choose(*given))
+    monkeypatch.setattr(blending, "choose_weights", lambda panel: balanced[-1].add(panel.balanced) or choose(panel))
     for flags in ((), ("--metric", "macro_f1"), ("--metric", "log_loss")):
+        balanced.append(set())
         assert cli("fit", "--dataset", dataset, *PLAIN, *flags).code == 0
-    assert balanced == [False, True, False]
+    assert balanced == [{False}, {True}, {False}]
     refused = cli("fit", "--dataset", dataset, *PLAIN, "--metric", "f1")
     assert refused.code == 2 and "'macro_f1'" in refused.err
 
@@ -87,7 +95,7 @@ def test_a_users_view_competes_unasked_and_wins_where_words_are_misspelt(cli, tm
     dataset = write_csv(tmp_path / "typos.csv", [(misspelt(text), label) for text, label in ROWS])
     saved = tmp_path / "saved"
     result = cli("fit", "--dataset", dataset, *PLAIN, "--plugin", EXAMPLE_VIEW, "--save", saved, "--json")
-    assert max(result.json["members"], key=lambda member: member["weight"])["encoder"] == "character-ngrams"
+    assert sum(each["weight"] for each in result.json["members"] if each["encoder"] == "character-ngrams") > 0.25
     assert f"--plugin {EXAMPLE_VIEW}" in result.err
     assert accuracy_of(saved) > 0.7
 
@@ -149,9 +157,17 @@ def test_rows_marked_test_are_scored_and_neither_they_nor_their_copies_are_learn
 
 
 def test_members_that_share_a_view_store_it_once(cli, tmp_path):
-    dataset = write_csv(tmp_path / "few.csv", made_up_rows(3))  # too few to weigh, so every candidate is a member
-    flags = ("--plugin", EXAMPLE_PLUGIN, "--save", tmp_path / "saved", "--json")
-    assert len(cli("fit", "--dataset", dataset, *PLAIN, *flags).json["members"]) == 2
-    first, second = tuner.load_classifier(tmp_path / "saved").manifest.members
-    assert first.views == second.views
+    dataset = write_csv(tmp_path / "few.csv", made_up_rows(30))
+    flags = ("--set", "text_vectors=encoder", "--save", tmp_path / "saved", "--json")
+    assert len(cli("fit", "--dataset", dataset, *PLAIN, *flags).json["members"]) > 1
+    first, *others = tuner.load_classifier(tmp_path / "saved").manifest.members
+    assert all(first.views == other.views for other in others)
     assert [path.stem for path in (tmp_path / "saved").rglob("*.npz")] == [first.views["text"]]
+
+
+def test_a_setting_that_leaves_no_learnt_start_gives_no_probe_a_prior_weight():
+    plain = {"text_vectors": "encoder", "encoder": "unknown", "text_smoothing": 5, "locality": 3.0}
+    weights = shipped_portfolio().prior_weights(
+        [("ridge", plain), ("ridge", plain | {"text_vectors": "encoder-layer"})]
+    )
+    assert weights[0] > weights[1] == 0

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from graphs.support import InputError, atomic_path, first_line, say
 from graphs.support.process import environment
-from tuner.internals import is_sound_database, move_mlflow_files
+from tuner.internals import databricks_user, is_sound_database, move_mlflow_files
 from tuner.store.workspace import Workspace, sqlite_uri
 
 __all__ = ["QUIET_MLFLOW", "despite_outage", "experiment_name", "open_client", "quietly"]
@@ -56,11 +56,7 @@ def experiment_name(workspace: Workspace, dataset: str) -> str:
 @cache
 @quietly()
 def _databricks_user(uri: str) -> str:
-    from mlflow.utils.databricks_utils import get_databricks_host_creds
-    from mlflow.utils.rest_utils import http_request_safe
-
-    answer = http_request_safe(get_databricks_host_creds(uri), "/api/2.0/preview/scim/v2/Me", "GET")
-    return str(answer.json()["userName"])
+    return databricks_user(uri)
 
 
 @contextmanager
