@@ -34,7 +34,7 @@ _RELEASED_SEEDS = """
 import json, sys, time, torch
 from model.registry import find_family, make_settings
 from model.task import Task
-from tuner.experiment.dataset import Dataset
+from tuner.experiment.config import Dataset
 from tuner.experiment.protocol import Protocol, Splitter
 from graphs.views.builder import ArtifactBuilder
 source, protocol, fixed = json.loads(sys.argv[1])
@@ -126,10 +126,10 @@ def slot_rows(setup: Setup, folder: Path) -> Iterator[Row]:
 
 
 def banking_rows(labels: int | None, setup: Setup, folder: Path) -> Iterator[Row]:
-    """The release is given no start-up, no idle slot and no `propagate`, and prunes as early as it possibly can.
+    """The release's time is estimated from two seeds of each family, with no start-up, idle slot or `propagate`.
 
-    It then runs all seeds of its screen, of each default config and of the first start, which beats that, and one seed
-    of every other trial. So the estimate is a low one.
+    At the least it runs all seeds of its screen, of each default config and of the first start, which beats that, and
+    one seed of every other trial. The second estimate gives it as many seeds as today's search ran.
     """
     dataset = setup.sample("banking77.csv", 3000, folder) if setup.rehearsal else setup.data.resolve() / "banking77.csv"
     labels = labels and (1 if setup.rehearsal else labels)
@@ -142,12 +142,15 @@ def banking_rows(labels: int | None, setup: Setup, folder: Path) -> Iterator[Row
     if setup.release:
         costs = _released_seeds(setup.release, [str(dataset), {"labels_per_class": labels}, setup.fixed])
         every = search.header.protocol.seeds
-        total = _RELEASED_SCREENS * every * costs.pop("ridge")[0]
-        total += sum(every * sum(own) + (_RELEASED_TRIALS - len(own)) * fmean(own) for own in costs.values())
-        estimate = total / cpu_count()
-        each = ", ".join(f"{family} {fmean(own):.0f} s" for family, own in costs.items())
-        measured = f"{estimate / 60:.1f} min, with seeds of {each}; today's takes {seconds / estimate:.2f} of that"
-        yield Row("The release's, at the least", measured)
+        screen = _RELEASED_SCREENS * every * costs.pop("ridge")[0]
+        yield Row("The release's seeds", ", ".join(f"{family} {fmean(own):.0f} s" for family, own in costs.items()))
+        counts = {
+            "at the least": dict.fromkeys(costs, 2 * every + _RELEASED_TRIALS - 2),
+            "with as many seeds": {name: sum(len(each.seeds) for each in search.trials(name)) for name in costs},
+        }
+        for how, count in counts.items():
+            estimate = (screen + sum(count[family] * fmean(own) for family, own in costs.items())) / cpu_count()
+            yield Row(f"The release's search, {how}", f"{estimate / 60:.1f} min; today's is {seconds / estimate:.2f}")
 
 
 def _released_seeds(release: Path, arguments: object) -> dict[str, list[float]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from graphs.views.artifacts import GRAPHS
+from graphs.views.artifacts import GRAPHS, NAMES, TEXT
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.long_texts import size
 from model.settings import Settings
@@ -17,8 +17,8 @@ __all__ = ["building_seconds", "seconds_per_seed", "training_seconds", "usual_se
 
 # All on one core of a server.
 _BYTES_PER_SECOND = 6000  # through a small encoder; a set of graphs takes about as long
-_GRAPH_SEED_SECONDS = 8.0
-_OTHER_SEED_SECONDS = 0.5
+_VECTOR_SEED_SECONDS = 0.5  # of a family that takes only whole-text vectors
+_OTHER_SEED_SECONDS = 8.0
 _USUAL_SHARE_OF_SEEDS = 0.5  # that a trial runs before it is pruned
 _WORTH_IN_TRIALS = 2  # of that usual share, beside those of the trials that have ended
 
@@ -37,7 +37,7 @@ def building_seconds(builder: ArtifactBuilder, configs: Sequence[Settings], larg
 
 def usual_seconds_per_seed(config: Settings) -> float:
     """A guess, for a family that has not run yet."""
-    return _OTHER_SEED_SECONDS if config.views().keys().isdisjoint(GRAPHS) else _GRAPH_SEED_SECONDS
+    return _VECTOR_SEED_SECONDS if config.views().keys() <= {TEXT, NAMES} else _OTHER_SEED_SECONDS
 
 
 def seconds_per_seed(trials: Sequence["Trial"]) -> float | None:

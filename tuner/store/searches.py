@@ -169,6 +169,8 @@ class Search(Record[SearchHeader]):
     @property
     def against_fit(self) -> dict[str, Any] | None:
         """Its blend's lead over one of only the candidates of `fit`, on the same labels. None if it has no such."""
+        if all(trial.screened for trial in self.trials()):  # it may not have screened all of them yet
+            return None
         return next((blend.frozen.user_attrs.get("against_fit") for blend in self.blends()[-1:]), None)
 
     def default(self, family: str) -> Trial | None:

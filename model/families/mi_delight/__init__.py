@@ -33,7 +33,8 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
         "activation": ["relu", "none"],
         **GRAPH_MODEL_SPACE,
     }
-    for_many_classes = {**QUICK_STOPPING, "label_batch": 96, "contrast_batch": 96}  # a higher rate cost it accuracy
+    # From development labels of Banking77, where a higher learning rate or less patience cost it three points.
+    for_many_classes = {**QUICK_STOPPING, "patience": 3, "label_batch": 128, "contrast_batch": 64}
     least_trials = 10
     # Rounded from the best on the development labels of TagMyNews, Ohsumed and MR.
     starts = [

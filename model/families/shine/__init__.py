@@ -38,6 +38,7 @@ class ShineFamily(NetworkFamily[ShineSettings]):
     # From development labels of Banking77. A step and a refresh cost the two hops of their labelled texts.
     for_many_classes = {
         **QUICK_STOPPING,
+        "patience": 2,
         "learning_rate": 0.01,
         "label_batch": 64,
         "document_neighbours": 3,

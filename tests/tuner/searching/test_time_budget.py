@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from graphs.views.vector_cache import text_vectors
-from tests.support import made_up_rows, write_csv
+from tests.support import QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.experiment.config import Config
 from tuner.store.searches import Search
@@ -83,6 +83,7 @@ def test_a_corpus_that_cannot_be_encoded_in_time_has_a_winner_and_later_runs_go_
     summary = search(time_budget=40)
     assert SECONDS_PER_TEXT * len(encoded) == pytest.approx(40, rel=0.1)
     assert summary["best"][summary["winner"]]["validation"]["mean"] > 0.5
+    assert summary["against_fit"] is None
     assert Config.read(tmp_path / "news" / "configs" / "blend.yaml").params["members"][0]["model"] == "ridge"
     said = capsys.readouterr().err
     assert said.index("The whole search needs about") < said.index("The winner so far") < said.index("The time is up")
@@ -91,6 +92,7 @@ def test_a_corpus_that_cannot_be_encoded_in_time_has_a_winner_and_later_runs_go_
     summary = search(time_budget=40)
     assert len(encoded) == len(set(encoded)) > 3000
     assert summary["trials"]["complete"] + summary["trials"]["pruned"] == 2
+    assert summary["against_fit"]
     record = Search(tmp_path / "news")
     preview, screened, *_ = record.trials("ridge")
     assert (preview.is_preview, preview.params, preview.views) == (True, screened.params, screened.views)
@@ -139,3 +141,13 @@ def test_a_seed_that_is_still_training_on_ray_is_ended_and_has_not_failed(cli, o
     assert (ran.json["winner"], ran.json["unfinished"], ran.json["trials"]["failed"]) == ("blend", 1, 0)
     assert "lost its worker" not in ran.err
     ray.get(ray.remote(num_cpus=ray.cluster_resources()["CPU"])(lambda: 0).remote(), timeout=300)  # the slot is free
+
+
+def test_trials_that_make_way_for_each_other_on_ray_run_each_seed_once(on_ray, tmp_path, monkeypatch):
+    monkeypatch.setattr("tuner.searching.budget._TURN_SECONDS", 0)
+    (space := tmp_path / "space.yaml").write_text(QUICK_SPACE)
+    dataset = write_csv(tmp_path / "news.csv", made_up_rows(20))
+    api.search(dataset, space=space, seeds=3, trials=3, time_budget=10**6, max_concurrent=1, workdir=tmp_path)
+    trials = Search(tmp_path / "news").trials()
+    assert [[seed["seed"] for seed in trial.seeds] for trial in trials] == [[0, 1, 2]] * 3
+    assert max(trial.seeds[0]["started"] for trial in trials) < min(trial.seeds[-1]["started"] for trial in trials)
