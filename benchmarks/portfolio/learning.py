@@ -27,7 +27,7 @@ class Weights:
 
 
 def learn(sets: Mapping[str, Sequence[Draw]], of_fit: int) -> Weights:
-    """The first `of_fit` encoders decide the starts. The others then get their weights beside them."""
+    """The first `of_fit` encoders decide the starts. Each other one then gets its weight beside them."""
     logs = [
         torch.tensor(np.concatenate([each.scored for each in draws], axis=2)).clamp(1e-6).log()
         for draws in sets.values()
@@ -45,10 +45,10 @@ def learn(sets: Mapping[str, Sequence[Draw]], of_fit: int) -> Weights:
     starts = [unsmoothed, *others[: _STARTS - 1]]
     logits = _best_logits([each[:of_fit, starts].flatten(0, 1) for each in logs], labels, of_fit + _STARTS, outer)
     encoders, by_start = logits[:of_fit], logits[of_fit:]
-    if further := len(logs[0]) - of_fit:
-        stacks = [each[:, starts].flatten(0, 1) for each in logs]
-        more = _best_logits(stacks, labels, further, lambda own: torch.cat([encoders, own])[:, None] + by_start)
-        encoders = torch.cat([encoders, more])
+    for further in range(of_fit, len(logs[0])):
+        stacks = [each[[*range(of_fit), further]][:, starts].flatten(0, 1) for each in logs]
+        own = _best_logits(stacks, labels, 1, lambda own: torch.cat([logits[:of_fit], own])[:, None] + by_start)
+        encoders = torch.cat([encoders, own])
     configs = np.zeros(len(GRID))
     configs[starts] = by_start.softmax(0).numpy()
     return Weights((encoders.exp() / encoders[:of_fit].exp().sum()).double().numpy(), configs)
