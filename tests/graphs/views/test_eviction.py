@@ -50,9 +50,10 @@ def test_an_entry_above_the_cap_is_still_given_and_is_all_that_stays(cache, monk
 
 
 def test_texts_vectors_count_and_downloads_are_left_alone(cache, monkeypatch):
-    monkeypatch.setattr(
-        vector_cache, "encode_layers", lambda _, texts, *__: {None: np.ones((len(texts), BYTES // 4), np.float32)}
-    )
+    def encode(_, texts, __):
+        yield texts, {None: np.ones((len(texts), BYTES // 4), np.float32)}
+
+    monkeypatch.setattr(vector_cache, "encode_chunks", encode)
     (cache / "downloads").mkdir()
     (cache / "downloads" / "set.json").write_text("{}")
     for text in "abcdefgh":

@@ -16,13 +16,13 @@ def test_one_more_row_is_encoded_alone_and_no_neighbours_are_sought(tmp_path, mo
 
     def encode(name, texts, *_):
         encoded.append(len(texts))
-        return {None: np.random.default_rng(0).standard_normal((len(texts), 64), np.float32)}
+        yield texts, {None: np.random.default_rng(0).standard_normal((len(texts), 64), np.float32)}
 
     def cached_bytes():
         return sum(path.stat().st_size for path in (tmp_path / "cache").rglob("*.npz"))
 
     monkeypatch.setenv("TUNER_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(vector_cache, "encode_layers", encode)
+    monkeypatch.setattr(vector_cache, "encode_chunks", encode)
     monkeypatch.delattr(vector, "nearest_others")
     rows = [(f"{text} {row}", label if row % 5 == 0 else "") for row, (text, label) in enumerate(made_up_rows(100))]
     command(write_csv(tmp_path / "before.csv", rows), encoder=ENCODER, output=tmp_path / "1.csv")
