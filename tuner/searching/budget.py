@@ -7,11 +7,12 @@ from typing import NamedTuple
 from model.registry import find_family
 from tuner.store.searches import Trial
 
-__all__ = ["Claim", "by_gain", "in_turn", "trials_to_start"]
+__all__ = ["Claim", "by_gain", "charged_seconds", "in_turn", "trials_to_start"]
 
 _RECENT = 4  # trials
 _LEAST_GAIN = 0.003  # nats per text, over the recent trials
 _MOST_TRIALS = 30
+_FIRST_TRIAL_CHARGE = 0.25
 _TURN_SECONDS = 10  # making way costs a moment too
 
 
@@ -21,7 +22,7 @@ class Claim(NamedTuple):
     Attributes:
         is_too_slow: Whether its next trial to end would, at its measured pace, not do so in the time that is left.
         jobs: How many it has running or queued.
-        seconds: How long it has trained.
+        seconds: Its `charged_seconds`.
     """
 
     is_too_slow: bool
@@ -32,6 +33,12 @@ class Claim(NamedTuple):
     def outranks(self, running: "Claim") -> bool:
         """Whether a trial of another family should give up its slot, between two seeds."""
         return (self.is_too_slow, self.seconds + _TURN_SECONDS) < (running.is_too_slow, running.seconds)
+
+
+def charged_seconds(trials: Sequence[Trial]) -> float:
+    """How long a family has trained. Its first trial counts for less, so that a slow family too comes to have one."""
+    seconds = sum(seed.get("seconds", 0.0) for trial in trials for seed in trial.seeds)
+    return float(seconds if any(trial.state == "complete" for trial in trials) else _FIRST_TRIAL_CHARGE * seconds)
 
 
 def in_turn(families: Sequence[str], spent: Sequence[Trial]) -> str | None:

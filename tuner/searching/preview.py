@@ -29,7 +29,7 @@ def is_worth_a_preview(corpus: Corpus, splits: Sequence[Split]) -> bool:
 def can_preview(config: Settings) -> bool:
     """Whether it takes no more from the unlabelled texts than the mean of their vectors."""
     views = config.views()
-    if TEXT not in views or views.keys() - {TEXT, NAMES} or getattr(config, "text_smoothing", 0):
+    if TEXT not in views or views.keys() - {TEXT, NAMES} or dict(config).get("text_smoothing"):
         return False
     return views[TEXT].name == EncoderView.name and bool(views[TEXT].needs())
 

@@ -17,7 +17,7 @@ from model.settings import Settings
 from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
 from tuner.searching.blend_choice import gains, update_blend
-from tuner.searching.budget import Claim, by_gain, in_turn, trials_to_start
+from tuner.searching.budget import Claim, by_gain, charged_seconds, in_turn, trials_to_start
 from tuner.searching.forecast import seconds_per_seed, training_seconds, usual_seconds_per_seed
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
@@ -144,8 +144,7 @@ class TrialQueue(JobQueue[Search]):
                 begun = [*busy, *waiting][:1]
                 seeds = len(self.splits) - sum(len(trial.seeds) for trial in begun)
                 needed = seeds * (seconds_per_seed(begun) or seconds_per_seed(trials) or 0)
-                used = sum(seed.get("seconds", 0) for trial in trials for seed in trial.seeds)
-                claims[family] = Claim(needed > self.seconds_left, len(busy), used, can_start)
+                claims[family] = Claim(needed > self.seconds_left, len(busy), charged_seconds(trials), can_start)
         return claims
 
     def _by_claim(self) -> list[str]:

@@ -199,6 +199,11 @@ def test_time_goes_to_a_trial_that_can_still_end(launch, monkeypatch):
     assert ended(search) == {"mi-delight": 1}
 
 
+def test_a_slow_family_gets_more_than_its_share_for_its_first_trial(launch, monkeypatch):
+    search, _, _ = simulate(launch, monkeypatch, {"shine": 15, "mi-delight": 4, "propagate": 4}, 1, 300)
+    assert len(ended(search)) == 3
+
+
 def test_with_time_enough_the_trials_are_shared_as_without_a_clock(launch, monkeypatch):
     search, _, _ = simulate(launch, monkeypatch, {"shine": 20, "propagate": 1}, 2, 10**6, 13)
     assert sorted(ended(search).values()) == [6, 7]
