@@ -47,7 +47,8 @@ for name in ("ridge", "mi-delight", "shine"):
         settings = make_settings(name, dict(values) | ({"encoder": "none"} if fixed and name == "ridge" else fixed))
         task = Task(builder.build(settings), len(corpus.classes), split.train)
         torch.set_num_threads(1)
-        started = time.perf_counter()
+        family.validate(task, settings.model_copy(update={"max_steps": 1}), split.validation, split.second_fold)
+        started = time.perf_counter()  # after the lazy imports
         family.validate(task, settings, split.validation, split.second_fold)
         seconds.setdefault(name, []).append(time.perf_counter() - started)
 print(json.dumps(seconds))

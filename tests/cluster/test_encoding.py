@@ -135,4 +135,6 @@ def test_workers_share_the_encoding_while_trials_run_and_one_may_die(hosts, tmp_
     for name in "ab":
         theirs = vector_cache.text_vectors(str(tmp_path / name), "", texts)
         # In bfloat16 a vector depends a little on its batch, and the labelled texts have shifted the batches.
-        np.testing.assert_allclose(theirs, encode(str(tmp_path / name), texts, "texts"), atol=0.02)
+        ours = encode(str(tmp_path / name), texts, "texts")
+        np.testing.assert_allclose(theirs, ours, atol=0.02)
+        assert np.median(np.abs(theirs[1:] - ours[:-1]).max(axis=1)) > 0.04  # another text's vector would show

@@ -57,6 +57,7 @@ class _Worker:
     """An actor, and the `answer` that it owes: for a `chunk`, or else for loading its `encoder`."""
 
     actor: Any
+    slot: Slot
     encoder: str = ""
     node: str = ""
     answer: Any = None
@@ -108,12 +109,13 @@ class ClusterEncoders:
         slot = self._slot()
         wanted = min(max(1, live_runs(slot)), self._compute.max_concurrent or chunks, chunks)
         kind = ray.remote(num_cpus=slot.cpus, num_gpus=slot.gpus, scheduling_strategy="SPREAD")(_Encoder)
-        self._workers += [_Worker(kind.remote()) for _ in range(wanted - len(self._workers))]
+        lacking = wanted - sum(worker.slot == slot for worker in self._workers)
+        self._workers += [_Worker(kind.remote(), slot) for _ in range(lacking)]
 
     def _employ(self, worker: _Worker, encoding: Encoding, left: Mapping[int, Sequence[str]]) -> None:
         if worker.encoder != encoding.encoder:
             worker.encoder = encoding.encoder
-            worker.answer = worker.actor.load.remote(self._shipped(encoding.encoder), self._slot(), training_code())
+            worker.answer = worker.actor.load.remote(self._shipped(encoding.encoder), worker.slot, training_code())
             return
         # In the end a chunk goes to several, so nothing waits for a slow node, or for Ray to miss a dead one.
         takers = Counter(each.chunk for each in self._workers)

@@ -1,6 +1,5 @@
 """`--time-budget` from end to end. The clock moves only by what a stand-in encoder or family says that it took."""
 
-import time
 import zlib
 from types import SimpleNamespace
 
@@ -11,6 +10,7 @@ from graphs.views.vector_cache import text_vectors
 from tests.support import QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.experiment.config import Config
+from tuner.internals import kill_actors
 from tuner.store.searches import Search
 
 pytestmark = pytest.mark.usefixtures("without_mlflow")
@@ -131,13 +131,24 @@ def test_ctrl_c_keeps_the_vectors_so_far(encoded, monkeypatch):
 def test_a_seed_that_is_still_training_on_ray_is_ended_and_has_not_failed(cli, on_ray, tmp_path, monkeypatch):
     import ray
 
+    killed = []
+
+    def kill(trials):  # Tune by itself would wait for 15 seconds
+        trials = list(trials)
+        kill_actors(trials)
+        for trial in trials:
+            with pytest.raises(ray.exceptions.RayActorError):
+                ray.get(trial.temporary_state.ray_actor.stop.remote(), timeout=300)
+            killed.append(trial)
+
+    monkeypatch.setattr("tuner.runtime.tune_driver.kill_actors", kill)
     flag = tmp_path / "training"
     (plugin := tmp_path / "endless.py").write_text(ENDLESS.format(flag=str(flag)))
     set_clock(monkeypatch, lambda: 100.0 * flag.exists())
     data = ("--dataset", write_csv(tmp_path / "news.csv", made_up_rows(20)), "--encoder", "none", "--seeds", 2)
     families = ("--plugin", plugin, "--model", "ridge", "--model", "endless", "--max-concurrent", 1)
     ran = cli("search", *data, *families, "--time-budget", "1m", "--workdir", tmp_path, "--local", "--json")
-    assert time.time() - flag.stat().st_mtime < 14  # Tune by itself waits for 15 seconds
+    assert len(killed) == 1
     assert (ran.json["winner"], ran.json["unfinished"], ran.json["trials"]["failed"]) == ("blend", 1, 0)
     assert "lost its worker" not in ran.err
     ray.get(ray.remote(num_cpus=ray.cluster_resources()["CPU"])(lambda: 0).remote(), timeout=300)  # the slot is free
