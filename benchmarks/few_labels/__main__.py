@@ -1,6 +1,6 @@
 """Measure a contender on five draws of each set, and print the table of all that were measured so far.
 
-    python -m benchmarks.few_labels FOLDER RESULTS fit --name release --checkout ../release
+    python -m benchmarks.few_labels FOLDER RESULTS saved-fit --name release --checkout ../release
     python -m benchmarks.few_labels FOLDER RESULTS fit
 
 FOLDER holds the files that docs/datasets.md names. Each draw is kept in RESULTS as soon as it is measured, so the same
@@ -24,7 +24,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("results", type=Path)
-    parser.add_argument("contender", nargs="?", choices=["fit", "search", "screens", "large", "large-screens"])
+    parser.add_argument(
+        "contender", nargs="?", choices=["fit", "saved-fit", "search", "screens", "large", "large-screens"]
+    )
     parser.add_argument("--checkout", type=Path, default=Path(__file__).parents[2], help="the code to measure")
     parser.add_argument("--name", help="what the table calls it")
     parser.add_argument("--texts", type=int, default=5000)

@@ -7,7 +7,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tuner import api
+import pandas as pd
+
+from tuner import api, load_classifier
 
 _SEARCHES: dict[str, dict[str, Any]] = {
     "search": {},
@@ -24,6 +26,8 @@ def measure(contender: str, dataset: str) -> dict[str, Any]:
         summary = api.fit(dataset, class_names=False)
         found = {"estimate": summary["estimate"]["accuracy"], "members": summary["members"]}
         return found | {"accuracy": summary["test"]["accuracy"]["mean"], "seconds": time.perf_counter() - started}
+    if contender == "saved-fit":
+        return _saved_fit(dataset)
     with tempfile.TemporaryDirectory() as workdir:
         summary = api.search(dataset, class_names=False, workdir=workdir, local=True, **_SEARCHES[contender])
         seconds = time.perf_counter() - started
@@ -35,6 +39,21 @@ def measure(contender: str, dataset: str) -> dict[str, Any]:
         "against_fit": summary.get("against_fit"),
         "members": best["members"],
     }
+
+
+def _saved_fit(dataset: str) -> dict[str, Any]:
+    """Also for a checkout whose `fit` knows no split column: the test labels are blank, and the saved one predicts."""
+    rows = pd.read_csv(dataset, dtype=str, keep_default_na=False)
+    test = rows[rows["split"] == "test"]
+    with tempfile.TemporaryDirectory() as folder:
+        rows.assign(label=rows["label"].where(rows["split"] == "train", ""))[["text", "label"]].to_csv(
+            f"{folder}/rows.csv", index=False
+        )
+        summary = api.fit(f"{folder}/rows.csv", class_names=False, save=f"{folder}/saved")
+        classifier = load_classifier(f"{folder}/saved")
+        probabilities = classifier.predict_proba(test["text"])
+    right = classifier.classes_[probabilities.argmax(axis=1)] == test["label"]
+    return {"accuracy": right.mean(), "confidence": probabilities.max(axis=1).mean(), "seconds": summary["seconds"]}
 
 
 def _refitted_accuracy(config: Path, workdir: str) -> float:

@@ -65,8 +65,13 @@ def _predict(name: str, folder: Path, seed: int, encoder: Encoder, path: Path) -
         fit = member.left_out(task)
         left_out.append(fit.cross_fitted)
         answers.append(member.family.predict(task, member.settings, fit.weights, scored))
-    arrays = {"left_out": np.float32(left_out), "scored": np.float32(answers)}
-    np.savez(path.with_suffix(".part.npz"), train_labels=labels[train], scored_labels=labels[scored], **arrays)
+    np.savez(
+        path.with_suffix(".part.npz"),
+        left_out=np.array(left_out, np.float32),
+        train_labels=labels[train],
+        scored=np.array(answers, np.float32),
+        scored_labels=labels[scored],
+    )
     path.with_suffix(".part.npz").rename(path)
 
 

@@ -35,6 +35,7 @@ class LayerView(EncoderView):
 
     name = "encoder-layer"
     parameters = LayerParameters
+    tells_novelty = False
     params: LayerParameters
     mean: Vectors
     deviation: Vectors

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from scipy.sparse import csr_array
 
 from graphs.algebra.pooling import inverse_document_frequency
 from graphs.algebra.vectors import Vectors, unit_rows
+from graphs.text.scripts import corpus_scripts, is_written_in
 from graphs.views.vector import VectorView
 from graphs.views.view import Parameters
 
@@ -31,18 +33,28 @@ class NgramView(VectorView[NgramParameters]):
     """TF-IDF, summed into buckets with random signs, which keeps cosines (Weinberger et al., 2009).
 
     Attributes:
-        idf: For each kind of n-gram and each hash. It is 0 for what the corpus lacks. [kinds, hashes]
+        idf: For each kind of n-gram and each hash. [kinds, hashes]
+            It is 0 for what only one text holds, so that no saved vector gives away a name or a number.
+        scripts: Those of the corpus.
     """
 
     name = "hashed-ngrams"
     parameters = NgramParameters
     revision = "1"
-    knows_any_text = True
+    tells_novelty = False
     idf: Any
+    scripts: NDArray[np.str_]
 
     def fit(self, texts: Sequence[str]) -> None:
-        counts = [_counts(texts, kind) for kind in _KINDS]
-        self.idf = csr_array(np.stack([inverse_document_frequency(each) * (each.sum(axis=0) > 0) for each in counts]))
+        counts = [_counts(sorted(set(texts)), kind) for kind in _KINDS]
+        self.idf = csr_array(
+            np.stack([inverse_document_frequency(each) * (each.sign().sum(axis=0) > 1) for each in counts])
+        )
+        self.scripts = np.array(corpus_scripts(texts), np.str_)
+
+    def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        scripts = set(self.scripts.tolist())
+        return np.array([is_written_in(text, scripts) for text in texts], bool)
 
     def transform(self, texts: Sequence[str]) -> Vectors:
         buckets = self.params.ngram_buckets

@@ -96,6 +96,7 @@ class View(ABC, Generic[P]):
         derives_from: The name of another of the config's views, which it then has as `source`.
         training_only: Whether it has no `reader`, so that no classifier keeps it.
         knows_any_text: Whether it makes something of any text at all, so that its `known` says little.
+        tells_novelty: Whether its vectors follow the topic. Others tell novel texts only where no view does.
     """
 
     name: ClassVar[str]
@@ -104,6 +105,7 @@ class View(ABC, Generic[P]):
     derives_from: ClassVar[str | None] = None
     training_only = False
     knows_any_text = False
+    tells_novelty = True
     source: Any = None
 
     def __init__(self, params: P) -> None:

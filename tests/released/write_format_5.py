@@ -16,7 +16,11 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         encoder = tiny_encoder(Path(scratch, "tiny"), layers=2)
         api.fit(
-            str(write_csv(Path(scratch, "rows.csv"), rows[:195])), encoder=encoder, class_names=False, save="probed"
+            str(write_csv(Path(scratch, "rows.csv"), rows[:195])),
+            encoder=encoder,
+            class_names=False,
+            params={"ngram_buckets": 128},
+            save="probed",
         )
     texts = [text for text, _ in rows[195:]]
     answers = tuner.load_classifier("probed").predict_proba(texts).tolist()

@@ -48,7 +48,8 @@ def assemble(
     labelled: dict[str, Any] = {"digests": np.unique(copy_digests([corpus.texts[row] for row in rows]))}
     distinct = corpus.distinct(rows)
     # Whole-text vectors tell novel texts best. Failing those, any view with vectors will do.
-    telling = [member.views[TEXT] for member in members if TEXT in member.views] or views
+    text_views = [member.views[TEXT] for member in members if TEXT in member.views]
+    telling = [key for key in text_views if views[key].tells_novelty] or text_views or views
     vectors = {key: views[key].row_vectors(distinct) for key in telling if len(distinct) >= FEWEST_FOR_NOVELTY}
     vectors = {key: views[key].uncentred(each) for key, each in vectors.items() if each.size}
     if vectors:

@@ -58,7 +58,7 @@ class Evidence:
     def allows(self, candidate: Member) -> bool:
         """Whether a candidate may join a blend that has others to choose from."""
         is_small = self.texts_per_class < _FEWEST_TO_SMOOTH and len(set(self.texts[self.judged])) < _MANY_LABELS
-        return not (is_small and candidate.family.screens and getattr(candidate.settings, "text_smoothing", 0))
+        return not (is_small and candidate.family.screens and dict(candidate.settings).get("text_smoothing"))
 
 
 @dataclass(frozen=True)

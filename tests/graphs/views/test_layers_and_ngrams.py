@@ -52,13 +52,11 @@ def test_an_encoder_without_layers_is_not_probed_and_is_refused_if_asked_for(tmp
             ArtifactBuilder(TEXTS).build(settings)
 
 
-def test_ngrams_know_a_misspelt_word_keep_no_word_and_make_nothing_of_an_unknown_one():
-    view = (
-        ArtifactBuilder(["refund", "delivery", "password"])
-        .build(make_settings("ridge", {"text_vectors": "hashed-ngrams"}))
-        .text
-    )
-    new = view.reader()(["refnud", "delivry", "pasword", "xq"])
-    assert (new.vectors[:3] @ view.vectors.T).argmax(axis=1).tolist() == [0, 1, 2]
+def test_ngrams_know_a_misspelt_word_but_not_what_one_text_alone_holds():
+    texts = [f"{word}{end}" for end in ("", "s") for word in ("refund", "delivery", "password")] + ["refund xqzj"]
+    view = ArtifactBuilder(texts).build(make_settings("ridge", {"text_vectors": "hashed-ngrams"})).text
+    new = view.reader()(["refnud", "delivry", "pasword", "xqzj"])
+    assert (new.vectors[:3] @ view.vectors[:3].T).argmax(axis=1).tolist() == [0, 1, 2]
     assert new.known.tolist() == [True, True, True, False]
-    assert not view.terms and all(array.dtype.kind in "fi" for array in view.arrays().values())
+    np.testing.assert_allclose(view.vectors[-1], view.vectors[0], atol=1e-6)
+    assert view.can_read(["refund?", "東京?"]).tolist() == [True, False]
