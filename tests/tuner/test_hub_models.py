@@ -269,3 +269,15 @@ def test_fit_and_the_estimator_bundle_too(hub, cli, news, tmp_path):
 def test_bundling_needs_a_folder(news):
     with pytest.raises(InputError, match="Add --save"):
         api.fit(news, bundle_encoders=True)
+
+
+@pytest.mark.usefixtures("without_mlflow")
+def test_a_search_says_that_it_does_without_a_larger_encoder_that_the_hub_lacks(hub, news, tmp_path, capsys):
+    space = tmp_path / "space.yaml"
+    space.write_text(f"encoders: [{{name: {NAME}}}]\nlarger: [{{name: owner/gone}}]\nblend: true\nridge: default\n")
+    for trials in (1, 2):  # and it resumes
+        assert (
+            api.search(news, space=str(space), trials=trials, seeds=2, workdir=tmp_path / "runs")["winner"] == "blend"
+        )
+    assert capsys.readouterr().err.count("does without owner/gone") == 1
+    assert Search(tmp_path / "runs" / "news").header.strategy.larger == []

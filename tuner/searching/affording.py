@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from graphs.resources.pretrained import is_on_this_machine
+from graphs.resources.pretrained import is_on_this_machine, load_encoder
+from graphs.support import MissingResourceError, first_line, say
 from graphs.views.long_texts import size
 from tuner.experiment.strategy import Encoder
 
-__all__ = ["LARGER_BYTES_PER_SECOND", "affordable"]
+__all__ = ["LARGER_BYTES_PER_SECOND", "affordable", "can_be_had"]
 
 LARGER_BYTES_PER_SECOND = 1200  # through a base-size encoder, on one core of a server
 _GPU_IN_CORES = 100
@@ -24,3 +25,14 @@ def affordable(
     allowed = _MOST_OF_BUDGET * seconds if seconds else _MOST_SECONDS
     at_hand = [encoder for encoder in encoders if not offline or is_on_this_machine(encoder.pinned)]
     return [encoder for count, encoder in enumerate(at_hand, 1) if count * each <= allowed]
+
+
+def can_be_had(encoder: Encoder) -> bool:
+    """Download it if need be. A search is whole without a larger encoder, so one that is out of reach stops nothing."""
+    try:
+        if not is_on_this_machine(encoder.pinned):
+            load_encoder(encoder.pinned)
+    except MissingResourceError as error:
+        say(f"This search does without {encoder.name}, which could not be fetched: {first_line(error.__cause__)}")
+        return False
+    return True

@@ -18,6 +18,7 @@ from tuner.experiment.protocol import Protocol, Splitter
 from tuner.migrations import earlier_defaults
 from tuner.runtime.plan import Plan
 from tuner.runtime.worker import Shared
+from tuner.searching.affording import can_be_had
 from tuner.searching.forecast import building_seconds
 from tuner.searching.many_classes import for_classes
 from tuner.searching.preview import FEW_LABELS, is_worth_a_preview, preview_views
@@ -157,9 +158,12 @@ class SearchPlan(Plan["Search"]):
     def resumed(self, folder: Path) -> Self:
         plan = self.as_stored(folder).on_this_machine()
         search = begun_search(folder)
-        if search and (search.header.space, search.header.strategy) != (self.space.record(), self.space.strategy):
+        if not search:
+            strategy = plan.space.strategy.with_larger(list(filter(can_be_had, plan.space.strategy.larger)))
+            return replace(plan, space=replace(plan.space, strategy=strategy))
+        if (search.header.space, search.header.strategy) != (self.space.record(), self.space.strategy):
             say(f"The search {self.name!r} keeps the space that it began with. For the present one, use --name.")
-        for difference in differences(search.header, plan._header()) if search else ():
+        for difference in differences(search.header, plan._header()):
             raise InputError(
                 f"The search {self.name!r} cannot be resumed: {difference}. Repeat its first command, or begin "
                 "a new search with another --name."
