@@ -115,6 +115,7 @@ def two_searches(module_lab, cli):
     """Two searches at once in one workdir and one empty cache, and a third driver that wants the first's."""
     lab = module_lab
     lab.env["TUNER_CACHE"] = str(lab.folder / "cache")
+    lab.write_space(word_graph=True)
     first = lab.search(3, "--max-concurrent", 1)
     second = lab.search(2, "--max-concurrent", 1, "--name", "other", "--split-seed", 1)
     worker = lab.catch_mid_trial(first)["pid"]
@@ -127,7 +128,7 @@ def two_searches(module_lab, cli):
 def test_two_searches_share_a_workdir_and_a_cache(two_searches):
     audit(two_searches.lab, 3)
     audit(two_searches.lab, 2, name="other")
-    assert two_searches.output.count("Finding each text's neighbours: done") == 1
+    assert two_searches.output.count("Building the word graph: done") == 1
 
 
 def test_a_second_driver_is_refused(two_searches):

@@ -12,12 +12,12 @@ from tuner.store.searches import Search
 SPOILING_PLUGIN = """
 from model import capture
 from model.families.ridge import RidgeFamily
+from model.family import Family
 
 class Spoiling(RidgeFamily):
     name = "spoiling"
 
-    def screen(self, texts, classes):
-        return [{}]
+    screen = Family.screen  # a screen would run in the driver
 
     def validate_many(self, *arguments):
         capture.failed_captures.append("operation not permitted when stream is capturing")
