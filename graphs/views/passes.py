@@ -31,6 +31,8 @@ _passes: ContextVar[dict[tuple[str, str], _Pass]] = ContextVar("passes")
 def one_pass(views: Iterable[View[Any]]) -> Iterator[None]:
     """For a while, whichever of these views comes first also reads the layers that the others will ask for."""
     passes: dict[tuple[str, str], _Pass] = defaultdict(_Pass)
+    for source, outer in _passes.get({}).items():
+        passes[source].layers |= outer.layers
     for view in views:
         for encoder, prompt, layer in view.layers():
             passes[encoder, prompt].layers.add(layer)

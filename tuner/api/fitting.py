@@ -14,6 +14,7 @@ from graphs.support import InputError, check_output, say, validated
 from graphs.support.access import access_scope
 from graphs.support.process import allowing_gpu
 from graphs.views.builder import ArtifactBuilder
+from graphs.views.passes import one_pass
 from model.members import Member
 from model.novelty import side_by_side
 from tuner.api.inputs import as_read, dataset_of, existing_files, read, save, with_class_names
@@ -66,9 +67,13 @@ def fit_corpus(given: Fit, dataset: Dataset, corpus: Corpus) -> tuple[Classifier
     corpus = whole.without_copies()
     candidates = _space(given, corpus, **METRIC_DEFAULTS.get(metric, {})).first_stage(corpus)
     dataset = with_class_names(dataset, corpus, given, [each.settings for each in candidates.members])
-    classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
-    if given.curve:
-        summary["curve"] = _curve(corpus, lambda part: fit_classifier(dataset, part, candidates, metric)[1], summary)
+    # The curve's fits have other labels and may keep other layers, each of which would cost a pass of its own.
+    with one_pass(view for each in candidates.probes if given.curve for view in each.settings.views().values()):
+        classifier, summary = fit_classifier(dataset, corpus, candidates, metric)
+        if given.curve:
+            summary["curve"] = _curve(
+                corpus, lambda part: fit_classifier(dataset, part, candidates, metric)[1], summary
+            )
     copies = len(whole.texts) - len(corpus.texts)
     if copies:
         say(f"{copies:,} labelled row(s) repeat another, or nearly. Each such text counts once.")

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from model.registry import find_family
 from tuner.store.searches import Trial
 
-__all__ = ["Claim", "by_gain", "charged_seconds", "in_turn", "trials_to_start"]
+__all__ = ["Claim", "by_gain", "charged_seconds", "in_turn", "pace", "trials_to_start"]
 
 _RECENT = 4  # trials
 _LEAST_GAIN = 0.003  # nats per text, over the recent trials
@@ -39,6 +40,12 @@ def charged_seconds(trials: Sequence[Trial]) -> float:
     """How long a family has trained. Its first trial counts for less, so that a slow family too comes to have one."""
     seconds = sum(seed.get("seconds", 0.0) for trial in trials for seed in trial.seeds)
     return float(seconds if any(trial.state == "complete" for trial in trials) else _FIRST_TRIAL_CHARGE * seconds)
+
+
+def pace(trials: Sequence[Trial]) -> float:
+    """The seconds that a further seed should take, or 0 while that is unknown. A first one also imports and loads."""
+    seconds = [seed.get("seconds", 0.0) for trial in trials for seed in trial.seeds[1:]]
+    return float(median(seconds)) if seconds else 0.0
 
 
 def in_turn(families: Sequence[str], spent: Sequence[Trial]) -> str | None:

@@ -17,8 +17,8 @@ from model.settings import Settings
 from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
 from tuner.searching.blend_choice import gains, update_blend
-from tuner.searching.budget import Claim, by_gain, charged_seconds, in_turn, trials_to_start
-from tuner.searching.forecast import seconds_per_seed, training_seconds, usual_seconds_per_seed
+from tuner.searching.budget import Claim, by_gain, charged_seconds, in_turn, pace, trials_to_start
+from tuner.searching.forecast import training_seconds, usual_seconds_per_seed
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.selection.space import FamilySpace
@@ -143,7 +143,7 @@ class TrialQueue(JobQueue[Search]):
             if busy or can_start:
                 begun = [*busy, *waiting][:1]
                 seeds = len(self.splits) - sum(len(trial.seeds) for trial in begun)
-                needed = seeds * (seconds_per_seed(begun) or seconds_per_seed(trials) or 0)
+                needed = seeds * (pace(begun) or pace(trials))
                 claims[family] = Claim(needed > self.seconds_left, len(busy), charged_seconds(trials), can_start)
         return claims
 

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from tuner.searching.blend_choice import gains
-from tuner.searching.budget import by_gain, trials_to_start
+from tuner.searching.budget import by_gain, pace, trials_to_start
 
 FAMILIES = ["mi-delight", "shine", "propagate"]
 
@@ -45,3 +45,10 @@ def test_each_family_is_owed_the_rest_of_its_share():
     assert trials_to_start(FAMILIES, spent(1, 0, 2), 12) == {"mi-delight": 3, "shine": 4, "propagate": 2}
     assert trials_to_start(FAMILIES, spent(1, 0, 8), 12) == {"mi-delight": 1, "shine": 2}
     assert not trials_to_start(FAMILIES, spent(4, 4, 5), 12)
+
+
+def test_a_first_seed_that_loads_an_encoder_does_not_make_its_family_too_slow():
+    def trial(*seconds):
+        return SimpleNamespace(seeds=[{"seconds": each} for each in seconds])
+
+    assert [pace([trial(26)]), pace([trial(26, 7, 6, 8)])] == [0, 7]

@@ -56,6 +56,15 @@ def test_a_layer_that_tells_the_classes_is_kept_and_costs_no_further_pass(tmp_pa
     assert encoded == texts[370:]
 
 
+def test_a_curve_encodes_no_text_twice_whichever_layers_its_fits_keep(tmp_path, encoder, encoded, cache):
+    rows = rows_by_first_word(200, labelled=90)
+    api.fit(
+        write_csv(tmp_path / "rows.csv", rows), encoder=encoder, class_names=False, curve=True, plot=tmp_path / "c.png"
+    )
+    assert sorted(encoded) == sorted(text for text, _ in rows)
+    assert all(len(list(folder.glob("*.npz"))) == 2 for folder in cache.glob("vectors-*"))
+
+
 def test_ngrams_are_kept_where_only_letters_tell_the_class(tmp_path):
     summary = api.fit(write_csv(tmp_path / "rows.csv", misspelt_rows(30)), encoder="none", class_names=False)
     assert summary["members"][0]["encoder"] == "hashed-ngrams"
