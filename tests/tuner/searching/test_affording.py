@@ -1,7 +1,7 @@
 import pytest
 
 from tuner.experiment.strategy import Encoder
-from tuner.searching.affording import affordable
+from tuner.searching.affording import affordable, can_be_had
 
 LARGER = [Encoder(name="some/base"), Encoder(name="other/base")]
 
@@ -22,3 +22,10 @@ def test_larger_encoders_join_as_far_as_time_and_hardware_allow(monkeypatch, tex
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     corpus = [f"{row:0100}" for row in range(texts)]
     assert affordable(LARGER, corpus, **{"seconds": None, "on_gpu": False, "offline": False} | means) == LARGER[:count]
+
+
+def test_the_encoder_none_needs_no_download(monkeypatch):
+    monkeypatch.setattr("graphs.resources.hub.download", lambda *name: pytest.fail(f"The hub was asked for {name}."))
+    none = Encoder(name="none")
+    assert can_be_had(none)
+    assert affordable([none], ["a text"], seconds=None, on_gpu=False, offline=True) == [none]

@@ -111,7 +111,7 @@ def test_a_search_that_gains_from_a_larger_encoder_says_so_everywhere(tmp_path, 
     space.write_text(f"encoders: [{{name: {encoder}}}]\nlarger: [{{name: none}}]\nblend: true\nridge: default\n")
     dataset = write_csv(tmp_path / "news.csv", made_up_rows(50))
     where = ("--workdir", tmp_path / "runs")
-    flags = ("--dataset", dataset, "--space", space, "--seeds", 3, "--trials", 1, "--no-class-names", *where, "--local")
+    flags = ("--dataset", dataset, "--space", space, "--seeds", 6, "--trials", 1, "--no-class-names", *where, "--local")
     lead = cli("search", *flags, "--json").json["against_fit"]
     assert 0 < lead["ci95"][0] < lead["mean"] < lead["ci95"][1]
     assert "The search has gained." in cli("status", "--name", "news", *where).out
