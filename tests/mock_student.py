@@ -4,6 +4,12 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
+from tests.support import FILLER, TOPICS, made_up_rows
+from tuner.classifying.classifier import Classifier
+from tuner.classifying.manifest import Manifest
+from tuner.classifying.student_folder import References, save_student
+from tuner.serving.network import Network
+
 SPECIAL = ["[UNK]", "[CLS]", "[SEP]"]
 
 
@@ -52,3 +58,35 @@ def summing_graph(scores, bias=0.0):
         [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9).SerializeToString()
+
+
+def topic_graph(bias=0.0):
+    """A graph and its tokenizer for `made_up_rows`: each word of a topic speaks for it, some more than others."""
+    words = [*" ".join(TOPICS.values()).split(), *FILLER.split()]
+    topics = np.array([[word in own.split() for own in TOPICS.values()] for word in [*SPECIAL, *words]])
+    strengths = 1 + np.arange(len(topics))[:, None] / 64  # their sums are exact
+    return summing_graph(topics * strengths, bias), word_tokenizer(words)
+
+
+def mock_teacher(labels=200, **manifest):
+    """It has no members, as saving a student reads only its manifest and its number of labelled texts."""
+    facts = {"classes": dict(zip(TOPICS, (50, 100, 50), strict=True)), "novelty_views": ["text"] if labels else []}
+    described = Manifest(model="ridge", params={}, members=[], temperature=1, texts=200, **facts | manifest)
+    return Classifier(described, {}, [], {"reference": np.zeros(labels)})
+
+
+def save_topic_student(folder, teacher=None, held_out=300, teacher_novelty=None, **arguments):
+    teacher = teacher or mock_teacher()
+    model, tokenizer = topic_graph(bias=-2.0 if teacher.manifest.separator else 0.0)
+    texts = [text for text, _ in made_up_rows(100, seed=1)][:held_out]
+    novelty = np.linspace(0, 1, held_out + 2)[1:-1] if teacher_novelty is None else teacher_novelty
+    usual = {
+        "model": model,
+        "tokenizer": tokenizer,
+        "student": {"name": "sums", "agreement": 0.9, "ms": 0.1, "texts_per_second": 1e4, "megabytes": 0.1},
+        "references": References(Network(model, tokenizer).run(texts), novelty),
+        "texts": texts,
+        "origin": {},
+    }
+    save_student(folder, teacher=teacher, **usual | arguments)
+    return folder

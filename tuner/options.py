@@ -220,7 +220,7 @@ class Audit(Candidates, RowsOutput, Device):
 class Applying(Tables, Device):
     """input"""
 
-    classifier: StrPath = flag("--classifier DIR", "what `fit` or `final --save` wrote", MISSING)
+    classifier: StrPath = flag("--classifier DIR", "what `fit`, `final --save` or `distill` wrote", MISSING)
     input: Any = flag("--input FILE", "a table of texts, and for `evaluate` labels (`predict`: standard input)", "-")
 
 

@@ -1,42 +1,12 @@
-"""From probabilities to the columns that `predict` adds."""
-
-import math
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+"""What a classifier can be asked, and the columns that `predict` adds."""
 
 from graphs.data.corpus import NONE_APPLIES
 from graphs.support import InputError
-from model.metrics import Probabilities
-from model.novelty import FEWEST_FOR_NOVELTY
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
+from tuner.serving.decisions import least_share, rank_names, references_needed
 
-__all__ = [
-    "Readings",
-    "answer_columns",
-    "check_abstaining",
-    "check_answers",
-    "column_names",
-    "confidences",
-    "decided_labels",
-    "label_cell",
-]
-
-
-class Readings(NamedTuple):
-    """What a classifier makes of some texts.
-
-    Attributes:
-        known: Whether a text holds anything that it knows. If not, the probabilities are the classes' shares.
-        readable: False for a text that is empty, or in a script that it cannot read.
-    """
-
-    probabilities: Probabilities
-    novelty: NDArray[np.float64]
-    known: NDArray[np.bool_]
-    readable: NDArray[np.bool_]
+__all__ = ["check_abstaining", "check_answers", "column_names", "label_cell"]
 
 
 def check_answers(asked: Answers, manifest: Manifest) -> None:
@@ -50,19 +20,21 @@ def check_answers(asked: Answers, manifest: Manifest) -> None:
         )
     if asked.min_confidence is not None and not 0 <= asked.min_confidence <= 1:
         raise InputError(f"--min-confidence cannot be {asked.min_confidence}: it should lie between 0 and 1.")
-    if asked.abstain and not manifest.novelty_views:
+    if asked.abstain and manifest.student:
+        _check_student_abstaining(asked.abstain, manifest.novelty_references)
+    elif asked.abstain and not manifest.can_abstain:
         raise InputError(
             "This classifier cannot abstain, as it has too few labels or no text vectors, or was saved by an earlier "
-            f"release. Save a new one with `shorttune fit` or `final --save`, from at least {_needed(asked.abstain):,} "
-            "labelled texts, or use --min-confidence."
+            "release. Save a new one with `shorttune fit` or `final --save`, from at least "
+            f"{references_needed(asked.abstain):,} labelled texts, or use --min-confidence."
         )
 
 
 def check_abstaining(share: float, references: int) -> None:
     """Refuse a share that cannot be kept with so few labelled texts."""
-    needed = _needed(share)
+    needed = references_needed(share)
     if references < needed:
-        least = math.ceil(1000 / (references + 1)) / 1000
+        least = least_share(references)
         raise InputError(
             f"--abstain {share:g} needs {needed:,} different labelled texts to compare with, and this classifier has "
             f"{references:,}. Label {needed - references:,} more and train again, or use --abstain {least:g} or more."
@@ -71,34 +43,9 @@ def check_abstaining(share: float, references: int) -> None:
 
 def column_names(asked: Answers) -> list[str]:
     """The names of what is added."""
-    ranks = [f"top_{rank}_{part}" for rank in range(2, (asked.top or 1) + 1) for part in ("label", "confidence")]
+    ranks = [name for rank in range(2, (asked.top or 1) + 1) for name in rank_names(rank)]
     others = {"novelty": asked.abstain, "because": asked.explain}
     return ["predicted_label", "confidence", *ranks, *filter(others.get, others)]
-
-
-def answer_columns(asked: Answers, manifest: Manifest, readings: Readings) -> dict[str, list[Any]]:
-    """The cells of each column but `because`. A refused text has None for its label, and one with several a list."""
-    classes = np.array(list(manifest.classes), dtype=object)
-    probabilities = readings.probabilities
-    columns = [confidences(probabilities, manifest).round(4)]
-    refused = ~readings.readable
-    if asked.min_confidence:  # a class's share, however large, is no confidence about this text
-        refused |= ~readings.known | (columns[0] < asked.min_confidence)
-    for ranked in np.argsort(-probabilities, axis=1, kind="stable").T[1 : asked.top or 1]:
-        columns += [classes[ranked], probabilities[np.arange(len(ranked)), ranked].round(4)]
-    if asked.abstain:
-        columns.append(readings.novelty.round(4))
-        refused |= columns[-1] > 1 - asked.abstain
-    labels = decided_labels(probabilities, manifest)
-    kept = [None if refuse else label for label, refuse in zip(labels, refused, strict=True)]
-    return dict(zip(column_names(asked), [kept, *(column.tolist() for column in columns)], strict=False))
-
-
-def decided_labels(probabilities: Probabilities, manifest: Manifest) -> list[Any]:
-    """Each text's label or, where it may have several, the list of them."""
-    classes = np.array(list(manifest.classes), dtype=object)
-    lists = [classes[marks].tolist() for marks in manifest.decide(probabilities)]
-    return lists if manifest.separator else [label for (label,) in lists]
 
 
 def label_cell(label: str | list[str] | None, manifest: Manifest) -> str | None:
@@ -106,14 +53,11 @@ def label_cell(label: str | list[str] | None, manifest: Manifest) -> str | None:
     return ((manifest.separator or "").join(label) or NONE_APPLIES) if isinstance(label, list) else label
 
 
-def confidences(probabilities: Probabilities, manifest: Manifest) -> NDArray[np.float64]:
-    """The probability of the likeliest class or, with several labels to a text, that every decision is right."""
-    if not manifest.separator:
-        return np.asarray(probabilities.max(axis=1))
-    by_class = np.where(manifest.decide(probabilities), probabilities, 1 - probabilities)
-    return np.asarray(by_class.min(axis=1) if manifest.least_sure_confidence else by_class.prod(axis=1))
-
-
-def _needed(share: float) -> int:
-    """A text like n others fits worse than them all once in n + 1 times, so no smaller share can be kept."""
-    return max(math.ceil(round(1 / share, 6)) - 1, FEWEST_FOR_NOVELTY)
+def _check_student_abstaining(share: float, references: int) -> None:
+    needed = references_needed(share)
+    if references < needed:
+        instead = f"--abstain {least_share(references):g} or more" if references else "--min-confidence"
+        raise InputError(
+            f"This student cannot abstain at {share:g}: that needs {needed:,} texts to compare with, and it has "
+            f"{references:,}. Distil again, from more texts and a teacher that can, or use {instead}."
+        )

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from graphs.data.reading.cells import clean_text
@@ -18,18 +17,20 @@ from graphs.views.passes import one_pass
 from graphs.views.view import NewTexts, Reader, View
 from model.calibration import calibrated
 from model.family import Predictor
+from model.members import Model
 from model.novelty import novelty, side_by_side
 from model.self_training import with_head
 from model.task import Task, Weights
-from tuner.classifying.answering import Readings, answer_columns, check_abstaining, check_answers
+from tuner.classifying.answering import check_abstaining, check_answers
 from tuner.classifying.explaining import telling_words
 from tuner.classifying.manifest import Manifest
 from tuner.options import Answers
+from tuner.serving.decisions import Readings, class_shares
+from tuner.serving.texts import is_visible
 
 __all__ = ["BATCH", "Classifier", "clean_texts", "text_columns_of"]
 
 BATCH = 2048
-_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]")
 Texts = Iterable[str | None]
 
 
@@ -57,7 +58,6 @@ class Classifier:
         self.weights = weights
         self.labelled = labelled
         self.head = head or {}
-        self.model = manifest.to_model()
         self.classes_: NDArray[np.object_] = np.array(list(manifest.classes), dtype=object)
 
     def __repr__(self) -> str:
@@ -65,6 +65,16 @@ class Classifier:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.manifest, self.views, self.weights, self.labelled, self.head)
+
+    @cached_property
+    def model(self) -> Model:
+        """Its members."""
+        return self.manifest.to_model()
+
+    @property
+    def novelty_references(self) -> int:
+        """With how many texts it compares a new one to tell its novelty."""
+        return len(self.labelled["reference"]) if self.manifest.novelty_views else self.manifest.novelty_references
 
     def prepared(self) -> Self:
         """Do all the work that grows with the corpus now, rather than for the first text."""
@@ -102,19 +112,23 @@ class Classifier:
         self.check(asked)
         cleaned = clean_texts(texts, self.manifest.text_column)
         readings = self._read(cleaned, with_novelty=bool(abstain))
-        columns = answer_columns(asked, self.manifest, readings)
+        columns = self.manifest.rule.answer(readings, top, abstain, min_confidence)
         if explain:
             answered = [at for at, label in enumerate(columns["predicted_label"]) if label is not None]
-            labels = self.manifest.decide(readings.probabilities[answered])
+            labels = self.manifest.rule.decide(readings.probabilities[answered])
             words = telling_words(self.predict_proba, [cleaned[at] for at in answered], labels)
             columns["because"] = list(map(dict(zip(answered, words, strict=True)).get, range(len(cleaned))))
         return columns
+
+    def readings(self, texts: Texts) -> Readings:
+        """All that its answers are made from, unrounded. The novelty says nothing unless `manifest.can_abstain`."""
+        return self._read(clean_texts(texts, self.manifest.text_column), self.manifest.can_abstain)
 
     def check(self, asked: Answers) -> None:
         """Refuse what it cannot answer."""
         check_answers(asked, self.manifest)
         if asked.abstain:
-            check_abstaining(asked.abstain, len(self.labelled["reference"]))
+            check_abstaining(asked.abstain, self.novelty_references)
 
     @cached_property
     def _readers(self) -> dict[str, Reader]:
@@ -157,12 +171,11 @@ class Classifier:
             probabilities = with_head(self.head, probabilities, np.hstack([new[key].vectors for key in text_views]))
         probabilities = calibrated(probabilities, manifest.temperature, multi_label)
         telling = [key for key, view in self.views.items() if not view.knows_any_text] or list(self.views)
-        visible = np.array([bool(_VISIBLE.search(text)) for text in texts])
+        visible = np.array([is_visible(text) for text in texts])
         can_read = {key: self.views[key].can_read(texts) & visible for key in telling}
         known = np.any([new[key].known & can_read[key] for key in telling], axis=0)
         readable = known | np.all(list(can_read.values()), axis=0)
-        counts = np.array(list(manifest.classes.values())) + (not any(manifest.classes.values()))
-        probabilities[~known] = counts / counts.sum()
+        probabilities[~known] = class_shares(manifest.classes.values())
         novel = np.where(known, self._novelty(texts, new) if with_novelty else 0.0, 1.0)
         return Readings(probabilities, novel, known, readable)
 

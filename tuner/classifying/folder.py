@@ -1,6 +1,8 @@
 """A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from tuner.classifying.classifier import Classifier
 from tuner.classifying.manifest import MANIFEST, REMEDY, check_classifier_folder, read_manifest
 from tuner.classifying.signature import mlmodel
 
-__all__ = ["load_classifier", "load_plugin", "save_classifier"]
+__all__ = ["load_classifier", "load_plugin", "replacing_classifier", "save_classifier"]
 
 _LABELLED = "labelled.safetensors"
 _HEAD = "head.safetensors"
@@ -22,9 +24,18 @@ _HEAD = "head.safetensors"
 
 def save_classifier(classifier: Classifier, folder: Path, *, bundle_encoders: bool = False) -> None:
     """Write a classifier. Whenever this is stopped, the folder holds the one that was there or the new one."""
+    if classifier.manifest.student:
+        raise InputError("A student is saved only by `shorttune distill`. Copy its folder instead.")
+    with replacing_classifier(folder) as new:
+        _write(classifier, new, bundle_encoders)
+
+
+@contextmanager
+def replacing_classifier(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, which replaces `folder` in one step unless anything but a classifier would be lost."""
     check_classifier_folder(folder)
     with atomic_folder(folder) as new:
-        _write(classifier, new, bundle_encoders)
+        yield new
         check_classifier_folder(folder)  # writing an encoder takes long enough for a file to be put there
         replaced = _describe(folder) if (folder / MANIFEST).exists() else None
     if replaced:
@@ -32,9 +43,13 @@ def save_classifier(classifier: Classifier, folder: Path, *, bundle_encoders: bo
 
 
 def load_classifier(folder: str | os.PathLike[str]) -> Classifier:
-    """Load what `shorttune fit` or `final --save` wrote. Raises a ValueError that names whatever is missing."""
+    """Load what `shorttune fit`, `final --save` or `distill` wrote. Raises a ValueError that names what is missing."""
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
+    if manifest.student:
+        from tuner.classifying.student import StudentClassifier  # only a student needs onnxruntime
+
+        return StudentClassifier.load(folder, manifest)
     for name, checksum in manifest.files.items():
         if not (folder / name).exists() or path_digest(folder / name) != checksum:
             raise InputError(f"{folder / name} is missing or damaged. {REMEDY}")
@@ -61,7 +76,7 @@ def _describe(folder: Path) -> str:
         facts.append(f"saved on {manifest.saved}")
     if accuracy := (manifest.estimate or {}).get("accuracy"):
         facts.append(f"estimated accuracy {accuracy['mean']:.1%}")
-    return f"the classifier ({', '.join(facts)})"
+    return f"the {'student' if manifest.student else 'classifier'} ({', '.join(facts)})"
 
 
 def _write(classifier: Classifier, folder: Path, bundle_encoders: bool) -> None:

@@ -6,15 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from graphs.support import InputError, check_format, check_output, digest, path_digest, validated
 from graphs.support.scratch import sweep
 from model.members import Model
-from model.metrics import Probabilities, decide
 from tuner.migrations import EARLIER_PARTS, must_be_sealed, upgrade_manifest
+from tuner.serving.decisions import DecisionRule
 from tuner.version import FORMAT
 
 __all__ = ["MANIFEST", "REMEDY", "Manifest", "check_classifier_folder", "file_marks", "is_part", "read_manifest"]
@@ -22,7 +20,8 @@ __all__ = ["MANIFEST", "REMEDY", "Manifest", "check_classifier_folder", "file_ma
 MANIFEST = "classifier.json"
 REMEDY = "Copy the folder again, or repeat the command that saved it."
 _PARTS = re.compile(r"classifier\.json|MLmodel|(member-\d+|labelled|head)\.safetensors|views|encoders")
-_LITTER = {".DS_Store", "Thumbs.db"}  # left by looking at a folder
+_LITTER = {".DS_Store", "Thumbs.db", "__pycache__"}  # left by looking at a folder, or running it
+_NEVER_EDITED = {"model.onnx", "MLmodel"}
 
 
 class SavedMember(BaseModel):
@@ -49,6 +48,8 @@ class Manifest(BaseModel):
     separator: str | None = None
     none_applies: bool = False
     novelty_views: list[str] = []
+    student: dict[str, Any] | None = None
+    novelty_references: NonNegativeInt = 0
     exact_neighbours: bool = False
     saved: str | None = None
     estimate: dict[str, Any] | None = None
@@ -56,17 +57,22 @@ class Manifest(BaseModel):
     files: dict[str, str] = {}
     origin: dict[str, Any] = {}
 
+    @property
+    def can_abstain(self) -> bool:
+        """Whether its novelty says anything."""
+        return bool(self.novelty_views or self.novelty_references)
+
+    @property
+    def rule(self) -> DecisionRule:
+        """How it turns probabilities into answers."""
+        return DecisionRule(list(self.classes), bool(self.separator), self.none_applies, self.least_sure_confidence)
+
     def to_model(self) -> Model:
         """Its members, or an error that names a plugin which is not loaded."""
         params = dict(self.params)
         if listed := params.get("members"):  # each also names its encoder, for readers
             params["members"] = [{key: each[key] for key in ("model", "weight", "params")} for each in listed]
         return Model.parse(self.model, params)
-
-    def decide(self, probabilities: Probabilities) -> NDArray[np.bool_]:
-        """The classes that it gives texts with these probabilities. [texts, classes]"""
-        decided = decide(probabilities, bool(self.separator), self.none_applies)
-        return np.asarray(decided if self.separator else decided[:, None] == np.arange(len(self.classes)))
 
     def sealed(self) -> str:
         """The file's text, with a digest of all the rest."""
@@ -106,20 +112,43 @@ def check_classifier_folder(folder: Path, others: Iterable[Path] = ()) -> None:
     for other in others:
         if other.resolve().is_relative_to(real):
             raise InputError(f"{other} cannot lie in {folder}, which is for the classifier alone. Choose another path.")
+    of_student = _student_files(real)
     for child in sorted(real.glob("*")):
-        if child.name not in _LITTER and not is_part(child):
-            raise InputError(
-                f"{folder} holds {child.name!r}, which is no part of a classifier and would be lost. "
-                "Move it, or name a new folder."
-            )
+        _check_replaceable(child, folder, of_student)
     check_output(folder, folder=True)
+
+
+def _student_files(folder: Path) -> dict[Path, str]:
+    """Each file with its digest. Names will not do here: a user may keep a Dockerfile beside any classifier."""
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        return {folder / name: checksum for name, checksum in stored["files"].items()} if stored["student"] else {}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _check_replaceable(path: Path, folder: Path, of_student: dict[Path, str]) -> None:
+    name = str(path.relative_to(folder.resolve()))
+    if path in of_student:
+        if name not in _NEVER_EDITED and path_digest(path) != of_student[path]:
+            raise InputError(f"{folder / name} was edited, and would be lost. Move it, or name a new folder.")
+    elif any(file.parent == path for file in of_student):
+        for child in sorted(path.glob("*")):
+            _check_replaceable(child, folder, of_student)
+    elif path.name not in _LITTER and not is_part(path):
+        raise InputError(
+            f"{folder} holds {name!r}, which is no part of a classifier and would be lost. "
+            "Move it, or name a new folder."
+        )
 
 
 def _read_json(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.is_file():
         problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{folder} {problem}, so it is not a classifier. Name one that `fit` or `final --save` wrote.")
+        raise InputError(
+            f"{folder} {problem}, so it is not a classifier. Name one that `fit`, `final --save` or `distill` wrote."
+        )
     try:
         stored: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:

@@ -18,7 +18,6 @@ from graphs.data.reading.labels import label_key
 from graphs.data.reading.tables import Table
 from graphs.support import InputError, say, stage
 from model.intervals import Answers, Estimate, estimate
-from tuner.classifying.answering import confidences, decided_labels
 from tuner.classifying.folder import load_classifier
 from tuner.classifying.manifest import Manifest, read_manifest
 from tuner.classifying.predicting import remembered
@@ -66,7 +65,7 @@ class TestSet:
             probabilities = classifier.predict_proba(texts)
         places = _places(list(manifest.classes), self.classes)
         marks = np.zeros_like(self.true)
-        marks[:, places] = manifest.decide(probabilities)
+        marks[:, places] = manifest.rule.decide(probabilities)
         learnt = classifier.labelled
         seen = int(np.isin(copy_digests(texts), learnt["digests"]).any(axis=0).sum()) if learnt else None
         self._note(name, places, seen, manifest)
@@ -77,8 +76,8 @@ class TestSet:
             manifest,
             marks,
             right=(marks == self.true).all(axis=1),
-            labels=decided_labels(probabilities, manifest),
-            confidences=confidences(probabilities, manifest).round(4),
+            labels=manifest.rule.labels(probabilities),
+            confidences=manifest.rule.confidences(probabilities).round(4),
             scores=estimate([answers], len(self.rows), len(self.classes)),
             in_training=seen,
         )

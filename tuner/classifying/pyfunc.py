@@ -1,11 +1,9 @@
 """The classifier as an MLflow model. Logged models name this module, so it can never move."""
 
 import os
-from importlib.metadata import version
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from graphs.support import digest, write_text
 from graphs.support.access import access_scope, limit_access
@@ -13,8 +11,10 @@ from graphs.support.scratch import temporary_folder
 from graphs.support.yaml_files import dump_yaml, read_yaml
 from model.registry import load_plugin
 from tuner.classifying.folder import load_classifier
-from tuner.classifying.manifest import MANIFEST, read_manifest
+from tuner.classifying.manifest import MANIFEST, Manifest, read_manifest
 from tuner.classifying.signature import LOADER, signature
+from tuner.classifying.standalone import LIBRARIES, PACKAGE, copy_package, pinned
+from tuner.serving.frames import answer_frame, options_in_use, texts_or_frame
 
 __all__ = ["log_classifier", "save_model"]
 
@@ -28,23 +28,31 @@ ruamel.yaml safetensors scikit-learn scipy sentence-transformers torch transform
 
 @access_scope()
 def save_model(folder: str | os.PathLike[str], path: str | os.PathLike[str], **origin: str) -> None:
-    """Write a saved classifier as an MLflow model that brings its own code, so that it needs no shorttune."""
+    """Write a saved classifier as an MLflow model that brings its own code, so that it needs no shorttune.
+
+    A student brings only what its folder runs, and needs no torch.
+    """
     import mlflow.pyfunc
     from mlflow.models import Model
 
     limit_access([Path(folder, MANIFEST)], [Path(path)])
+    manifest = read_manifest(Path(folder))
     with temporary_folder() as scratch:
-        code = [_ROOT / package for package in _PACKAGES]
-        for plugin in read_manifest(Path(folder)).to_model().plugins():
-            code.append(Path(scratch, _PLUGIN.replace("*", plugin.digest)))
-            code[-1].write_bytes(plugin.source)
+        if manifest.student:
+            code = [copy_package(Path(scratch))]
+            loader = f"{PACKAGE}.pyfunc"
+            requirements = pinned(*LIBRARIES)
+        else:
+            code = [*(_ROOT / package for package in _PACKAGES), *_copy_plugins(manifest, Path(scratch))]
+            loader = LOADER
+            requirements = pinned(*_NEEDED.split())
         mlflow.pyfunc.save_model(
             os.fspath(path),
             code_paths=list(map(str, code)),
-            loader_module=LOADER,
+            loader_module=loader,
             data_path=str(Path(folder).resolve()),
             mlflow_model=Model(**origin),
-            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _NEEDED.split()],
+            pip_requirements=requirements,
         )
     stored = read_yaml(Path(path, "MLmodel"))
     write_text(Path(path, "MLmodel"), dump_yaml(stored | {"signature": signature()}))
@@ -70,33 +78,21 @@ def log_classifier(client: Any, run_id: str, folder: Path) -> Any:
     return logged
 
 
+def _copy_plugins(manifest: Manifest, folder: Path) -> Iterator[Path]:
+    for plugin in manifest.to_model().plugins():
+        path = folder / _PLUGIN.replace("*", plugin.digest)
+        path.write_bytes(plugin.source)
+        yield path
+
+
 class _Model:
     def __init__(self, folder: str) -> None:
         self._classifier = load_classifier(folder)
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
         """The columns that `shorttune predict` adds, as a DataFrame."""
-        import pandas as pd
-
-        texts = _plain(model_input)
-        if isinstance(texts, dict):
-            texts = pd.DataFrame([texts] if all(map(pd.api.types.is_scalar, texts.values())) else texts)
-        elif isinstance(texts, list) and texts and isinstance(texts[0], dict):
-            texts = pd.DataFrame(texts)
-        asked = {name: value for name, value in (params or {}).items() if value}
-        index = texts.index if isinstance(texts, pd.DataFrame | pd.Series) else None
-        columns = self._classifier.answer(texts, **asked)
-        labels = pd.Series(columns["predicted_label"], index, object)  # or pandas would turn None into NaN
-        return pd.DataFrame(columns | {"predicted_label": labels}, index)
-
-
-def _plain(value: Any) -> Any:
-    """Lists and strings, where MLflow's server has made arrays of the request's JSON."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, np.ndarray | np.generic) and value.ndim < 2:
-        value = value.tolist()
-    return list(map(_plain, value)) if isinstance(value, list) else value
+        texts = texts_or_frame(model_input)
+        return answer_frame(self._classifier.answer(texts, **options_in_use(params)), texts)
 
 
 def _load_pyfunc(data_path: str) -> _Model:

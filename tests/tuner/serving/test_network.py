@@ -10,7 +10,8 @@ from tests.mock_student import SPECIAL, byte_tokenizer, summing_graph, word_toke
 from tuner.serving.network import Network, default_threads
 
 WORDS = list("abcdefgh")
-SCORES = np.random.default_rng(0).normal(size=(len(SPECIAL) + len(WORDS), 3))
+# Eighths add up exactly in any order, so a difference between batches is never mere rounding.
+SCORES = np.random.default_rng(0).integers(-16, 16, size=(len(SPECIAL) + len(WORDS), 3)) / 8
 WINDOW = 8
 
 
