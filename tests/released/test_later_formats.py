@@ -26,6 +26,12 @@ def stored(request, without_mlflow, tmp_path, monkeypatch):
     return request.param
 
 
+def assert_stored_answers(cli, name):
+    assert cli("predict", "--classifier", name, *ASKED, "-o", "now.jsonl").code == 0
+    then, now = (map(json.loads, Path(file).read_text().splitlines()) for file in (f"{name}.jsonl", "now.jsonl"))
+    assert list(now) == [pytest.approx(row, abs=2e-3) for row in then]
+
+
 @since(2)
 def test_each_command_gives_its_stored_answer_and_trains_nothing_again(cli, stored):
     before = trained_seeds()
@@ -77,9 +83,12 @@ def test_the_classifier_gives_its_stored_answers(stored):
 @since(3)
 @pytest.mark.parametrize("name", ["fitted", "several"])
 def test_a_classifier_of_fit_ranks_and_abstains_as_it_did(cli, stored, name):
-    assert cli("predict", "--classifier", name, *ASKED, "-o", "now.jsonl").code == 0
-    then, now = (map(json.loads, Path(file).read_text().splitlines()) for file in (f"{name}.jsonl", "now.jsonl"))
-    assert list(now) == [pytest.approx(row, abs=2e-3) for row in then]
+    assert_stored_answers(cli, name)
+
+
+@since(5)
+def test_a_student_ranks_and_abstains_as_it_did(cli, stored):
+    assert_stored_answers(cli, "student")
 
 
 @since(5)

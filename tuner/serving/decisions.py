@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 __all__ = ["DecisionRule", "Readings", "class_shares", "least_share", "rank_names", "references_needed"]
 
 _FEWEST_REFERENCES = 4
+_LEAST_SHARE = 1e-12  # the inverse of a far smaller one would overflow
 
 Probabilities = NDArray[np.float64]  # [texts, classes]
 
@@ -101,7 +102,7 @@ def class_shares(counts: Collection[int]) -> NDArray[np.float64]:
 
 def references_needed(share: float) -> int:
     """A text like n others fits worse than them all once in n + 1 times, so no smaller share can be kept."""
-    return max(math.ceil(round(1 / share, 6)) - 1, _FEWEST_REFERENCES)
+    return max(math.ceil(round(1 / max(share, _LEAST_SHARE), 6)) - 1, _FEWEST_REFERENCES)
 
 
 def least_share(references: int) -> float:
