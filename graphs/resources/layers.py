@@ -12,9 +12,9 @@ from graphs.algebra.vectors import Vectors, unit_rows
 from graphs.support import InputError
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
-__all__ = ["Layer", "Pooling", "count_layers", "read_layers", "transformer_of"]
+__all__ = ["Layer", "Pooling", "count_layers", "layer_stack", "read_layers", "transformer_of"]
 
 Pooling = Literal["mean", "first", "start"]
 _START_TOKENS = 3
@@ -41,6 +41,17 @@ def count_layers(encoder: Any) -> int:
     """How many layers of it can be read."""
     transformer = transformer_of(encoder)
     return int(getattr(transformer.config, "num_hidden_layers", 0)) if transformer else 0
+
+
+def layer_stack(transformer: Any) -> "tuple[str, nn.ModuleList] | None":
+    """The list of a transformer's layers, and where that lies."""
+    from torch import nn
+
+    count = getattr(transformer.config, "num_hidden_layers", 0) if transformer else 0
+    modules = transformer.named_modules() if count else ()
+    return next(
+        ((path, each) for path, each in modules if isinstance(each, nn.ModuleList) and len(each) == count), None
+    )
 
 
 def read_layers(

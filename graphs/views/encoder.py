@@ -23,7 +23,7 @@ from graphs.text.tokens import tokenise
 from graphs.views.cache import cached_table, stage_key
 from graphs.views.languages import language_of
 from graphs.views.long_texts import MOST_EXAMPLES, ShortTexts, longest_short, pool_long, size
-from graphs.views.passes import exact_vectors
+from graphs.views.passes import exact_vectors, is_caching
 from graphs.views.tokens import Vocabulary, VocabularyParameters, tokens_key
 from graphs.views.vector import VectorView
 from graphs.views.vector_cache import text_vectors
@@ -129,7 +129,7 @@ class EncoderView(VectorView[EncoderParameters]):
     def transform(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:
             return np.asarray(tf_idf(self._vocabulary.counts(map(tokenise, texts)), self.idf) @ self.directions)
-        return self.pooled(texts, self._exact_vectors)
+        return self.pooled(texts, self._cached_vectors if self.whole and is_caching() else self._exact_vectors)
 
     def training_vectors(self, texts: Sequence[str]) -> Vectors:
         if self.params.encoder == NONE:

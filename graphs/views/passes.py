@@ -12,7 +12,7 @@ from graphs.resources.encoding import encode_exactly, encode_layers_exactly
 from graphs.resources.layers import Layer
 from graphs.views.view import View
 
-__all__ = ["exact_vectors", "one_pass", "planned_layers"]
+__all__ = ["exact_vectors", "is_caching", "one_pass", "planned_layers", "through_the_cache"]
 
 
 @dataclass
@@ -25,6 +25,7 @@ class _Pass:
 
 
 _passes: ContextVar[dict[tuple[str, str], _Pass]] = ContextVar("passes")
+_caching: ContextVar[bool] = ContextVar("caching", default=False)
 
 
 @contextmanager
@@ -41,6 +42,21 @@ def one_pass(views: Iterable[View[Any]]) -> Iterator[None]:
         yield
     finally:
         _passes.reset(token)
+
+
+@contextmanager
+def through_the_cache() -> Iterator[None]:
+    """For a while, read new texts as those of a corpus are: quickly, a little less exactly, and into the cache."""
+    token = _caching.set(True)
+    try:
+        yield
+    finally:
+        _caching.reset(token)
+
+
+def is_caching() -> bool:
+    """Whether this is inside `through_the_cache`."""
+    return _caching.get()
 
 
 def planned_layers(encoder: str, prompt: str, layer: Layer | None) -> list[Layer]:

@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-__all__ = ["Network", "Outputs", "default_threads"]
+__all__ = ["Network", "Outputs", "default_threads", "open_session"]
 
 _OUTPUTS = ["logits", "novelty"]
 _TOKENS_PER_THREAD = 512  # in one call, so that a transformer's activations stay in the cache
@@ -40,7 +40,7 @@ class Network:
 
     def __init__(self, model: bytes | Path, tokenizer: Tokenizer, threads: int | None = None) -> None:
         self._threads = threads or default_threads()
-        self._session = _open_session(model, self._threads)
+        self._session = open_session(model, self._threads)
         self._tokenizer = tokenizer
         self._unknown = _unknown_id(tokenizer)
         self._frame = len(tokenizer.encode(""))  # the tokens that every text gets
@@ -119,7 +119,7 @@ def _container_cores() -> int | None:
         return None
 
 
-def _open_session(model: bytes | Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(model: bytes | Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it would keep a plan for every shape of batch that it meets

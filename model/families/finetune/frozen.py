@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from graphs.resources.layers import count_layers, transformer_of
+from graphs.resources.layers import layer_stack, transformer_of
 
 __all__ = ["freeze", "remember"]
 
@@ -57,7 +57,7 @@ class _Remembered(nn.Module):
 
 def freeze(encoder: Any, tuned_layers: int) -> None:
     """Of its transformer, leave only so many layers at the top to learn, and to have dropout. 0 leaves all."""
-    stack = _stack(encoder)
+    stack = layer_stack(transformer_of(encoder))
     if not (stack and 0 < tuned_layers < len(stack[1])):
         return
     transformer = transformer_of(encoder)
@@ -71,7 +71,7 @@ def freeze(encoder: Any, tuned_layers: int) -> None:
 
 def remember(encoder: Any, name: str, tuned_layers: int) -> None:
     """After `freeze`: share what the frozen layers give with this process's other copies of the encoder `name`."""
-    stack = _stack(encoder)
+    stack = layer_stack(transformer_of(encoder))
     transformer = transformer_of(encoder)
     if not (stack and 0 < tuned_layers < len(stack[1]) and transformer.config.model_type in _PLAIN):
         return
@@ -79,15 +79,6 @@ def remember(encoder: Any, name: str, tuned_layers: int) -> None:
     remembered = _Remembered(layers[:-tuned_layers], _memory(name, tuned_layers, encoder.device))
     transformer.set_submodule(path, nn.ModuleList([remembered, *layers[-tuned_layers:]]))
     encoder[0].register_forward_pre_hook(remembered.note_batch)
-
-
-def _stack(encoder: Any) -> tuple[str, nn.ModuleList] | None:
-    """The list of its transformer's layers, and where that lies."""
-    count = count_layers(encoder)
-    modules = transformer_of(encoder).named_modules() if count else ()
-    return next(
-        ((path, each) for path, each in modules if isinstance(each, nn.ModuleList) and len(each) == count), None
-    )
 
 
 @lru_cache(maxsize=1)
