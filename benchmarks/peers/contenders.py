@@ -1,15 +1,15 @@
 """Train one contender and let it predict: `python contenders.py CONTEST.json ANSWER.json`.
 
 It also runs in the peers' environment, so each function imports what it needs and the file imports nothing of ours.
+Every time is the processor's, which other work on the machine hardly changes.
 """
 
 import csv
 import json
-import math
-import signal
+import resource
+import statistics
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +17,10 @@ from typing import Any
 
 __all__ = ["Contest"]
 
-_WARM_UP_STEPS, _TIMED_STEPS = 5, 15
+_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_SINGLE_TEXTS = 50
+_PAIRS_PER_TEXT = 20  # SetFit's `num_iterations`, as in its paper
+_MOST_STEPS = 500
 
 Predict = Callable[[list[str]], Iterable[Any]]
 
@@ -28,7 +31,7 @@ class Contest:
 
     Attributes:
         tool: The name of one of this file's functions.
-        started: When its process was started. Training is to end `cap` seconds later.
+        options: That function's own.
         notes: What it adds to its answer.
     """
 
@@ -37,16 +40,8 @@ class Contest:
     labels: list[str]
     unlabelled: list[str]
     test: list[str]
-    cap: float
-    started: float
-    encoder: str = ""
-    prompt: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def seconds_left(self) -> float:
-        """Until the cap."""
-        return self.started + self.cap - time.time()
 
 
 def logistic_regression(contest: Contest) -> Predict:
@@ -54,102 +49,93 @@ def logistic_regression(contest: Contest) -> Predict:
     from sentence_transformers import SentenceTransformer
     from sklearn.linear_model import LogisticRegressionCV
 
-    encoder = SentenceTransformer(contest.encoder)
+    encoder = SentenceTransformer(_ENCODER)
 
     def encode(texts: list[str]) -> Any:
-        return encoder.encode(texts, prompt=contest.prompt, normalize_embeddings=True)
+        return encoder.encode(texts, normalize_embeddings=True)
 
     model = LogisticRegressionCV(Cs=[1, 10, 100, 1000], max_iter=1000).fit(encode(contest.texts), contest.labels)
     return lambda texts: model.predict(encode(texts))
 
 
 def setfit(contest: Contest) -> Predict:
-    """Where its epoch would pass the cap it gets the steps that fit, so its learning rate still rises and falls."""
+    """Its default epoch holds every pair of texts, which would take days on the sets with many classes."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
-    from transformers import TrainerCallback
 
-    def train(steps: int, *callbacks: Any) -> Any:
-        model = SetFitModel.from_pretrained(contest.encoder)
-        arguments = TrainingArguments(max_steps=steps, report_to="none", save_strategy="no")
-        labelled = Dataset.from_dict({"text": contest.texts, "label": contest.labels})
-        Trainer(model=model, args=arguments, train_dataset=labelled, callbacks=list(callbacks)).train()
-        return model
-
-    began, ticks, clock = time.time(), [], TrainerCallback()
-    clock.on_step_end = lambda *_, **__: ticks.append(time.time())
-    train(_WARM_UP_STEPS + _TIMED_STEPS, clock)
-    contest.started += time.time() - began  # this trial run is ours, and is not charged to SetFit
-    pace = (ticks[-1] - ticks[-1 - _TIMED_STEPS]) / _TIMED_STEPS
-    # An epoch has each pair of unlike labels once, and as many pairs of like ones.
-    unlike = math.comb(len(contest.labels), 2) - sum(math.comb(size, 2) for size in Counter(contest.labels).values())
-    whole, fitting = math.ceil(2 * unlike / TrainingArguments().embedding_batch_size), int(contest.seconds_left / pace)
-    if whole > fitting:
-        contest.notes |= {"capped": True, "steps": fitting, "default_steps": whole, "seconds_per_step": pace}
-    model = train(fitting if whole > fitting else -1)
+    epoch = 2 * _PAIRS_PER_TEXT * len(contest.texts) // TrainingArguments().embedding_batch_size
+    contest.notes["steps"] = min(epoch, _MOST_STEPS)
+    arguments = TrainingArguments(
+        num_iterations=_PAIRS_PER_TEXT, max_steps=contest.notes["steps"], report_to="none", save_strategy="no"
+    )
+    model = SetFitModel.from_pretrained(_ENCODER)
+    labelled = Dataset.from_dict({"text": contest.texts, "label": contest.labels})
+    Trainer(model=model, args=arguments, train_dataset=labelled).train()
     return lambda texts: model.predict(texts)
 
 
-def autointent(contest: Contest) -> Predict:
-    """The preset of its quick start."""
-    from autointent import Dataset, Pipeline
-    from autointent.configs import get_default_embedder_config
+def model2vec(contest: Contest) -> Predict:
+    """Its own classifier, on static vectors that it has distilled from the encoder once for all sets."""
+    from model2vec import StaticModel
+    from model2vec.distill import distill
+    from model2vec.train import StaticModelForClassification
 
-    classes = sorted(set(contest.labels))
-    pairs = zip(contest.texts, contest.labels, strict=True)
-    rows = [{"utterance": text, "label": classes.index(label)} for text, label in pairs]
-    pipeline = Pipeline.from_preset("classic-light")
-    pipeline.set_config(get_default_embedder_config(model_name=contest.encoder))
-    pipeline.set_config(pipeline.hpo_config.model_copy(update={"timeout": contest.seconds_left}))
-    pipeline.fit(Dataset.from_dict({"train": rows}))
-    contest.notes["capped"] = contest.seconds_left < 0
-    return lambda texts: [None if label is None else classes[label] for label in pipeline.predict(texts)]
+    vectors = Path(contest.options["shared"], "model2vec")
+    if not vectors.exists():
+        began = time.process_time()
+        distill(_ENCODER, device="cpu").save_pretrained(vectors)
+        contest.notes["not_charged"] = time.process_time() - began  # users download such vectors
+    model = StaticModelForClassification.from_static_model(model=StaticModel.from_pretrained(vectors))
+    model.fit(contest.texts, contest.labels, device="cpu")
+    pipeline = model.to_pipeline()
+    return lambda texts: pipeline.predict(texts, use_multiprocessing=False)
 
 
 def fit(contest: Contest) -> Predict:
     """With no flag."""
     from tuner import api, load_classifier
 
-    api.fit(_users_file(contest), save="classifier")
-    return load_classifier("classifier").predict
-
-
-def search(contest: Contest) -> Predict:
-    """With no flag and Ctrl-C at the cap, and then `final --save` on its winner."""
-    from tuner import api, load_classifier
-
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.alarm(round(contest.seconds_left))
-    try:
-        api.search(_users_file(contest), name="contest")
-    except KeyboardInterrupt:
-        contest.notes["capped"] = True
-    signal.alarm(0)
-    api.export("contest", output="best.yaml")
-    api.final("best.yaml", save="classifier")
-    return load_classifier("classifier").predict
-
-
-def _users_file(contest: Contest) -> Path:
-    with (path := Path("texts.csv")).open("w", newline="", encoding="utf-8") as file:
+    with Path("texts.csv").open("w", newline="", encoding="utf-8") as file:
         labelled = zip(contest.texts, contest.labels, strict=True)
         csv.writer(file).writerows([("text", "label"), *labelled, *((text, "") for text in contest.unlabelled)])
-    return path
+    api.fit("texts.csv", save="classifier")
+    return load_classifier("classifier").predict
+
+
+def distill(contest: Contest) -> Predict:
+    """From the classifier and the file that a `fit` has left in the folder `teacher`."""
+    from tuner import api, load_classifier
+
+    teacher = Path(contest.options["teacher"])
+    max_ms = contest.options.get("max_ms")
+    summary = api.distill(teacher / "classifier", dataset=teacher / "texts.csv", save="classifier", max_ms=max_ms)
+    contest.notes |= {key: summary[key] for key in ("students", "chosen")}
+    return load_classifier("classifier").predict
+
+
+def _seconds(predict: Predict, texts: list[str]) -> tuple[list[str], float]:
+    began = time.process_time()
+    predicted = list(map(str, predict(texts)))
+    return predicted, time.process_time() - began
 
 
 def main(asked: Path, answer: Path) -> None:
-    """Write the predictions, the seconds until there was a classifier, and those of predicting."""
+    """Write the predictions, the seconds until there was a classifier, and the speed of predicting."""
     contest = Contest(**json.loads(asked.read_text()))
-    tools = {tool.__name__: tool for tool in (logistic_regression, setfit, autointent, fit, search)}
+    tools = {tool.__name__: tool for tool in (logistic_regression, setfit, model2vec, fit, distill)}
     predict = tools[contest.tool](contest)
-    seconds = time.time() - contest.started
+    seconds = time.process_time() - contest.notes.pop("not_charged", 0)
     predict(contest.texts[:1])  # whatever it loads lazily is no part of its rate
-    began = time.perf_counter()
-    predicted = list(map(str, predict(contest.test)))
-    rate = len(predicted) / (time.perf_counter() - began)
-    answer.write_text(
-        json.dumps({"predicted": predicted, "seconds": seconds, "texts_per_second": rate} | contest.notes)
-    )
+    predicted, for_all = _seconds(predict, contest.test)
+    for_one = statistics.median(_seconds(predict, [text])[1] for text in contest.test[:_SINGLE_TEXTS])
+    measured = {
+        "predicted": predicted,
+        "seconds": seconds,
+        "texts_per_second": len(predicted) / for_all,
+        "ms": 1000 * for_one,
+        "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    }
+    answer.write_text(json.dumps(measured | contest.notes))
 
 
 if __name__ == "__main__":

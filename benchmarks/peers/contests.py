@@ -1,87 +1,89 @@
-"""Who meets whom on which labels, and how one contender is run and scored."""
+"""Who meets whom, and how one contender is run and scored."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
-import pandas as pd
-import psutil
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from benchmarks.peers import contenders
+from benchmarks.peers.draws import Draw
 from benchmarks.results.records import Record
 from graphs.support import cache_folder
-from graphs.support.process import environment
-from graphs.views.encoder import DEFAULT_ENCODER
 
-__all__ = ["CAP_SECONDS", "CONTENDERS", "LABELS_PER_CLASS", "Contender", "run"]
+__all__ = ["CONTENDERS", "Contender", "Environments", "run"]
 
-CAP_SECONDS = 240
-LABELS_PER_CLASS = {"banking77": 10, "clinc150": 10, "trec": 20, "emotion": 20}
-_POLL_SECONDS = 1
+_ROOT = Path(__file__).parents[2]
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 @dataclass(frozen=True)
 class Contender:
-    """A tool of `contenders`. A `peer` runs in the peers' environment; `unlabelled` adds the other training texts."""
+    """A tool of `contenders`, and the code that it runs on.
 
+    Attributes:
+        unlabelled: Whether it also gets the draw's unlabelled texts.
+        teacher: The contender whose classifier and cache of vectors it starts from.
+    """
+
+    title: str
     tool: str
-    encoder: str = ""
-    prompt: str = ""
-    peer: bool = False
+    code: Literal["ours", "release", "peer"] = "ours"
     unlabelled: bool = False
+    teacher: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 CONTENDERS = {
-    "`fit`": Contender("fit"),
-    "`fit`, with unlabelled texts": Contender("fit", unlabelled=True),
-    "`search`, with unlabelled texts": Contender("search", unlabelled=True),
-    "SetFit": Contender("setfit", DEFAULT_ENCODER, peer=True),
-    "AutoIntent": Contender("autointent", DEFAULT_ENCODER, peer=True),
-    "MiniLM + logistic regression": Contender("logistic_regression", DEFAULT_ENCODER),
-    "E5 + logistic regression": Contender("logistic_regression", "intfloat/e5-small-v2", "query: "),
+    "fit-unlabelled": Contender("`fit`, with unlabelled texts", "fit", unlabelled=True),
+    "distill": Contender("`distill` of that", "distill", teacher="fit-unlabelled"),
+    "distill-quickest": Contender("its quickest student", "distill", teacher="fit-unlabelled", options={"max_ms": 0.3}),
+    "fit": Contender("`fit`, labels only", "fit"),
+    "release": Contender("`fit` of format 3, with unlabelled texts", "fit", "release", unlabelled=True),
+    "setfit": Contender("SetFit", "setfit", "peer"),
+    "model2vec": Contender("Model2Vec", "model2vec", "peer"),
+    "logistic-regression": Contender("MiniLM + logistic regression", "logistic_regression"),
 }
 
 
-def run(contender: Contender, file: Path, per_class: int, peers_python: Path, cap: float = CAP_SECONDS) -> Record:
-    """In a process of its own with empty caches of vectors. Every contender gets the same draw of labels."""
-    rows = pd.read_csv(file, dtype=str, keep_default_na=False)
-    train, test = (rows[rows["split"] == part] for part in ("train", "test"))
-    labelled = train.sample(frac=1, random_state=0).groupby("label").head(per_class)
-    unlabelled = train.drop(labelled.index)["text"].tolist() if contender.unlabelled else []
-    given = labelled["text"].tolist(), labelled["label"].tolist(), unlabelled, test["text"].tolist()
-    with tempfile.TemporaryDirectory() as scratch, environment(_cold(Path(scratch))):
-        asked, answer = Path(scratch, "contest.json"), Path(scratch, "answer.json")
-        contest = contenders.Contest(contender.tool, *given, cap, time.time(), contender.encoder, contender.prompt)
-        asked.write_text(json.dumps(asdict(contest)))
-        python = peers_python.absolute() if contender.peer else sys.executable
-        peak = _peak_bytes([str(python), contenders.__file__, str(asked), str(answer)], scratch)
-        found: Record = json.loads(answer.read_text())
-    right = test["label"] == found.pop("predicted")
-    return {"right": int(right.sum()), "tested": len(right), "megabytes": peak / 2**20} | found
+@dataclass(frozen=True)
+class Environments:
+    """The peers' Python, and a folder with the source of the earlier release."""
+
+    peers_python: Path
+    release: Path
 
 
-def _cold(scratch: Path) -> dict[str, str]:
-    """Downloads stay, and whatever is computed goes."""
-    if (downloads := cache_folder() / "downloads").exists():
-        shutil.copytree(downloads, scratch / "shorttune" / "downloads")
-    return {"XDG_CACHE_HOME": str(scratch), "TUNER_CACHE": str(scratch / "shorttune"), "HF_HUB_CACHE": HF_HUB_CACHE}
-
-
-def _peak_bytes(command: list[str], folder: str) -> int:
-    """Run it. Its children count too, and pages that they share count once."""
-    peak = 0
-    with psutil.Popen(command, cwd=folder, stdout=sys.stderr) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(True))))
-            time.sleep(_POLL_SECONDS)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return peak
+def run(name: str, draw: Draw, folder: Path, environments: Environments) -> Record:
+    """Run it in a process of its own, in `folder`/`name`. Only a student finds any vectors cached."""
+    contender = CONTENDERS[name]
+    own = (folder / name).absolute()
+    shutil.rmtree(own, ignore_errors=True)
+    own.mkdir(parents=True)
+    contest = contenders.Contest(
+        contender.tool,
+        draw.labelled["text"].tolist(),
+        draw.labelled["label"].tolist(),
+        draw.unlabelled["text"].tolist() if contender.unlabelled else [],
+        draw.test["text"].tolist(),
+        contender.options | {"shared": str(own.parents[1]), "teacher": str(own.parent / (contender.teacher or ""))},
+    )
+    (own / "contest.json").write_text(json.dumps(asdict(contest)))
+    cache = own / "cache"
+    if contender.teacher:
+        shutil.copytree(own.parent / contender.teacher / "cache", cache)
+    elif (cache_folder() / "downloads").exists():
+        shutil.copytree(cache_folder() / "downloads", cache / "downloads")
+    variables = _ONE_THREAD | {"TUNER_CACHE": str(cache), "HF_HUB_CACHE": HF_HUB_CACHE}
+    variables["PYTHONPATH"] = str(environments.release.absolute() if contender.code == "release" else _ROOT)
+    python = environments.peers_python.absolute() if contender.code == "peer" else sys.executable
+    command = [str(python), contenders.__file__, "contest.json", "answer.json"]
+    subprocess.run(command, cwd=own, env=os.environ | variables, stdout=sys.stderr, check=True)
+    answer: Record = json.loads((own / "answer.json").read_text())
+    right = draw.test["label"] == answer.pop("predicted")
+    return {"right": int(right.sum()), "tested": len(right)} | answer
