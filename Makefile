@@ -39,9 +39,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.results $(ROWS)
 
 peers: $(READY)
-	test -x runs/peers/bin/python || $(PYTHON) -m venv runs/peers
-	runs/peers/bin/python -m pip install --quiet --requirement benchmarks/peers/requirements.txt
-	$(BIN)/python -m benchmarks.peers $(DATA) runs/peers/bin/python
+	$(BIN)/python -m benchmarks.peers $(if $(DATA),--data $(DATA))
 
 install: $(READY)
 

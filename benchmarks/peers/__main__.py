@@ -1,40 +1,43 @@
-"""Measure what the records of docs/peers.md lack, and rewrite its tables: `make peers DATA=FOLDER`.
+"""Measure what the peers' records lack, and rewrite the tables and plots: `make peers DATA=FOLDER`.
 
-FOLDER holds the files that docs/datasets.md names. Delete benchmarks/results/data/peers-*.json to start from nothing.
-Use a quiet Linux machine.
+FOLDER holds the files that docs/results.md names. Delete benchmarks/results/data/peers-*.json to start from nothing.
 """
 
 import argparse
 from pathlib import Path
 
 from benchmarks.measuring import processor
-from benchmarks.peers.contests import CAP_SECONDS, CONTENDERS, LABELS_PER_CLASS, run
+from benchmarks.peers.contests import CONTENDERS, run
+from benchmarks.peers.draws import LABELS_PER_CLASS, random_draw, read_rows
 from benchmarks.results import page, records
+from graphs.data.datasets import BENCHMARKS
 from graphs.support import say
-from graphs.views.requirements import fetch_resources
-from tuner.api.searching import plan_search
 from tuner.experiment.provenance import versions
-from tuner.options import Search
+
+_FOLDER = Path("runs", "contests")
 
 
 def main() -> None:
     """Each result is kept as soon as it is there."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("python", type=Path, help="that of an environment made from requirements.txt")
+    parser.add_argument("--data", type=Path, help="the folder of the public sets; needed for what has no record")
     parser.add_argument("--dataset", action="append", choices=LABELS_PER_CLASS, help="only these")
+    parser.add_argument("--contender", action="append", choices=CONTENDERS, help="only these")
     given = parser.parse_args()
-    fetch_resources(plan_search(Search(dataset="demo")).configs())  # so that no download is timed
     for dataset in given.dataset or LABELS_PER_CLASS:
-        file, per_class = given.folder / f"{dataset}.csv", LABELS_PER_CLASS[dataset]
-        setting = {"processor": processor(), "versions": versions(), "cap_seconds": CAP_SECONDS, "results": {}}
-        record: records.Record = records.read(name := f"peers-{dataset}") or setting
-        for title, contender in CONTENDERS.items():
-            if title not in record["results"]:
-                say(f"Measuring {title} on {dataset}")
-                record["results"][title] = run(contender, file, per_class, given.python)
-                records.write(name, record)
+        for contender in given.contender or CONTENDERS:
+            if contender not in (records.read(f"peers-{dataset}") or {}):
+                if not given.data:
+                    raise SystemExit(f"{contender} has no record on {dataset}. Give DATA=FOLDER to measure it.")
+                _measure(contender, dataset, given.data)
     page.rewrite()
+
+
+def _measure(contender: str, dataset: str, data: Path) -> None:
+    say(f"Measuring {contender} on {dataset}")
+    draw = random_draw(read_rows(dataset, data), LABELS_PER_CLASS[dataset], is_benchmark=dataset in BENCHMARKS)
+    result = run(contender, draw, _FOLDER / dataset)
+    records.add(f"peers-{dataset}", {"processor": processor(), "versions": versions(), contender: result})
 
 
 if __name__ == "__main__":

@@ -13,12 +13,12 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from benchmarks.peers import contenders
 from benchmarks.peers.draws import Draw
+from benchmarks.peers.environments import ROOT, peers_python, release_source
 from benchmarks.results.records import Record
 from graphs.support import cache_folder
 
-__all__ = ["CONTENDERS", "Contender", "Environments", "run"]
+__all__ = ["CONTENDERS", "Contender", "run"]
 
-_ROOT = Path(__file__).parents[2]
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
@@ -51,15 +51,7 @@ CONTENDERS = {
 }
 
 
-@dataclass(frozen=True)
-class Environments:
-    """The peers' Python, and a folder with the source of the earlier release."""
-
-    peers_python: Path
-    release: Path
-
-
-def run(name: str, draw: Draw, folder: Path, environments: Environments) -> Record:
+def run(name: str, draw: Draw, folder: Path) -> Record:
     """Run it in a process of its own, in `folder`/`name`. Only a student finds any vectors cached."""
     contender = CONTENDERS[name]
     own = (folder / name).absolute()
@@ -80,8 +72,8 @@ def run(name: str, draw: Draw, folder: Path, environments: Environments) -> Reco
     elif (cache_folder() / "downloads").exists():
         shutil.copytree(cache_folder() / "downloads", cache / "downloads")
     variables = _ONE_THREAD | {"TUNER_CACHE": str(cache), "HF_HUB_CACHE": HF_HUB_CACHE}
-    variables["PYTHONPATH"] = str(environments.release.absolute() if contender.code == "release" else _ROOT)
-    python = environments.peers_python.absolute() if contender.code == "peer" else sys.executable
+    variables["PYTHONPATH"] = str(release_source() if contender.code == "release" else ROOT)
+    python = peers_python() if contender.code == "peer" else sys.executable
     command = [str(python), contenders.__file__, "contest.json", "answer.json"]
     subprocess.run(command, cwd=own, env=os.environ | variables, stdout=sys.stderr, check=True)
     answer: Record = json.loads((own / "answer.json").read_text())

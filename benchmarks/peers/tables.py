@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks.peers.contests import CONTENDERS, LABELS_PER_CLASS
+from benchmarks.peers.contests import CONTENDERS
+from benchmarks.peers.draws import LABELS_PER_CLASS
 from benchmarks.results import records
 from benchmarks.results.records import Record
 

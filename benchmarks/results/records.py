@@ -6,7 +6,7 @@ from typing import Any
 
 from graphs.support import check_format, write_text
 
-__all__ = ["Record", "read", "write"]
+__all__ = ["Record", "add", "read", "write"]
 
 Record = dict[str, Any]
 
@@ -22,6 +22,11 @@ def read(name: str) -> Record | None:
     record: Record = json.loads(path.read_text())
     check_format(record, _FORMAT, path)
     return record
+
+
+def add(name: str, entries: Record) -> None:
+    """Keep these entries beside those that the record has."""
+    write(name, (read(name) or {}) | entries)
 
 
 def write(name: str, record: Record) -> None:
