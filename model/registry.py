@@ -26,6 +26,7 @@ __all__ = [
     "find_family",
     "load_plugin",
     "loaded_families",
+    "loaded_plugins",
     "make_settings",
     "plugins_of",
     "with_symbol",
@@ -166,6 +167,11 @@ def plugins_of(families: Iterable[str], configs: Iterable[Settings] = ()) -> lis
     """The files that another process must load to know these families, and the views of these configs."""
     names = [*families, *(kind.name for config in configs for kind in config.view_kinds.values())]
     return list(dict.fromkeys(_plugins[name] for name in names if name in _plugins))
+
+
+def loaded_plugins() -> list[Plugin]:
+    """The files of all families and views from outside that this process knows."""
+    return list(dict.fromkeys(_plugins.values()))
 
 
 def with_symbol(family: str, parameter: str) -> str:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ __all__ = [
     "kill_actors",
     "move_mlflow_files",
     "ray_on_loopback",
+    "stop_datasets",
 ]
 
 _LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
@@ -51,6 +53,18 @@ def kill_actors(trials: Iterable[Any]) -> None:
     for trial in trials:
         if trial.temporary_state.ray_actor:
             ray.kill(trial.temporary_state.ray_actor)
+
+
+def stop_datasets(name: str) -> None:
+    """Cancel the tasks of Ray Data's datasets of this name, which other threads are reading.
+
+    A dataset learns of its executor only with its first block, and without a node that never comes.
+    """
+    from ray.data._internal.execution.streaming_executor import StreamingExecutor
+
+    for thread in threading.enumerate():
+        if isinstance(thread, StreamingExecutor) and name in thread.name:
+            thread.shutdown(force=False)
 
 
 def move_mlflow_files(database: Path, address: str) -> None:

@@ -235,6 +235,8 @@ class Evaluate(Applying):
 class Predict(Applying, Answers, RowsOutput):
     """Label new texts with a saved classifier."""
 
+    address: str | None = flag("--address HOST:PORT", "label on a running Ray cluster (this machine's cores)")
+
 
 class Prepare(Candidates, Splits, Workdir):
     """Build or reuse a dataset's graphs, and print their statistics."""

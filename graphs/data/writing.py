@@ -16,6 +16,7 @@ from typing import Any, TextIO
 
 from graphs.data.reading.cells import as_written, is_null, mend_surrogates
 from graphs.data.reading.grids import Row
+from graphs.data.writing_parquet import write_parquet
 from graphs.support import InputError, say, unknown_name
 from graphs.support.outputs import output_path
 from graphs.support.scratch import temporary_folder
@@ -68,13 +69,17 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Row], delimit
     def inert(cell: object) -> str:
         """A leading apostrophe is the only way for CSV to tell a spreadsheet that a cell is text."""
         nonlocal marked
-        text = _string(cell)
+        text = str(cell) if type(cell) is float and cell == cell else _string(cell)
         if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
             marked += 1
             return f"'{text}"
         return text
 
-    csv.writer(file, delimiter=delimiter).writerows(map(inert, row) for row in chain([columns], rows))
+    # Most cells are plainly harmless, and a call for each would take longer than a quick classifier does.
+    csv.writer(file, delimiter=delimiter).writerows(
+        [cell if type(cell) is str and cell.isascii() and cell[:1].isalnum() else inert(cell) for cell in row]
+        for row in chain([columns], rows)
+    )
     if marked:
         say(
             f"{marked:,} cell(s) got a leading apostrophe, so that a spreadsheet does not run them as formulas. "
@@ -86,10 +91,11 @@ def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines
     def plain(cell: Any) -> Any:
         return cell.tolist() if hasattr(cell, "tolist") else as_written(cell)
 
+    encode = json.JSONEncoder(ensure_ascii=False, default=plain).encode
     file.write("" if lines else "[\n")
     for number, row in enumerate(rows):
-        record = {name: None if is_null(cell) else cell for name, cell in zip(columns, row, strict=True)}
-        text = mend_surrogates(json.dumps(record, ensure_ascii=False, default=plain))
+        cells = [cell if type(cell) is str or not is_null(cell) else None for cell in row]
+        text = mend_surrogates(encode(dict(zip(columns, cells, strict=True))))
         if lines:
             file.write(f"{text}\n")
         else:
@@ -99,22 +105,6 @@ def _write_json(file: TextIO, columns: Sequence[str], rows: Iterable[Row], lines
 
 def _string(cell: object) -> str:
     return mend_surrogates(as_written(cell))
-
-
-def _write_parquet(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    def typed(cells: Sequence[Any]) -> Any:
-        try:
-            return pa.array(cells)
-        except (pa.ArrowException, OverflowError, UnicodeError):  # such as a sheet's column of numbers and words
-            return pa.array([None if cell is None else _string(cell) for cell in cells])
-
-    try:
-        pq.write_table(pa.table({name: typed(cells) for name, *cells in zip(columns, *rows, strict=True)}), file.buffer)
-    except pa.ArrowException as error:
-        raise InputError(f"Parquet cannot hold these columns ({error}). Write JSON Lines.") from None
 
 
 def _write_xlsx(file: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -168,6 +158,6 @@ _WRITERS: dict[str, Callable[[TextIO, Sequence[str], Iterable[Row]], None]] = {
     ".tsv": partial(write_csv, delimiter="\t"),
     ".jsonl": partial(_write_json, lines=True),
     ".json": _write_json,
-    ".parquet": _write_parquet,
+    ".parquet": write_parquet,
     ".xlsx": _write_xlsx,
 }

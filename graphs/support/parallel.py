@@ -1,16 +1,18 @@
-"""Spread pure-Python work on texts over the cores."""
+"""Spread pure-Python work over the cores."""
 
 import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
 
 from graphs.support.process import environment
 from graphs.support.progress import stage
 
-__all__ = ["map_texts"]
+__all__ = ["map_texts", "process_pool"]
 
 _TIMED_TEXTS = 2000
 _CHUNK_SECONDS = 2.0  # long enough to repay sending the step along
@@ -40,6 +42,31 @@ def map_texts(title: str, step: Step, texts: Sequence[list[str]]) -> list[list[s
     return results
 
 
+@contextmanager
+def process_pool(workers: int, variables: Mapping[str, str]) -> Iterator[Executor]:
+    """New processes with these environment variables, which are ended with the block. None runs the caller's script."""
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    safe_path = {"PYTHONSAFEPATH": "1"}  # a file in the user's folder must not shadow a module
+    with environment(safe_path):
+        resource_tracker.ensure_running()  # starting it unblocks signals
+        pool = ProcessPoolExecutor(
+            workers, initializer=_start_lasting_worker, initargs=(os.getpid(),), env=safe_path | dict(variables)
+        )
+    try:
+        # The workers inherit the mask, so Ctrl-C prints no traceback of one that is still starting.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            pool.submit(int)  # starts them all
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
 def _apply(step: Step, texts: Sequence[list[str]]) -> list[list[str]]:
     return [step(text) for text in texts]
 
@@ -52,3 +79,11 @@ def _start_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _start_lasting_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky would replace a worker that has grown by 300 MB, as one does by loading a model.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    _start_worker(parent)

@@ -10,11 +10,11 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-__all__ = ["NEW", "OLD", "scratch_stem", "sweep", "temporary_folder"]
+__all__ = ["NEW", "OLD", "remove_shared_folder", "scratch_stem", "shared_folder", "sweep", "temporary_folder"]
 
 NEW, OLD = ".new", ".old"  # the folder that is to replace another, and the one in which that other waits
 _PREFIX = ".shorttune-"
@@ -46,6 +46,37 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
         yield folder
 
 
+@contextmanager
+def shared_folder(name: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+    """One private folder for all the processes that give this random name. The first of them fills it.
+
+    It stays until `remove_shared_folder`, or is swept once none of them holds it.
+    """
+    from filelock import FileLock
+
+    stem = _shared_stem(name)
+    folder = stem.with_suffix(f".{name}")  # which another user cannot tell from the stem, and so cannot make first
+    sweep(stem.parent)
+    while True:
+        with stem.open("ab") as lock:
+            with suppress(OSError):
+                fcntl.flock(lock, fcntl.LOCK_SH)
+            if not os.fstat(lock.fileno()).st_nlink:  # it was swept before it could be locked
+                continue
+            with FileLock(stem.with_suffix(".lock")):
+                if not folder.exists():
+                    partial = Path(tempfile.mkdtemp(prefix=f"{stem.name}.", dir=stem.parent))
+                    fill(partial)
+                    partial.rename(folder)
+            yield folder
+            return
+
+
+def remove_shared_folder(name: str) -> None:
+    """Remove a `shared_folder`, whoever holds it."""
+    _clear(_shared_stem(name))
+
+
 def sweep(folder: Path) -> None:
     """Clear up after the processes that died while they were writing in `folder`."""
     for stem in folder.glob(_PREFIX + "?" * _ID_LENGTH):
@@ -53,6 +84,10 @@ def sweep(folder: Path) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if os.fstat(lock.fileno()).st_uid == os.geteuid():
                 _clear(stem)
+
+
+def _shared_stem(name: str) -> Path:
+    return Path(tempfile.gettempdir(), _PREFIX + name[:_ID_LENGTH])
 
 
 @contextmanager

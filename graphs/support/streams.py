@@ -21,6 +21,7 @@ from graphs.support.errors import InputError
 __all__ = ["check_size", "decode", "open_bytes", "peek"]
 
 _CHUNK = 2**20
+_SAMPLE_BYTES = 2**22  # from which a code page is guessed
 _PACKERS = {b"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, b"\xfd7zXZ": lzma}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -83,7 +84,7 @@ def decode(stream: BinaryIO, source: object, notices: list[str], given: str | No
         encoding = given
     if not _is_text(stream, encoding):
         if encoding == "utf-8" and not given:
-            encoding = _code_page(peek(stream, -1), source)
+            encoding = _code_page(stream, source)
         if not _is_text(stream, encoding):
             raise InputError(f"{source} is not text in {encoding}. Save it as UTF-8, or give its real --encoding.")
         notices.append(f"{source} is not UTF-8 and was read as {encoding}. If it looks wrong, give --encoding.")
@@ -100,14 +101,25 @@ def _is_text(stream: BinaryIO, encoding: str) -> bool:
         return False
 
 
-def _code_page(content: bytes, source: object) -> str:
+def _code_page(stream: BinaryIO, source: object) -> str:
     import chardet
 
+    telling = bytearray()  # the first lines that are not ASCII
+    lines = broken = first_broken = 0
+    stream.seek(0)
+    for number, line in enumerate(stream, 1):
+        if line.isascii():
+            continue
+        lines += 1
+        if len(telling) < _SAMPLE_BYTES:
+            telling += line
+        if "\ufffd" in line.decode(errors="replace"):
+            broken += 1
+            first_broken = first_broken or number
     # Any code page would garble the good lines of a file that is mostly UTF-8.
-    lines = {number: line for number, line in enumerate(content.split(b"\n"), 1) if not line.isascii()}
-    broken = [number for number, line in lines.items() if "\ufffd" in line.decode(errors="replace")]
-    if 0 < 2 * len(broken) <= len(lines):
-        raise InputError(f"{source}, line {broken[0]}: UTF-8 is mixed with another encoding. Save it all as UTF-8.")
+    if 0 < 2 * broken <= lines:
+        raise InputError(f"{source}, line {first_broken}: UTF-8 is mixed with another encoding. Save it all as UTF-8.")
+    content = peek(stream, _SAMPLE_BYTES) if stream.tell() <= _SAMPLE_BYTES else bytes(telling)
     in_use = chardet.EncodingEra.MODERN_WEB
     detected = chardet.detect(content, encoding_era=in_use, max_bytes=len(content), prefer_superset=True)
     return codecs.lookup(detected["encoding"] or "utf-8").name

@@ -1,5 +1,8 @@
 """The commands that use a saved classifier."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +14,11 @@ from graphs.support.access import PRIVATE, access_scope, deny, limit_access
 from graphs.support.process import allowing_gpu
 from tuner.classifying.answering import check_answers, column_names
 from tuner.classifying.checking import check_classifier
+from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import load_classifier
 from tuner.classifying.manifest import Manifest, file_marks, read_manifest
-from tuner.classifying.predicting import remembered, write_labelled
+from tuner.classifying.predicting import Answerer, remembered, write_labelled
+from tuner.classifying.spreading import LocalWorkers
 from tuner.options import Evaluate, Predict, StrPath, Tables, file_or_stream
 from tuner.store.outputs import guard_outputs
 
@@ -24,14 +29,16 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
     given = Predict(classifier=classifier, **options)
     source = file_or_stream(given.input)
     output = file_or_stream(given.output)
-    manifest = read_manifest(Path(classifier).expanduser())
+    folder = Path(classifier).expanduser()
+    manifest = read_manifest(folder)
     check_answers(given, manifest)
     with allowing_gpu(given.gpu), open_table(source, remembered(Hints(**given.given(Tables)), manifest)) as table:
         if output:
             _guard(output, source or Path("/dev/stdin"), [manifest])
             check_table_format(output, with_added(table.columns, column_names(given)))
         rows = ((row, table.text(row)) for row in table.rows)
-        counts = write_labelled(load_classifier(classifier), table.columns, rows, given, output)
+        with _answering(folder, given) as (loaded, answerer):
+            counts = write_labelled(loaded, table.columns, rows, given, output, answerer)
     for notice in (*table.notices, table.account(counts["rows"])):
         say(notice)
     if output or counts["refused"]:
@@ -62,6 +69,23 @@ def evaluate(classifier: StrPath, **options: Any) -> dict[str, Any]:
         _guard(output, source if isinstance(source, Path) else None, manifests)
     with allowing_gpu(given.gpu):
         return check_classifier(folder, source, Hints(**given.given(Tables)), against, output)
+
+
+@contextmanager
+def _answering(folder: Path, given: Predict) -> Iterator[tuple[Classifier, Answerer]]:
+    """The classifier, and what answers with it: this machine's cores, or the cluster of --address."""
+    if given.address in (None, "local"):  # Ray's own word for no cluster
+        started = time.perf_counter()
+        classifier = load_classifier(folder)
+        yield classifier, LocalWorkers(classifier, folder, time.perf_counter() - started, given, given.gpu)
+        return
+    from tuner.runtime.cluster_answers import ClusterAnswers
+    from tuner.runtime.session import ray_session
+
+    # A GPU of this machine is for the cluster's workers.
+    with ray_session(given.address, "drop --address to label on this machine"), allowing_gpu(False):
+        classifier = load_classifier(folder)
+        yield classifier, ClusterAnswers(classifier, folder, given, given.gpu)
 
 
 def _guard(output: Path, source: Path | None, manifests: list[Manifest]) -> None:

@@ -53,7 +53,8 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
             say(f"error: {message}")
         return code
     except KeyboardInterrupt:
-        say(f"\nInterrupted. Finished work is kept. To go on:\n  {command_line(name, *argv)}")
+        going_on = f" Finished work is kept. To go on:\n  {command_line(name, *argv)}"
+        say(f"\nInterrupted.{'' if name == 'predict' else going_on}")  # `predict` keeps no part of a file
         return _INTERRUPTED
     if "fail_if_worse" in arguments and answer and answer["worse"]:
         say("The classifier is worse than that of --against.")

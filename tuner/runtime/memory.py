@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from graphs.support.capacity import peak_bytes
+
 __all__ = ["begin_run", "peak_bytes"]
 
 # oneDNN keeps code for each shape of product, 1,024 by default, and some networks' shapes never repeat.
@@ -19,13 +21,3 @@ def begin_run() -> None:
         ctypes.CDLL(None).malloc_trim(0)
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")
-
-
-def peak_bytes() -> int:
-    """The process's peak resident memory, with Python, torch and the shared pages that it touched."""
-    import resource
-
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # macOS: bytes, since the process began
-    return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])

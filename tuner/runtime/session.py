@@ -35,8 +35,11 @@ KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 
 
 @contextmanager
-def ray_session(address: str | None) -> Iterator[None]:
-    """Be connected to Ray, and say where. A Ray that the caller has started is used and left running."""
+def ray_session(address: str | None, instead: str = "use --local") -> Iterator[None]:
+    """Be connected to Ray, and say where. A Ray that the caller has started is used and left running.
+
+    `instead` is what the user can do if the cluster cannot be joined.
+    """
     import ray
 
     if ray.is_initialized():
@@ -45,7 +48,7 @@ def ray_session(address: str | None) -> Iterator[None]:
         return
     try:
         if address:
-            _join(address)
+            _join(address, instead)
         else:
             _start_private()
         total = ray.cluster_resources()
@@ -134,7 +137,7 @@ def _private_home() -> Path:
     return home
 
 
-def _join(address: str) -> None:
+def _join(address: str, instead: str) -> None:
     import ray
 
     if "://" in address:
@@ -149,5 +152,5 @@ def _join(address: str) -> None:
             socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
         ray.init(address=address, log_to_driver=False)
     except (OSError, ValueError, ray.exceptions.RayError) as error:
-        remedy = "Check the address and its token, or use --local."
+        remedy = f"Check the address and its token, or {instead}."
         raise RunError(f"The Ray cluster at {address} cannot be joined: {error}\n{remedy}") from error

@@ -21,6 +21,8 @@ __all__ = [
     "choose_slot",
     "gpu_fraction",
     "live_runs",
+    "live_shapes",
+    "node_shapes",
     "require_fit",
     "runs_to_request",
     "usable_memory",
@@ -99,7 +101,7 @@ def require_fit(slot: Slot, shapes: Sequence[Shape]) -> None:
 
 def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
     """The slot to use on the connected cluster. GPUs are used if it has any, or can start any."""
-    shapes = _live_shapes() + [shape for shape, _ in _worker_groups()]
+    shapes = node_shapes()
     cpus = compute.cpus_per_trial or 1
     gpus = compute.gpus_per_trial
     with_gpus = [shape for shape in shapes if shape.get("GPU")]
@@ -120,9 +122,14 @@ def choose_slot(compute: Compute, artifact_bytes: int) -> Slot:
     return slot
 
 
+def node_shapes() -> list[Shape]:
+    """The resources of each live node, and of each kind that an autoscaler may add. An empty shape is unknown."""
+    return live_shapes() + [shape for shape, _ in _worker_groups()]
+
+
 def live_runs(slot: Slot) -> int:
     """How many runs fit on the live nodes."""
-    return sum(slot.count_in(shape) for shape in _live_shapes())
+    return sum(slot.count_in(shape) for shape in live_shapes())
 
 
 def runs_to_request(slot: Slot) -> int:
@@ -135,7 +142,8 @@ def runs_to_request(slot: Slot) -> int:
     return max(live + 1, min(2 * live, ceiling))
 
 
-def _live_shapes() -> list[Shape]:
+def live_shapes() -> list[Shape]:
+    """The resources of each live node."""
     import ray
 
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -152,7 +160,7 @@ def _worker_groups() -> list[tuple[Shape, int]]:
     else:
         groups = autoscaler_groups()
     # On-premise workers have an empty shape, which is dropped once all of them have joined.
-    all_joined = len(_live_shapes()) > sum(count for _, count in groups)
+    all_joined = len(live_shapes()) > sum(count for _, count in groups)
     return [(shape, count) for shape, count in groups if count and (shape or not all_joined)]
 
 

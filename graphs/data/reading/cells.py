@@ -70,7 +70,7 @@ def parse_literal(cell: object) -> object:
 
 def mend_surrogates(text: str) -> str:
     """Replace halves of emoji, which JSON can hold and UTF-8 cannot."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def clean_text(cell: object) -> str:

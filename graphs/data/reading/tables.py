@@ -70,6 +70,8 @@ class Table:
 
     def text(self, row: Row) -> str:
         """A row's text, cleaned as the texts of a corpus are. Each of several columns gives a line of it."""
+        if len(self.text_indices) == 1:  # the usual case, in half the time
+            return self._text_in(row, self.text_indices[0])
         return "\n".join(filter(None, (self._text_in(row, at) for at in self.text_indices)))
 
     def account(self, rows: int, *, labels: bool = False) -> str:
