@@ -1,4 +1,4 @@
-"""The settings that families share, with their defaults and valid ranges. docs/search-spaces.md explains each."""
+"""The settings that families share, with their defaults and valid ranges."""
 
 from typing import Literal
 
@@ -40,33 +40,38 @@ class Settings(ViewChoice):
 class SmoothingSettings(Settings):
     """The text view's vectors are averaged with those of their neighbours, for some rounds."""
 
-    text_neighbours: int = Field(default=15, ge=1, le=MOST_NEIGHBOURS)
-    text_smoothing: int = Field(default=2, ge=0, le=64)
+    text_neighbours: int = Field(
+        default=15, ge=1, le=MOST_NEIGHBOURS, description="Nearest texts that a vector is smoothed with"
+    )
+    text_smoothing: int = Field(default=2, ge=0, le=64, description="Rounds of smoothing")
 
 
 class NetworkSettings(SmoothingSettings):
     """What the families that are trained by gradients share."""
 
-    text_weight: float = Field(default=1.0, gt=0)
-    learning_rate: float = Field(default=1e-3, gt=0)
-    weight_decay: float = Field(default=0.0, ge=0)
-    dropout: float = Field(default=0.5, ge=0, le=0.99)
-    max_steps: int = Field(default=1000, ge=1)
-    validate_every: int = Field(default=10, ge=1)
-    patience: int = Field(default=5, ge=1)
-    mistake_weight: float = Field(default=0.0, ge=0)
-    balance: float = Field(default=0.5, ge=0, le=1)
+    text_weight: float = Field(default=1.0, gt=0, description="Length of the text view, where each graph has 1")
+    learning_rate: float = Field(default=1e-3, gt=0, description="Adam's learning rate")
+    weight_decay: float = Field(default=0.0, ge=0, description="Adam's L2 penalty")
+    dropout: float = Field(default=0.5, ge=0, le=0.99, description="Dropout rate")
+    max_steps: int = Field(default=1000, ge=1, description="Most training steps")
+    validate_every: int = Field(default=10, ge=1, description="Steps between validations")
+    patience: int = Field(default=5, ge=1, description="Validations without gain before stopping")
+    mistake_weight: float = Field(default=0.0, ge=0, description="Weight of mistakes in choosing the checkpoint")
+    balance: float = Field(default=0.5, ge=0, le=1, description="Help for rare classes, from 0 to 1")
 
-    # Approximations; 0 or false turns each off.
-    label_batch: int = Field(default=256, ge=0)
-    fast_matmul: bool = True
+    label_batch: int = Field(default=256, ge=0, description="Labelled texts in a step; 0 is exact")
+    fast_matmul: bool = Field(default=True, description="Multiply in TF32 or bfloat16; false is exact")
 
 
 class GraphModelSettings(NetworkSettings):
     """The settings of `model.nn.embedding.TextEmbedding`."""
 
     balance: float = Field(default=0.75, ge=0, le=1)  # they learn few texts by heart, so a head start does less
-    hidden_size: int = Field(default=128, ge=2, le=4096)
-    activation: Literal["relu", "none"] = "relu"
-    word_features: WordFeatures = "pretrained"
-    word_gnn: bool = True
+    hidden_size: int = Field(default=128, ge=2, le=4096, description="Width of the graph layers")
+    activation: Literal["relu", "none"] = Field(
+        default="relu", description="Between the graph layers: `relu` or `none`"
+    )
+    word_features: WordFeatures = Field(
+        default="pretrained", description="`pretrained`, `one_hot` or `one_hot_and_pretrained`"
+    )
+    word_gnn: bool = Field(default=True, description="If false, features are pooled without convolution")

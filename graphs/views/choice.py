@@ -52,7 +52,10 @@ def _is_vector_view(name: str) -> str:
 class TextVectors(Parameters):
     """Which kind of view is the text view."""
 
-    text_vectors: Annotated[str, AfterValidator(_is_vector_view)] = EncoderView.name
+    text_vectors: Annotated[str, AfterValidator(_is_vector_view)] = Field(
+        default=EncoderView.name,
+        description="The text view: `encoder`, `encoder-layer`, `hashed-ngrams` or a plugin's view",
+    )
 
 
 class ViewChoice(Parameters):
@@ -60,12 +63,12 @@ class ViewChoice(Parameters):
 
     view_kinds: ClassVar[Mapping[str, Kind]] = {}
 
-    word_graph: bool = True
-    pos_graph: bool = True
-    entity_graph: bool = True
-    text_view: bool = False
-    name_view: bool = False
-    raw_view: bool = False
+    word_graph: bool = Field(default=True, description="Use the word graph")
+    pos_graph: bool = Field(default=True, description="Use the part-of-speech graph")
+    entity_graph: bool = Field(default=True, description="Use the entity graph")
+    text_view: bool = Field(default=False, description="Use the text view")
+    name_view: bool = Field(default=False, description="Read the classes' names")
+    raw_view: bool = Field(default=False, description="Read the texts themselves")
 
     @property
     def augmented(self) -> bool:

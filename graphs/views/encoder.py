@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pydantic import Field
 
 from graphs.algebra.pooling import inverse_document_frequency, tf_idf
 from graphs.algebra.sequences import list_column
@@ -42,9 +43,11 @@ _COMMIT_LENGTH = 8
 class EncoderParameters(VocabularyParameters):
     """A sentence-transformers model. Without one, vectors are learnt from the corpus's vocabulary."""
 
-    encoder: Annotated[str, FILE] = DEFAULT_ENCODER
-    encoder_prompt: str = ""
-    encoder_revision: str = ""
+    encoder: Annotated[str, FILE] = Field(
+        default=DEFAULT_ENCODER, description="A sentence-transformers model, or `none` to learn vectors from the corpus"
+    )
+    encoder_prompt: str = Field(default="", description="Words put before each text")
+    encoder_revision: str = Field(default="", description="The encoder's commit on the hub")
 
     @property
     def pinned_encoder(self) -> str:

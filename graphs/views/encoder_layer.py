@@ -22,8 +22,10 @@ _LEAST_DEVIATION = 1e-4
 class LayerParameters(EncoderParameters):
     """`graphs.resources.layers.Layer` explains both."""
 
-    encoder_depth: float = Field(default=0.8, ge=0, le=1)
-    encoder_pooling: Pooling = "mean"
+    encoder_depth: float = Field(default=0.8, ge=0, le=1, description="How far up `encoder-layer` reads, from 0 to 1")
+    encoder_pooling: Pooling = Field(
+        default="mean", description="Tokens that `encoder-layer` reads: `mean`, `first` or `start`"
+    )
 
 
 class LayerView(EncoderView):

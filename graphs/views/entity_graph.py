@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy.sparse import csr_array
 
 from graphs.algebra.adjacency import cosine_graph
@@ -30,7 +31,9 @@ _WHAT = "entity folder"
 class EntityParameters(FeatureParameters):
     """Entities are WordNet's nouns, or those of a folder in NELL's format."""
 
-    entities: Annotated[str, FILE] = WORDNET
+    entities: Annotated[str, FILE] = Field(
+        default=WORDNET, description="`wordnet`, or a folder with NELL's `ent2ids_refined` and `entity2vec.TransE`"
+    )
 
 
 class EntityGraph(GraphView[EntityParameters]):

@@ -27,14 +27,16 @@ P = TypeVar("P", bound=TokenParameters)
 class PmiParameters(TokenParameters):
     """Nodes are joined by how often they share a window of this width."""
 
-    pmi_window: int = Field(default=5, ge=2, le=50)
+    pmi_window: int = Field(default=5, ge=2, le=50, description="Width of the co-occurrence window")
 
 
 class FeatureParameters(TokenParameters, EncoderParameters):
     """Nodes have pretrained vectors. Both of these are approximations, which 0 turns off."""
 
-    graph_neighbours: int = Field(default=16, ge=0)
-    feature_size: int = Field(default=128, ge=0)
+    graph_neighbours: int = Field(default=16, ge=0, description="Edges that a word or entity keeps; 0 is exact")
+    feature_size: int = Field(
+        default=128, ge=0, description="Principal components of word and entity vectors; 0 is exact"
+    )
 
 
 class GraphView(View[P]):

@@ -26,7 +26,7 @@ _KINDS: list[dict[str, Any]] = [
 class NgramParameters(Parameters):
     """With more buckets, fewer n-grams share one, and the vectors are larger."""
 
-    ngram_buckets: int = Field(default=2048, ge=16, le=2**14)
+    ngram_buckets: int = Field(default=2048, ge=16, le=2**14, description="Size of a vector of `hashed-ngrams`")
 
 
 class NgramView(VectorView[NgramParameters]):

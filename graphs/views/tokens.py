@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from scipy.sparse import csr_array
 
 from graphs.algebra.sequences import Sequences, list_column
@@ -52,8 +52,12 @@ class Stage:
 class TokenParameters(Parameters):
     """Whether each text has an altered copy, as contrastive losses need, and how it is made."""
 
-    augmentation: Literal["none", "wordnet", "deletion", "context"] = "none"
-    context_model: Annotated[str, FILE] = "distilbert/distilbert-base-uncased"
+    augmentation: Literal["none", "wordnet", "deletion", "context"] = Field(
+        default="none", description="How copies are altered: `wordnet`, `deletion` or `context`"
+    )
+    context_model: Annotated[str, FILE] = Field(
+        default="distilbert/distilbert-base-uncased", description="Masked language model for `augmentation: context`"
+    )
 
     def token_stages(self, corpus: Texts) -> list[Stage]:
         """The tokens of the texts, followed by those of their copies if there are any."""
@@ -73,8 +77,10 @@ class TokenParameters(Parameters):
 class VocabularyParameters(Parameters):
     """Which words count."""
 
-    min_count: PositiveInt | Literal["auto"] = "auto"
-    drop_stop_words: bool = True
+    min_count: PositiveInt | Literal["auto"] = Field(
+        default="auto", description="Least count of a word; `auto` is 1 to 5, by the corpus's size"
+    )
+    drop_stop_words: bool = Field(default=True, description="Drop English stop words")
 
     def vocabulary(self, tokens: pa.Array, texts: int) -> list[str]:
         """The words that are kept, in order."""

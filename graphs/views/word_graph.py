@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from graphs.algebra.vectors import reduce_features
 from graphs.resources.encoding import encode
 from graphs.resources.vector_files import check_word_vectors, read_word_vectors
@@ -20,7 +22,7 @@ _WHAT = "word vector file"
 class WordParameters(PmiParameters, FeatureParameters):
     """A file of `word_vectors` takes the place of the encoder."""
 
-    word_vectors: Annotated[str | None, FILE] = None
+    word_vectors: Annotated[str | None, FILE] = Field(default=None, description="A GloVe or word2vec file")
 
 
 class WordGraph(GraphView[WordParameters]):

@@ -17,12 +17,16 @@ class MiDelightSettings(GraphModelSettings):
     weight_decay: float = Field(default=1e-4, ge=0)
     # It grows overconfident while its accuracy still rises, so the Brier score alone would stop it early.
     mistake_weight: float = Field(default=2.0, ge=0)
-    temperature: float = Field(default=0.5, gt=0)
-    ccl_temperature: float | None = Field(default=None, gt=0)
-    icl_weight: float = Field(default=1.0, ge=0)
-    ccl_weight: float = Field(default=1.0, ge=0)
-    heads: Literal["hierarchical", "parallel"] = "hierarchical"
-    contrast_batch: int = Field(default=256, ge=0)
+    temperature: float = Field(default=0.5, gt=0, description="τ of the contrastive losses")
+    ccl_temperature: float | None = Field(
+        default=None, gt=0, description="The cluster loss's own τ; null shares `temperature`"
+    )
+    icl_weight: float = Field(default=1.0, ge=0, description="η, the weight of the instance loss")
+    ccl_weight: float = Field(default=1.0, ge=0, description="ζ, the weight of the cluster loss")
+    heads: Literal["hierarchical", "parallel"] = Field(
+        default="hierarchical", description="Projections for the losses: `hierarchical` or `parallel`"
+    )
+    contrast_batch: int = Field(default=256, ge=0, description="Texts contrasted in a step; 0 is exact")
 
     @model_validator(mode="after")
     def _has_negatives(self) -> Self:

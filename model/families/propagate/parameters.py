@@ -18,5 +18,5 @@ class PropagateSettings(NetworkSettings):
     learning_rate: float = Field(default=0.02, gt=0)
     weight_decay: float = Field(default=1e-4, ge=0)
     dropout: float = Field(default=0.2, ge=0, le=0.99)
-    self_training: float = Field(default=0.0, ge=0)
-    confidence: float = Field(default=0.7, ge=0, lt=1)
+    self_training: float = Field(default=0.0, ge=0, description="Weight of the loss on its own labels")
+    confidence: float = Field(default=0.7, ge=0, lt=1, description="Least probability of a label in `self_training`")

@@ -24,9 +24,9 @@ class RidgeSettings(SmoothingSettings):
 
     name_view: bool = True
     text_smoothing: int = Field(default=0, ge=0, le=64)
-    locality: float = Field(default=0.5, gt=0, le=50)  # twice the RBF kernel's gamma
-    balance: float = Field(default=0.65, ge=0, le=1)
-    debias: bool = True  # for few labels and rare classes; without it, a plain softmax of the scores
+    locality: float = Field(default=0.5, gt=0, le=50, description="Twice the RBF kernel's gamma")
+    balance: float = Field(default=0.65, ge=0, le=1, description="Help for rare classes, from 0 to 1")
+    debias: bool = Field(default=True, description="Correct for few labels and rare classes")
 
 
 class RidgeFamily(Family[RidgeSettings]):
