@@ -1,6 +1,6 @@
 # A cluster of your own Linux machines, reached over SSH. Fill in the four values in capitals.
 # From this folder:  ray up cluster.onprem.yaml  ...  ray down cluster.onprem.yaml
-# See docs/clusters.md.
+# See docs/scale.md.
 cluster_name: shorttune-onprem
 auth_mode: token
 
@@ -14,6 +14,7 @@ auth:
   ssh_private_key: SSH_KEY_FILE # no passphrase: the head gets a copy, to reach the workers
 
 # Listed one by one because Ray reads every byte under a mount, excluded or not.
+# Ray never deletes a copied file: after removing a source file here, delete ~/shorttune/source on the nodes.
 file_mounts:
   ~/shorttune/source/README.md: README.md
   ~/shorttune/source/constraints.txt: constraints.txt

@@ -1,16 +1,19 @@
 # A cluster on AWS: one small head, and up to four spot GPU workers that exist only while there is work.
 # From this folder:  ray up cluster.yaml  ...  ray down cluster.yaml
-# The head is billed until `ray down`, and its disk until you terminate it. See docs/clusters.md.
+# The head is billed until `ray down`, and its disk until you terminate it. See docs/scale.md.
 cluster_name: shorttune
 auth_mode: token
 max_workers: 4
 idle_timeout_minutes: 5
 
-# Ray's own security group admits SSH from outside, and nothing else.
+# Ray's own security group admits SSH from outside, and nothing else. Ray gives the head an IAM role with full access to
+# EC2 and S3. That role, the key pair and the security group outlive `ray down`, and cost nothing.
 provider:
   type: aws
   region: us-west-2
   # `ray down` stops the head and keeps its disk, with any results that were not pulled. Spot workers are terminated.
+  # Ray starts that head again only while its node_config and the SSH key are unchanged, so pull before you change them.
+  # To be rid of it, terminate the instance whose tag ray-cluster-name is shorttune. On-demand workers would be kept too.
   cache_stopped_nodes: true
 
 auth:
@@ -38,6 +41,7 @@ available_node_types:
       InstanceMarketOptions: {MarketType: spot}
 
 # Listed one by one because Ray reads every byte under a mount, excluded or not.
+# Ray never deletes a copied file: after removing a source file here, delete ~/shorttune/source on the nodes.
 file_mounts:
   ~/shorttune/source/README.md: README.md
   ~/shorttune/source/constraints.txt: constraints.txt

@@ -1,4 +1,4 @@
-"""Measure the figures of docs/performance.md: `make bench`, or `make bench ROWS="oracle slots"` for some.
+"""Measure the speed and memory of training and searching: `make bench`, or `make bench ROWS="oracle slots"` for some.
 
 Each section's rows are kept in runs/benchmarks, so an interrupted run goes on where it stopped.
 Naming a section measures it again. Use a quiet machine.

@@ -2,7 +2,7 @@
 
     python -m benchmarks.loop FOLDER [SECTION ...]
 
-FOLDER holds the files that docs/datasets.md names, with the columns text, label and split. Only `train` rows are read.
+FOLDER holds the files that docs/data.md names, with the columns text, label and split. Only `train` rows are read.
 No class names are used, except where a command is timed.
 """
 

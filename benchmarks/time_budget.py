@@ -1,6 +1,6 @@
 """Wall times of whole searches: `python -m benchmarks.time_budget DATA [PART ...] [--release FOLDER]`.
 
-DATA holds trec.csv and banking77.csv, as docs/datasets.md describes them. Each part's rows are kept in runs/benchmarks,
+DATA holds trec.csv and banking77.csv, as docs/data.md describes them. Each part's rows are kept in runs/benchmarks,
 so an interrupted run goes on where it stopped. Naming a part measures it again. Use a quiet machine.
 """
 

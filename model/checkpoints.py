@@ -34,7 +34,9 @@ def _text_weights(labels: NDArray[np.int64], balance: float) -> NDArray[np.float
 class Checkpoints:
     """Judges by the Brier score plus `mistake_weight` times the share of mistakes.
 
-    Each half of validation is predicted at the checkpoint that the other half prefers.
+    On few texts that score is smoother than accuracy and, unlike the log loss, is not ruled by one confident mistake.
+    Each half of validation is predicted at the checkpoint that the other half prefers, since the best of many
+    checkpoints on all of it would favour jittery configs. Only the moment of stopping depends on both halves.
 
     Attributes:
         running: Whether each seed has yet to stop or diverge. After that, nothing changes for it.

@@ -1,4 +1,4 @@
-"""What a family of models is. docs/adding-a-family.md shows how to write one. Importing this needs no torch."""
+"""What a family of models is. docs/contributing.md shows how to write one. Importing this needs no torch."""
 
 import threading
 from abc import ABC, abstractmethod

@@ -1,4 +1,9 @@
-"""95% intervals and p-values that allow for both seeds and texts. docs/protocol.md gives the method."""
+"""95% intervals and p-values that allow for both seeds and texts.
+
+The variance of a mean has two parts. That of the texts comes from random weights, which are the same in every seed
+and on both sides of a difference, and which copies share. That of the seeds is their sample variance, less what the
+first part has counted already. Student's quantile takes degrees of freedom that lean towards the number of seeds.
+"""
 
 import math
 from collections.abc import Sequence

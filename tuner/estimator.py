@@ -27,6 +27,9 @@ __all__ = ["ShortTextClassifier"]
 class ShortTextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of short texts from few labels. The arguments mean what the flags of `shorttune fit` do.
 
+    scikit-learn's cross-validation takes every value of `y` for a class. So give it the labelled texts alone, and the
+    others as `params={"unlabelled": texts}`.
+
     Attributes:
         classes_: The labels in their own type, sorted. That is the order of `predict_proba`'s columns.
         estimate_, members_: As in the JSON of `fit`.

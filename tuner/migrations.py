@@ -1,6 +1,13 @@
 """The only module that knows an earlier format. It turns what was stored into today's as it is opened.
 
-Nothing is rewritten on disk. docs/stored-formats.md says what each format changed.
+Nothing is rewritten on disk, and what was stored goes on reading texts and training as it did. Each format brought:
+
+2. Blends, screens, encoders' prompts and revisions, and class names.
+3. Checksums, the cut by texts, the reader's flags, `novelty`, and several labels to a text.
+4. Only the parameters of a family's own views, users' views, models' commits, encoders that read whole texts and
+   emoji, digests in place of words, and one folder of views for all members of a classifier.
+5. Inner layers and n-grams, what a blend learns from unlabelled texts, `against_fit`, `tuned_layers`, several text
+   columns, tools' layouts, texts to which no class applies, and students.
 """
 
 import re

@@ -268,7 +268,7 @@ class Export(Workdir):
 
 
 class Final(Scoring, Saving):
-    """Score a config on test texts over ten fresh seeds, beside two baselines."""
+    """Score a config on test texts over ten fresh seeds, beside `fit` and two baselines."""
 
     skip_default: bool = flag("--skip-default", "do not run the default config for comparison", False)
     train_on_validation: bool = flag("--train-on-validation", "train each seed again on both halves, and say so", False)
@@ -279,7 +279,7 @@ class Ablate(Scoring, TableOutput):
     """Score a config's variants, or values of one parameter, on the same final seeds."""
 
     sweep: Mapping[str, Any] | None = flag("--sweep NAME=V1,V2", "values of a parameter or of labels_per_class")
-    skip: Sequence[str] = flag("--skip VARIANT", "such as context; repeatable", ())
+    skip: Sequence[str] = flag("--skip VARIANT", "such as context or no-word-graph; repeatable", ())
     plot: StrPath | None = flag("--plot FILE", "a sweep's .png, .svg or .pdf (in its record)")
 
 

@@ -3,7 +3,7 @@
     python -m benchmarks.awkward FOLDER RESULTS --name release --checkout ../release
     python -m benchmarks.awkward FOLDER RESULTS
 
-FOLDER holds the files that docs/datasets.md names. Each case is kept in the folder RESULTS as soon as it is
+FOLDER holds the files that docs/data.md names. Each case is kept in the folder RESULTS as soon as it is
 measured, so the same command goes on where it was stopped.
 """
 

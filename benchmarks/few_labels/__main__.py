@@ -3,7 +3,7 @@
     python -m benchmarks.few_labels FOLDER RESULTS saved-fit --name release --checkout ../release
     python -m benchmarks.few_labels FOLDER RESULTS fit
 
-FOLDER holds the files that docs/datasets.md names. Each draw is kept in RESULTS as soon as it is measured, so the same
+FOLDER holds the files that docs/data.md names. Each draw is kept in RESULTS as soon as it is measured, so the same
 command goes on where it was stopped. `screens` is a search without the networks.
 """
 

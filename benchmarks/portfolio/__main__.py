@@ -2,7 +2,7 @@
 
     python -m benchmarks.portfolio FOLDER STORE
 
-FOLDER holds the files that docs/datasets.md names. Predictions are kept in STORE, so a second run trains nothing.
+FOLDER holds the files that docs/data.md names. Predictions are kept in STORE, so a second run trains nothing.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python -m benchmarks.questions FOLDER [--part PART] [--encoder ID]
 
-FOLDER holds the files that docs/datasets.md names.
+FOLDER holds the files that docs/data.md names.
 """
 
 import argparse

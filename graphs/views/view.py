@@ -1,4 +1,4 @@
-"""A view is one way of seeing a corpus. It never sees a label. docs/adding-a-view.md shows how to write one."""
+"""A view is one way of seeing a corpus. It never sees a label. docs/contributing.md shows how to write one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +29,11 @@ _NOT_ARRAYS = ("params", "source", "key", "terms")
 
 
 class Parameters(BaseModel):
-    """Each field is a parameter: a number, string or boolean with a default."""
+    """Each field is a parameter: a number, string or boolean with a default.
+
+    A config has one namespace for those of its family and of its views. Declare one that names a file as
+    `Annotated[str, FILE]`: the file's content then counts in the cache's key, and the file travels to a cluster.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
@@ -87,16 +91,20 @@ Reader = Callable[[Sequence[str]], NewTexts]
 class View(ABC, Generic[P]):
     """It builds itself from a corpus, reads new texts, and saves and loads itself.
 
-    What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are
-    all that is cached, shared with workers and saved in a classifier, where `graphs.views.hiding` hides its words.
+        What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are
+        all that is cached, shared with workers and saved in a classifier, where `graphs.views.hiding` hides its words.
+    To load a model once in each process, use a `functools.cached_property` whose name starts with an underscore.
 
-    Attributes:
-        parameters: The class of its `params`.
-        revision: Part of its key. By default it follows the file of a plugin.
-        derives_from: The name of another of the config's views, which it then has as `source`.
-        training_only: Whether it has no `reader`, so that no classifier keeps it.
-        knows_any_text: Whether it makes something of any text at all, so that its `known` says little.
-        tells_novelty: Whether its vectors follow the topic. Others tell novel texts only where no view does.
+    A family that lists the view's name in its `views` finds it in `task.artifacts.views`. Unless that family has a
+    `predictor`, the view needs `with_rows` as well as `build` and `reader`.
+
+        Attributes:
+            parameters: The class of its `params`.
+            revision: Part of its key. By default it follows the file of a plugin.
+            derives_from: The name of another of the config's views, which it then has as `source`.
+            training_only: Whether it has no `reader`, so that no classifier keeps it.
+            knows_any_text: Whether it makes something of any text at all, so that its `known` says little.
+            tells_novelty: Whether its vectors follow the topic. Others tell novel texts only where no view does.
     """
 
     name: ClassVar[str]

@@ -23,6 +23,9 @@ Random = np.random.Generator | Draws
 class Network(nn.Module, ABC, Generic[Batch]):
     """A family's network. Its constructor takes `(artifacts, settings, classes, device)`.
 
+    Only parameters and buffers are saved. To label new texts it is made again, on views with a further row for each,
+    so their shapes must not depend on the number of rows.
+
     Work on the host belongs in `batches`, which is called once for all the steps between two
     validations. `loss` is the step, and must not wait for the device.
 

@@ -10,7 +10,7 @@ from tests.support import EXAMPLE_PLUGIN, forget_plugins, made_up_rows, write_cs
 from tuner.reporting.html.page import render_report
 from tuner.store.searches import Search
 
-PAGE = (EXAMPLE_PLUGIN.parents[1] / "docs" / "adding-a-view.md").read_text()
+PAGE = (EXAMPLE_PLUGIN.parents[1] / "docs" / "contributing.md").read_text()
 VIEW = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
 NETWORK = EXAMPLE_PLUGIN.with_name("perceptron.py").read_text()
 DATA = ("--dataset", "tickets.csv", "--plugin", "mine.py", "--encoder", "none")
@@ -24,13 +24,17 @@ def _files(tmp_path, monkeypatch):
     write_csv(Path("new.csv"), [("stadium referee goal", "sport")])
 
 
-def test_the_examples_of_adding_a_view(cli):
+def test_the_example_view_is_fitted_searched_and_scored(cli):
     shutil.copytree(EXAMPLE_PLUGIN.parent, "examples")
-    Path("space.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
-    fit, predict, search = (line.split() for line in re.findall(r"^shorttune (\w+ --.*)", PAGE, re.MULTILINE))
-    assert {member["encoder"] for member in cli(*fit, "--json").json["members"]} == {"character-ngrams"}
-    assert "stadium referee goal,sport,sport" in cli(*predict).out
-    best = cli(*search, "--space", "space.yaml", "--trials", 2, "--seeds", 2, "--local", "--json").json["best"]["ridge"]
+    Path("space.yaml").write_text("ridge: {text_vectors: character-ngrams, ngram_length: [3, 4, 5]}")
+    plugin = ("--plugin", "examples/character_ngrams.py")
+    data = ("--dataset", "tickets.csv", *plugin)
+    fitted = cli("fit", *data, "--set", "text_vectors=character-ngrams", "--save", "saved", "--json").json
+    assert {member["encoder"] for member in fitted["members"]} == {"character-ngrams"}
+    labelled = cli("predict", "--classifier", "saved", *plugin, "--input", "new.csv").out
+    assert "stadium referee goal,sport,sport" in labelled
+    search = cli("search", *data, "--space", "space.yaml", "--trials", 2, "--seeds", 2, "--local", "--json").json
+    best = search["best"]["ridge"]
     assert (best["encoder"], "encoder" in best["params"]) == ("character-ngrams", False)
     final = ("--config", best["config"], "--plugin", "examples/character_ngrams.py", "--seeds", 2, "--local", "--json")
     assert list(cli("final", *final).json["baselines"]) == ["TF-IDF + SVM", "LSA + logistic regression", "fit"]

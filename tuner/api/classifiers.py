@@ -51,7 +51,11 @@ def predict(classifier: StrPath, **options: Any) -> dict[str, Any]:
 def evaluate(classifier: StrPath, **options: Any) -> dict[str, Any]:
     """Score a saved classifier on the labelled rows of a file or a DataFrame, and compare it with another.
 
-    With `against`, the answer's `worse` is what makes the command fail under --fail-if-worse.
+    The answer has `rows`, `accuracy`, `macro_f1`, `classes`, `confusions`, `coverage` (at several values of
+    --min-confidence), `in_training` and `output`, and with several labels to a text `micro_f1`.
+
+    `against` adds that classifier's scores under `against`, the `difference` of each score with its `verdict`, the
+    `flipped` texts, each class's `change`, and `worse`, which is what makes the command fail under --fail-if-worse.
     """
     given = Evaluate(classifier=classifier, **options)
     if "input" not in options:

@@ -38,7 +38,13 @@ _PLOT = "curve.png"
 
 @access_scope()
 def fit(dataset: Any, **options: Any) -> dict[str, Any]:
-    """Train a classifier on every label in moments, estimate its scores, and `save` it."""
+    """Train a classifier on every label in moments, estimate its scores, and `save` it.
+
+    The answer has `texts`, `labelled`, `classes`, `copies`, `members`, `learnt_unlabelled` and `seconds`. Its
+    `estimate` has `accuracy` and `macro_f1`, each with `mean` and `ci95`, and so has `test` if rows are marked so.
+    `recall` is by class, and `baseline` scores always giving the commonest label. Each point of a `curve` has
+    `labels`, `mean`, `ci95`, and whether it is a `forecast`.
+    """
     started = monotonic()
     given = Fit(dataset=dataset, **options)
     folder = given.folder

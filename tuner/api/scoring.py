@@ -37,7 +37,12 @@ from tuner.store.workspace import Workspace
 
 @access_scope()
 def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
-    """Score a config on test texts. `save` and `predictions` refit it on this machine, wherever its seeds ran."""
+    """Score a config on test texts. `save` and `predictions` refit it on this machine, wherever its seeds ran.
+
+    The answer has the `sizes` of the splits, the scores of all `seeds`, and `accuracy` and `macro_f1`, each with
+    `mean`, `std` and `ci95`. Those of the `default` config and of the `baselines` come with the `difference`, and
+    `published` has the papers' scores. `saved.estimate` is the test score of a refit on the first seed's labels.
+    """
     given = Final(config=config, **options)
     folder = given.folder
     table = file_or_stream(given.predictions)
@@ -65,7 +70,12 @@ def final(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
 
 @access_scope()
 def ablate(config: StrPath | None = None, **options: Any) -> dict[str, Any]:
-    """Score a config's variants, or the values of a sweep, on the same final seeds."""
+    """Score a config's variants, or the values of a sweep, on the same final seeds.
+
+    The answer's `variants` start with the config itself. Each has its `key`, `changes`, `accuracy` and `macro_f1`, and
+    for each metric a `difference` with `mean`, `ci95`, `verdict`, `p` and `p_holm`. Where two rows test on different
+    texts, as in a sweep of `labels_per_class`, their difference uses only those that both test on.
+    """
     given = Ablate(config=config, **options)
     table = file_or_stream(given.output)
     figure = file_or_stream(given.plot)

@@ -42,7 +42,12 @@ def prepare(dataset: Any, **options: Any) -> dict[str, Any]:
 
 @access_scope()
 def search(dataset: Any, **options: Any) -> dict[str, Any]:
-    """Search for the best configs. Called again, it resumes or extends. `time_budget` is in seconds."""
+    """Search for the best configs. Called again, it resumes or extends. `time_budget` is in seconds.
+
+    The answer counts the `trials` by state and their `seed_runs`, both without the screening trials. `best` has each
+    family's `params`, `validation` scores and `config` file, and `winner` is the key of the best among them.
+    `against_fit` is the blend's lead over `fit`, with `mean`, `ci95` and `verdict`.
+    """
     given = Search(dataset=dataset, **options)
     workspace = workspace_of(given)
     compute = compute_of(given)

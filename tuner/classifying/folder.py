@@ -1,4 +1,13 @@
-"""A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole."""
+"""A classifier's folder: JSON, safetensors, NumPy and Parquet, which can be moved as a whole.
+
+classifier.json          the `Manifest`
+member-N.safetensors     what each member has learnt
+labelled.safetensors     a digest of each labelled text, and what `novelty` needs
+head.safetensors         what it has learnt from unlabelled texts, if anything
+views/KEY.parquet, .npz  each view's terms and arrays, once for all members
+encoders/NAME/           each encoder that was given as a folder, or bundled
+MLmodel                  lets MLflow load the folder
+"""
 
 import os
 from collections.abc import Iterator

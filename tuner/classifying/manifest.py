@@ -33,7 +33,25 @@ class SavedMember(BaseModel):
 
 
 class Manifest(BaseModel):
-    """Everything about a classifier but its arrays. docs/predicting.md explains each key."""
+    """Everything about a classifier but its arrays.
+
+    Attributes:
+        params: All of the family's. A blend has `members`, each with its `model`, `encoder`, `weight` and `params`.
+        views: Each view's `path` and `revision`. An encoder's has a `probe`, the start of its vector for a fixed text,
+            so that an encoder which gives another is refused.
+        classes: Each label, in the order of the outputs, with its number of training texts.
+        temperature: Divides the log-probabilities. It is 1 after `fit`, whose blend is calibrated already.
+        texts: The size of the corpus.
+        separator: What joins the labels of a text, if it may have several.
+        none_applies: Whether it may give a text no label, because some training texts had none.
+        student: The name, parameters and measurements of what `distill` saved.
+        exact_neighbours: Whether a large corpus is searched without an index.
+        estimate: The `estimate` of `fit`, or the `saved.estimate` of `final`.
+        least_sure_confidence: In earlier formats, the confidence in several labels is that of the least sure one.
+        files: A digest of each file, so that a damaged or edited one is refused.
+        origin: The dataset, the final and the libraries' versions. Its `files` are the `file_marks` of the training
+            files, which `predict` will not overwrite.
+    """
 
     format: int = FORMAT
     model: str

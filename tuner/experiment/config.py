@@ -35,7 +35,11 @@ class Origin(Stored):
 
 
 class Config(Stored):
-    """A dataset, a protocol, a family or a blend, and all of its parameters."""
+    """A dataset, a protocol, a family or a blend, and all of its parameters.
+
+    An exported one lists every parameter, so that a later change of defaults does not touch it. One that is written
+    by hand needs only `format`, `dataset: {source: ...}` and `model`.
+    """
 
     format: int = FORMAT
     dataset: Dataset

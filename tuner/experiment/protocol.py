@@ -1,4 +1,4 @@
-"""Who gets which labels. docs/protocol.md gives the rules and their reasons.
+"""Who gets which labels. docs/method.md gives the rules and their reasons.
 
 Splits are made among distinct texts, each stood for by its first labelled row, so copies
 never fall on two sides.

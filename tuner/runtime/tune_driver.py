@@ -1,7 +1,8 @@
 """Run a queue on Ray Tune: a job is a Tune trial, and a seed, or a pack of seeds, is one of its steps.
 
 Tune keeps no state of its own here. Each launch is a fresh Tuner over the journal, because
-`Tuner.restore` loses or repeats trials after a kill, and cannot extend a search.
+`Tuner.restore` loses or repeats trials after a kill, and cannot extend a search. The searcher and the scheduler are
+our own, because `OptunaSearch` records a trial that was stopped early as complete, with its partial score.
 """
 
 import io

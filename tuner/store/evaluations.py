@@ -2,6 +2,9 @@
 
 The first line is the header. Each further line is one arm's result on one seed, a failure, a note that a
 result is discarded, or a summary.
+
+Its folder's name holds a digest of the data, the configs and their families' revisions, so the same command resumes
+and a changed one starts afresh.
 """
 
 from pathlib import Path

@@ -2,6 +2,9 @@
 
 The study `search` holds no trials, only the search's header and budget. In the study `blend`, each trial
 is the blend as it was chosen at some moment, and the latest one counts.
+
+A trial's user attributes hold all its `params`, the keys of its `views`, a `seed N` for each result, and the `reason`
+why it was pruned or failed. Optuna's `JournalStorage(JournalFileBackend(path))` can read the file, but must not write.
 """
 
 import statistics

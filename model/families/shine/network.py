@@ -44,7 +44,9 @@ class Shine(Network[Batch]):
     """Ŷ = softmax(A ReLU(A X W₁) W₂) (Eq. 5), with A the row-normalised document graph.
 
     Which texts are neighbours is decided every `refresh_every` steps. Their edge weights, and whether
-    they still reach δ_s, are computed in every step and carry gradients.
+    they still reach δ_s, are computed in every step and carry gradients. δ_s is given for the paper's three
+    views, and scales with their number and weight. Under a cap on neighbours, every δ_s below the last neighbour's
+    similarity gives the same model; each seed's `mean_degree` and `capped_share` show whether it still has an effect.
     """
 
     def __init__(self, artifacts: Artifacts, settings: ShineSettings, classes: int, device: torch.device) -> None:

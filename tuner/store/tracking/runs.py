@@ -1,4 +1,7 @@
-"""What each journal should look like in MLflow. Nothing here talks to MLflow."""
+"""What each journal should look like in MLflow. Nothing here talks to MLflow.
+
+Ray's own MLflow callback would not do: it sets no parent run, and forgets its runs when a search is resumed.
+"""
 
 import math
 import re
