@@ -71,14 +71,19 @@ class Tables(Options):
     separator: str | None = flag("--separator C", "what stands between two cells, such as ';' or tab (detected)")
 
 
-class Data(Tables):
+class Sources(Tables):
     """data"""
 
     dataset: Any = flag("--dataset D", "a file, demo, twitter, twitter-clean, mr, snippets, ohsumed or tagmynews")
     labels: Sequence[str] = flag("--labels FILE", "a filled-in file of `suggest` or `audit`; repeatable", ())
     unlabelled: Sequence[str] = flag("--unlabelled FILE", "more texts without labels; repeatable", ())
-    class_names: Any = flag("--class-names FILE", "a JSON or YAML map of label to name or description")
     offline: bool = flag("--offline", "download nothing; leave out what is missing", False)
+
+
+class Data(Sources):
+    """data"""
+
+    class_names: Any = flag("--class-names FILE", "a JSON or YAML map of label to name or description")
 
 
 class Resources(Options):
@@ -137,7 +142,7 @@ class Cluster(Options):
     cluster: StrPath | None = flag("--cluster FILE", "the file that was given to `ray up`")
 
 
-class Training(Tracking, Cluster, Splits):
+class Placement(Tracking, Cluster):
     """compute"""
 
     name: str | None = flag("--name N", "the folder in the workdir (the dataset's name, or the config's search)")
@@ -148,6 +153,11 @@ class Training(Tracking, Cluster, Splits):
     gpus_per_trial: float | None = flag("--gpus-per-trial SHARE", "such as 0.25 (from the GPU's memory)")
     max_concurrent: int | None = flag("--max-concurrent N", "runs at once (as many as fit)")
     storage: str | None = flag("--storage URI", "a folder or s3:// address for a copy of the journal")
+
+
+class Training(Placement, Splits):
+    """compute"""
+
     dry_run: bool = flag("--dry-run", "check everything, print the plan, record nothing", False)
 
 
@@ -238,6 +248,16 @@ class Predict(Applying, Answers, RowsOutput):
     address: str | None = flag("--address HOST:PORT", "label on a running Ray cluster (this machine's cores)")
 
 
+class Distill(Sources, Placement):
+    """Make a small, quick ONNX copy of a classifier, in a folder that stands alone."""
+
+    classifier: StrPath = flag("--classifier DIR", "the teacher: what `fit` or `final --save` wrote", MISSING)
+    save: StrPath | None = flag("--save DIR", "save the chosen student")
+    max_ms: float | None = flag("--max-ms MS", "choose the most faithful student that answers one text in this time")
+    trials: int = flag("--trials N", "search N more students with Tune and Optuna (0)", 0)
+    plot: StrPath | None = flag("--plot FILE", "agreement against speed, as .png, .svg or .pdf (in its record)")
+
+
 class Prepare(Candidates, Splits, Workdir):
     """Build or reuse a dataset's graphs, and print their statistics."""
 
@@ -309,6 +329,6 @@ class Pull(Tracking, Cluster):
     follow: bool = flag("--follow", "keep pulling, until Ctrl-C", False)
 
 
-_ON_FILES = (Fit, Suggest, Audit, Evaluate, Predict)
+_ON_FILES = (Fit, Suggest, Audit, Evaluate, Predict, Distill)
 _ON_RECORDS = (Prepare, Search, Status, Export, Final, Ablate, Compare, Report, Ui, Pull)
 COMMANDS: dict[str, type[Options]] = {kind.__name__.lower(): kind for kind in (*_ON_FILES, *_ON_RECORDS)}

@@ -14,14 +14,14 @@ from model.settings import Settings
 from tuner.classifying.classifier import Classifier
 from tuner.classifying.folder import save_classifier
 from tuner.experiment.dataset import Dataset
-from tuner.options import Data, Tables, file_or_stream
+from tuner.options import Data, Sources, Tables, file_or_stream
 from tuner.reporting.wording import command_line, flags_for
 
 Given = TypeVar("Given", bound=Data)
 _TARGETS = ("workdir", "storage", "save", "output", "predictions", "plot")  # the options that say where files go
 
 
-def dataset_of(given: Data, source: Any) -> Dataset:
+def dataset_of(given: Sources, source: Any) -> Dataset:
     """How these options say to read `source`. A DataFrame has no name."""
     hints = Hints(**given.given(Tables))
     reading = {name: getattr(hints, name) for name in given.given(Tables)}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphs.support import InputError, validated
-from tuner.options import Tracking, Training, file_or_stream
+from tuner.options import Placement, Tracking, file_or_stream
 from tuner.runtime.plan import Plan
 from tuner.runtime.remote.discovery import find_cluster, on_head
 from tuner.runtime.remote.launch import run_remotely
@@ -35,7 +35,7 @@ def workspace_of(given: Tracking) -> Workspace:
     return workspace
 
 
-def compute_of(given: Training) -> Compute:
+def compute_of(given: Placement) -> Compute:
     """What a call that runs in this process asks of Ray."""
     if given.local and (given.address or given.cluster):
         raise InputError("--local cannot go with --address or --cluster. Choose one place to run.")
@@ -43,7 +43,7 @@ def compute_of(given: Training) -> Compute:
     return validated(Compute, {name: getattr(given, name) for name in Compute.model_fields} | {"address": address})
 
 
-def on_cluster(given: Training, plan: Plan[Any], files: Sequence[Path]) -> dict[str, Any] | None:
+def on_cluster(given: Placement, plan: Plan[Any], files: Sequence[Path]) -> dict[str, Any] | None:
     """Make the same call on a `ray up` cluster, which is sent `files` too. Returns its answer, or None to run here."""
     may_look = given.cluster or (given.local is False and not _address(given))
     if on_head() or given.address or not may_look:
@@ -67,6 +67,6 @@ def on_cluster(given: Training, plan: Plan[Any], files: Sequence[Path]) -> dict[
     return run_remotely(cluster, call, [*plan.files(), *plugins, *files], workspace_of(given), plan.record)
 
 
-def _address(given: Training) -> str | None:
+def _address(given: Placement) -> str | None:
     address = given.address or (os.environ.get("RAY_ADDRESS") if given.local is False else None)
     return None if address == "local" else address

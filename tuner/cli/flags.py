@@ -7,7 +7,7 @@ from dataclasses import MISSING, Field, fields
 from typing import Any, get_args
 
 from graphs.support import InputError
-from tuner.options import COMMANDS, Candidates
+from tuner.options import COMMANDS, Candidates, Distill
 
 __all__ = ["declare"]
 
@@ -49,7 +49,7 @@ def declare(parser: ArgumentParser, command: str) -> list[str]:
         title = next(kind.__doc__ for kind in options.__mro__ if field.name in vars(kind).get("__annotations__", ()))
         group = groups[title] = groups.get(title) or parser.add_argument_group(title)
         names = [word for word in field.metadata["usage"].split() if word.startswith("-")]
-        required = field.default is MISSING or (field.name == "dataset" and issubclass(options, Candidates))
+        required = field.default is MISSING or (field.name == "dataset" and issubclass(options, Candidates | Distill))
         actions.append(group.add_argument(*names, required=required, **_parsing(field)))
         if field.name == "class_names":
             opposite: dict[str, Any] = {"dest": field.name, "action": _Once, "nargs": 0, "const": False}

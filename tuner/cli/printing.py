@@ -1,5 +1,6 @@
 """Print the answers of `tuner.api` for people."""
 
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -32,6 +33,8 @@ def print_answer(command: str, answer: Any, arguments: Mapping[str, Any]) -> Non
             _show_evaluation(answer)
             if "difference" in answer:
                 _show_difference(answer)
+        case "distill":
+            _show_students(answer)
         case "prepare":
             _show_statistics(answer)
         case "search" if "dry_run" in arguments:
@@ -160,6 +163,34 @@ def _listed(labels: str | list[str]) -> str:
 def _scores(scores: Summary) -> str:
     listed = ", ".join(f"{name} {with_interval(scores[key])}" for key, name in METRIC_NAMES.items() if key in scores)
     return f"{listed}, with 95% intervals"
+
+
+def _show_students(summary: Summary) -> None:
+    rows = [
+        (
+            each["name"],
+            score(each["agreement"]),
+            "yes" if each["keeps_quality"] else "no",
+            f"{each['ms']:.2f}",
+            f"{each['texts_per_second']:,.0f}",
+            f"{each['megabytes']:.1f}",
+        )
+        for each in summary["students"]
+    ]
+    show(table(("student", "agreement", "keeps quality", "ms", "texts a second", "MB"), rows), "")
+    show(
+        f"Chosen: {summary['chosen']}. Times are on one thread, and {summary['plot']} draws them.", *summary["notices"]
+    )
+    if summary["classifier"]:
+        requirements = shlex.quote(str(Path(summary["classifier"], "requirements.txt")))
+        server = shlex.quote(str(Path(summary["classifier"], "serve.py")))
+        show(
+            f"Saved it in {summary['classifier']}. To serve it:",
+            f"  pip install -r {requirements}",
+            f"  python {server}",
+        )
+    else:
+        show("Nothing was saved. Add --save DIR; the students are kept, so none is trained again.")
 
 
 def _show_search(summary: Summary, workdir: Path) -> None:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from graphs.support import InputError, RunError, say, unknown_name
 from graphs.support.process import rare_full_collections
 from tuner.cli.flags import declare
-from tuner.options import COMMANDS, Training
+from tuner.options import COMMANDS, Placement
 from tuner.reporting.terminal import show_json
 from tuner.reporting.wording import command_line
 from tuner.version import __version__
@@ -101,7 +101,7 @@ def _call(name: str, arguments: dict[str, Any]) -> Any:
         raise InputError("--json and --format both print on stdout. Drop one, or add -o FILE for the table.")
     for plugin in arguments.pop("plugin", ()):
         load_plugin(plugin)
-    if issubclass(COMMANDS[name], Training):
+    if issubclass(COMMANDS[name], Placement):
         arguments.setdefault("local", False)
     answer = getattr(api, name)(**arguments)
     show_json(answer) if as_json else print_answer(name, answer, arguments)

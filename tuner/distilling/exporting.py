@@ -8,8 +8,8 @@ import onnx
 import torch
 from torch import Tensor
 
+from tuner.distilling.network import StudentNetwork
 from tuner.distilling.quantizing import quantize
-from tuner.distilling.student import Student
 
 __all__ = ["export"]
 
@@ -17,7 +17,7 @@ _INPUTS = ["input_ids", "attention_mask"]
 _OPSET = 18
 
 
-def export(student: Student, samples: list[tuple[Tensor, Tensor]]) -> bytes:
+def export(student: StudentNetwork, samples: list[tuple[Tensor, Tensor]]) -> bytes:
     """In int8, with the scales that suit these batches of token ids and masks."""
     student = copy.deepcopy(student).cpu().eval()
     student.body.for_export()

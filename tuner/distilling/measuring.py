@@ -1,18 +1,22 @@
 """How faithful and how quick an exported student is."""
 
+import platform
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from graphs.support import digest
 from model.metrics import Probabilities, decide
 from tuner.serving.network import Network
+from tuner.store.distillations import Exported
 
-__all__ = ["fidelity", "speed"]
+__all__ = ["fidelity", "speed", "this_machine"]
 
 _SINGLE_TEXTS = 40
 _BATCH_TEXTS = 128
@@ -30,17 +34,23 @@ def fidelity(student: Probabilities, teacher: Probabilities, multi_label: bool, 
     return {"agreement": float((marks[0] == marks[1]).all(axis=1).mean()), "expected_loss": float(losses.max())}
 
 
-def speed(model: bytes, tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, float]:
+def speed(exported: Exported, texts: Sequence[str]) -> dict[str, Any]:
     """On one thread, from a text to its logits. It counts the thread's own time, so a busy machine matters little."""
-    network = Network(model, tokenizer, threads=1)
+    network = Network(exported.model.tobytes(), Tokenizer.from_buffer(exported.tokenizer.tobytes()), threads=1)
     network.run(texts[:2])
     single = [_seconds(partial(network.run, [text])) for text in texts[:_SINGLE_TEXTS]]
     batch = texts[:_BATCH_TEXTS]
     return {
         "ms": 1000 * statistics.median(single),
         "texts_per_second": len(batch) / _seconds(partial(network.run, batch)),
-        "megabytes": len(model) / 1e6,
+        "megabytes": len(exported.model) / 1e6,
+        "machine": this_machine(),
     }
+
+
+def this_machine() -> str:
+    """A digest by which times from elsewhere can be told."""
+    return digest(platform.node(), platform.machine())
 
 
 def _marks(probabilities: Probabilities, multi_label: bool, none_applies: bool) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """What a student takes from a sentence encoder: its transformer, and a tokenizer that prepares texts by itself."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from graphs.resources.layers import count_layers, transformer_of
 from graphs.resources.preparing import spell_out
 from graphs.resources.pretrained import load_encoder
 
-__all__ = ["Pretrained", "byte_tokenizer", "load_pretrained"]
+__all__ = ["Pretrained", "byte_tokenizer", "depths", "load_pretrained"]
 
 _MOST_TOKENS = 256
 _MOST_BYTES = 2048
@@ -26,18 +27,38 @@ class Pretrained:
     transformer: Any
     tokenizer: Tokenizer
 
+    @property
+    def nbytes(self) -> int:
+        """Those of its weights."""
+        return sum(weight.nbytes for weight in self.transformer.parameters())
 
-def load_pretrained(name: str) -> Pretrained | None:
-    """None for an encoder without a transformer, or with a tokenizer that runs only in Python."""
+
+def depths(names: Mapping[str, str]) -> dict[str, int]:
+    """The number of layers of each of `encoders_of`, the quickest first.
+
+    One without a transformer, or with a tokenizer that runs only in Python, gives no student.
+    """
+    encoders = {short: load_encoder(name) for short, name in names.items()}
+    usable = {
+        short: transformer_of(encoder).config
+        for short, encoder in encoders.items()
+        if count_layers(encoder) and hasattr(encoder.tokenizer, "backend_tokenizer")
+    }
+    by_cost = sorted(usable, key=lambda short: usable[short].num_hidden_layers * usable[short].hidden_size ** 2)
+    return {short: usable[short].num_hidden_layers for short in by_cost}
+
+
+def load_pretrained(name: str) -> Pretrained:
+    """For an encoder that `depths` lists."""
     encoder = load_encoder(name)
-    if not (count_layers(encoder) and hasattr(encoder.tokenizer, "backend_tokenizer")):
-        return None
     transformer = copy.deepcopy(transformer_of(encoder)).cpu()
     tokenizer = Tokenizer.from_str(encoder.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.no_truncation()
     own = [tokenizer.normalizer] if tokenizer.normalizer else []
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Replace(Regex(_EMOJI_MARKS), ""), *own])
+    tokenizer.normalizer = normalizers.Sequence(
+        [normalizers.NFKC(), normalizers.Replace(Regex(_EMOJI_MARKS), ""), *own]
+    )
     _add_emoji(transformer, tokenizer, encoder.tokenizer.unk_token_id)
     tokenizer.enable_truncation(min(encoder.max_seq_length, _MOST_TOKENS))
     return Pretrained(transformer, tokenizer)

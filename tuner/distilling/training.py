@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,9 +13,9 @@ from model.calibration import calibrated
 from model.task import DivergedError, Rows
 from tuner.distilling.batches import Batches
 from tuner.distilling.bodies import Body, Layers, Ngrams, Words
+from tuner.distilling.network import StudentNetwork
 from tuner.distilling.pretrained import Pretrained, byte_tokenizer
-from tuner.distilling.space import StudentConfig
-from tuner.distilling.student import Student
+from tuner.distilling.settings import StudentSettings
 from tuner.distilling.transfer_set import TransferSet
 
 __all__ = ["Lesson"]
@@ -31,12 +32,14 @@ _SAMPLE = 256
 class Lesson:
     """One student's training. Call `train`, and then `refit` if it is to learn the held-out texts too."""
 
-    def __init__(self, config: StudentConfig, transfer: TransferSet, pretrained: Pretrained | None, device: str) -> None:
+    def __init__(
+        self, settings: StudentSettings, transfer: TransferSet, pretrained: Pretrained | None, device: str
+    ) -> None:
         torch.manual_seed(0)
         self.tokenizer = pretrained.tokenizer if pretrained else byte_tokenizer()
         self.batches = Batches(self.tokenizer, transfer.texts, device)
-        self.student = Student(_body(config, pretrained), transfer.probabilities.shape[1]).to(device)
-        self._config = config
+        self.student = StudentNetwork(_body(settings, pretrained), transfer.probabilities.shape[1]).to(device)
+        self._settings = settings
         self._transfer = transfer
         self._device = device
         self._probabilities = self._tensor(transfer.probabilities)
@@ -47,32 +50,48 @@ class Lesson:
         """Held-out texts give only its temperature and the scale of its novelty."""
         transfer = self._transfer
         rows = np.flatnonzero(~transfer.held_out)
-        if self._config.epochs:
+        if self._settings.epochs:
             self._tune(rows)
         self._features = self._read(np.arange(len(transfer.texts)))
         if not self._features.isfinite().all():
             raise DivergedError("its features stopped being finite")
-        if not self._config.epochs:
+        if not self._settings.epochs:
             self._features = self.student.standardise(self._features)
             self._fit_head(rows)
-        held_out = self._features[transfer.held_out]
         self.student.locate_classes(self._features[rows], self._probabilities[rows])
-        self.student.scale_novelty(held_out, self._wanted_novelty())
-        self.student.temperature = self._temperature(held_out)
+        self.student.scale_novelty(self._features[transfer.held_out & transfer.original], self.wanted_novelty())
+        self.student.temperature = self._temperature(self._features[transfer.held_out])
 
-    def refit(self) -> None:
-        """Let a frozen student's head learn from every text. A tuned one would have to begin again."""
-        if not self._config.epochs:
+    def refit(self) -> bool:
+        """Let a frozen student's head learn from every text. A tuned one would have to begin again, and does not."""
+        if not self._settings.epochs:
             self._fit_head(np.arange(len(self._features)))
+        return not self._settings.epochs
+
+    def samples(self) -> list[tuple[Tensor, Tensor]]:
+        """Token ids and masks of some training texts, in batches."""
+        rows = np.flatnonzero(~self._transfer.held_out)[:_SAMPLE]
+        return [self.batches.inputs(batch) for batch in self.batches.by_length(rows, _BATCH)]
+
+    def wanted_novelty(self) -> NDArray[np.float64]:
+        """For the real held-out texts: the teacher's, which knows of any strangers among them.
+
+        Where it has learnt their labels they would all seem familiar, so their novelty is spread evenly instead.
+        """
+        transfer = self._transfer
+        real = transfer.held_out & transfer.original
+        if transfer.novelty is None or transfer.holds_out_labels:
+            return np.arange(1, real.sum() + 1) / (real.sum() + 1)
+        return transfer.novelty[real]
 
     def _tune(self, rows: Rows) -> None:
-        config, student = self._config, self.student
+        settings, student = self._settings, self.student
         rng = np.random.default_rng(0)
         student.standardise(self._read(rng.permutation(rows)[:_SAMPLE]))
         vectors = self._tensor(self._transfer.vectors)
-        to_vectors = nn.Linear(student.body.width, vectors.shape[1], device=self._device)
-        optimisers = _optimisers(student.body, [student.head, to_vectors], config.learning_rate or 0)
-        steps = [batch for _ in range(config.epochs) for batch in self.batches.shuffled(rows, _BATCH, rng)]
+        to_vectors = nn.Linear(student.body.width, max(vectors.shape[1], 1), device=self._device)
+        optimisers = _optimisers(student.body, [student.head, to_vectors], settings.learning_rate)
+        steps = [batch for _ in range(settings.epochs) for batch in self.batches.shuffled(rows, _BATCH, rng)]
         schedules = [torch.optim.lr_scheduler.LambdaLR(each, lambda at: _rate(at / len(steps))) for each in optimisers]
         student.train()
         for batch in steps:
@@ -80,8 +99,10 @@ class Lesson:
             with reduced_precision():
                 features = student.features(*self.batches.inputs(batch)).float()
             loss = self._loss(student.head(features), self._targets[batch])
-            if config.vector_weight and vectors.numel():
-                loss -= config.vector_weight * functional.cosine_similarity(to_vectors(features), vectors[batch]).mean()
+            if settings.vector_weight and vectors.numel():
+                loss -= (
+                    settings.vector_weight * functional.cosine_similarity(to_vectors(features), vectors[batch]).mean()
+                )
             loss.backward()
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()
@@ -121,14 +142,6 @@ class Lesson:
         best = minimize_scalar(lambda log: float(self._loss(logits / np.exp(log), probabilities)), bounds=(-3, 3))
         return float(np.exp(best.x))
 
-    def _wanted_novelty(self) -> np.ndarray:
-        """The teacher's, which knows of any strangers among the texts. Else even: 5% of such texts pass 0.95."""
-        transfer = self._transfer
-        if transfer.novelty is None or transfer.holds_out_labels:
-            count = transfer.held_out.sum()
-            return np.arange(1, count + 1) / (count + 1)
-        return transfer.novelty[transfer.held_out]
-
     def _loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         if self._transfer.multi_label:
             return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(logits)
@@ -138,12 +151,12 @@ class Lesson:
         return torch.tensor(values, dtype=torch.float32, device=self._device)
 
 
-def _body(config: StudentConfig, pretrained: Pretrained | None) -> Body:
+def _body(settings: StudentSettings, pretrained: Pretrained | None) -> Body:
     if pretrained is None:
-        return Ngrams(config.width or 0)
-    if config.kind == "words":
-        return Words(pretrained.transformer, config.width or 0)
-    return Layers(pretrained.transformer, config.layers or 0, tuned=bool(config.epochs))
+        return Ngrams(settings.width or 0)
+    if settings.kind == "words":
+        return Words(pretrained.transformer, settings.width or 0)
+    return Layers(pretrained.transformer, settings.layers or 0, tuned=bool(settings.epochs))
 
 
 def _optimisers(body: Body, heads: list[nn.Module], rate: float) -> list[torch.optim.Optimizer]:

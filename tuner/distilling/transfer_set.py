@@ -1,4 +1,4 @@
-"""The texts that students learn from, with what the teacher makes of them."""
+"""The texts that students learn from and are measured on, with what the teacher makes of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,28 +8,29 @@ from numpy.typing import NDArray
 
 from graphs.algebra.vectors import Vectors
 from graphs.data.corpus import copy_digests, identity, text_digests
-from graphs.support import InputError
+from graphs.support import InputError, say
 from model.metrics import Probabilities
+from tuner.classifying.classifier import Classifier
+from tuner.distilling.teaching import Answers, ask
+from tuner.distilling.variants import variants
 
-__all__ = ["TransferSet", "TransferTexts", "transfer_texts"]
+__all__ = ["TransferSet", "distinct_texts", "transfer_set"]
 
 _FEWEST_TEXTS = 10
 _MOST_TEXTS = 50_000
 _HELD_OUT_SHARE = 0.15
-_FEWEST_HELD_OUT = 200  # unlabelled texts; with fewer, the labelled ones have to serve too
 _MOST_HELD_OUT = 2000
-_ENOUGH_TO_TRAIN = 1500  # variants make up for what is missing
-_MOST_VARIANTS = 20  # of one text
-_DROPPED_SHARE = 0.2
-_SPACELESS_WORD = 12  # a text whose "words" are longer is in a script without spaces
+# Variants make up for what is missing of these.
+_ENOUGH_HELD_OUT = 200
+_ENOUGH_TO_TRAIN = 1500
 
 
 @dataclass(frozen=True)
-class TransferTexts:
-    """Texts, and the part that each plays.
+class TransferSet:
+    """Texts, the part that each plays, and the teacher's `Answers`.
 
     Attributes:
-        held_out: No student trains on these, nor on their copies or variants.
+        held_out: No student is measured on any other text, nor trains on these or their near copies before that.
         learnt: Whether the teacher has learnt the text's label.
         original: False for a variant, which is made up.
     """
@@ -38,6 +39,11 @@ class TransferTexts:
     held_out: NDArray[np.bool_]
     learnt: NDArray[np.bool_]
     original: NDArray[np.bool_]
+    probabilities: Probabilities
+    novelty: NDArray[np.float64] | None
+    vectors: Vectors
+    multi_label: bool
+    none_applies: bool
 
     @property
     def held_out_texts(self) -> list[str]:
@@ -49,77 +55,76 @@ class TransferTexts:
         """Whether a student goes without some of the teacher's labelled texts."""
         return bool((self.held_out & self.learnt).any())
 
-
-@dataclass(frozen=True)
-class TransferSet(TransferTexts):
-    """With the teacher's answers.
-
-    Attributes:
-        novelty: None if the teacher cannot tell it.
-        vectors: The teacher's own, side by side, which tell a student more about a text than its class does.
-    """
-
-    probabilities: Probabilities
-    novelty: NDArray[np.float64] | None
-    vectors: Vectors
-    multi_label: bool
-    none_applies: bool
+    @property
+    def nbytes(self) -> int:
+        """Roughly."""
+        return self.probabilities.nbytes + self.vectors.nbytes
 
 
-def transfer_texts(texts: Sequence[str], learnt_digests: NDArray[np.int64]) -> TransferTexts:
-    """Each distinct text once, in an order that the file's has no say in, and variants of them if they are few."""
+def distinct_texts(texts: Sequence[str], teacher: Classifier) -> list[str]:
+    """Each text once, in an order that the file's has no say in. Of too many, the teacher's labelled ones stay."""
     distinct = list({identity(text): text for text in sorted(texts) if text.strip()}.values())
-    if len(distinct) < _FEWEST_TEXTS:
-        raise InputError(
-            f"A student needs at least {_FEWEST_TEXTS} different texts to learn from, and there are {len(distinct)}. "
-            "Add more with --unlabelled FILE: they need no labels."
-        )
+    _check_enough(len(distinct))
     distinct = [distinct[row] for row in np.argsort(text_digests(distinct))]
-    digests = copy_digests(distinct)
-    learnt = np.isin(digests, learnt_digests).any(axis=0)
-    kept = np.sort(np.argsort(~learnt, kind="stable")[:_MOST_TEXTS])
-    distinct = [distinct[row] for row in kept]
-    learnt = learnt[kept]
-    held_out = _held_out(digests[1, kept], learnt)
+    if len(distinct) <= _MOST_TEXTS:
+        return distinct
+    say(f"Students learn from {_MOST_TEXTS:,} of the {len(distinct):,} different texts, as more would add little.")
+    kept = np.argsort(~_are_learnt(distinct, teacher), kind="stable")[:_MOST_TEXTS]
+    return [distinct[row] for row in np.sort(kept)]
+
+
+def transfer_set(texts: Sequence[str], teacher: Classifier) -> TransferSet:
+    """Ask the teacher about `distinct_texts`, hold some out, and add variants of them if they are few."""
+    answers = ask(teacher, texts)
+    likeliest = answers.probabilities.argmax(axis=1)
+    # Texts that differ only by a number or a link are copies, unless the teacher tells them apart.
+    _, firsts = np.unique(np.stack([copy_digests(texts)[1], likeliest]), axis=1, return_index=True)
+    kept = np.sort(firsts)
+    _check_enough(len(kept))
+    texts = [texts[row] for row in kept]
+    learnt = _are_learnt(texts, teacher)
+    held_out = _held_out(likeliest[kept], learnt)
 
     rng = np.random.default_rng(0)
-    to_train = _variants([text for text, held in zip(distinct, held_out, strict=True) if not held], rng)
-    to_train = [text for text, is_copy in zip(to_train, _are_copies(to_train, digests), strict=True) if not is_copy]
-    made_up = np.zeros(len(to_train), bool)
-    return TransferTexts(
-        distinct + to_train,
-        np.concatenate([held_out, made_up]),
-        np.concatenate([learnt, made_up]),
-        np.concatenate([np.ones(len(distinct), bool), made_up]),
+    to_measure = variants([texts[row] for row in np.flatnonzero(held_out)], _ENOUGH_HELD_OUT, texts, rng)
+    to_train = variants([texts[row] for row in np.flatnonzero(~held_out)], _ENOUGH_TO_TRAIN, texts + to_measure, rng)
+    made_up = to_measure + to_train
+    answers = Answers.joined([answers.take(kept), *([ask(teacher, made_up)] if made_up else [])])
+    return TransferSet(
+        texts=texts + made_up,
+        held_out=np.concatenate([held_out, np.arange(len(made_up)) < len(to_measure)]),
+        learnt=np.pad(learnt, (0, len(made_up))),
+        original=np.arange(len(texts) + len(made_up)) < len(texts),
+        probabilities=answers.probabilities,
+        novelty=answers.novelty if teacher.manifest.can_abstain else None,
+        vectors=answers.vectors,
+        multi_label=bool(teacher.manifest.separator),
+        none_applies=teacher.manifest.none_applies,
     )
 
 
-def _are_copies(texts: Sequence[str], digests: NDArray[np.int64]) -> NDArray[np.bool_]:
-    return np.asarray(np.isin(copy_digests(texts), digests).any(axis=0))
+def _check_enough(count: int) -> None:
+    if count < _FEWEST_TEXTS:
+        raise InputError(
+            f"A student needs at least {_FEWEST_TEXTS} different texts to learn from, and there are {count}. "
+            "Add more with --unlabelled FILE: they need no labels."
+        )
 
 
-def _held_out(skeletons: NDArray[np.int64], learnt: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Texts that the teacher has not learnt come first, as they are like those that it will meet."""
-    wanted = np.clip(round(_HELD_OUT_SHARE * len(learnt)), min(_FEWEST_HELD_OUT, len(learnt) // 4), _MOST_HELD_OUT)
-    chosen = np.argsort(learnt, kind="stable")[:wanted]
-    return np.isin(skeletons, skeletons[chosen])
+def _are_learnt(texts: Sequence[str], teacher: Classifier) -> NDArray[np.bool_]:
+    return np.asarray(np.isin(copy_digests(texts), teacher.labelled.get("digests", ())).any(axis=0))
 
 
-def _variants(texts: Sequence[str], rng: np.random.Generator) -> list[str]:
-    """Texts with words left out and, every other time, with the end of another text in place of their own."""
-    words = list(map(_words, texts))
-    count = min(_ENOUGH_TO_TRAIN - len(texts), _MOST_VARIANTS * len(texts))
-    variants = []
-    for number in range(count):
-        variant = words[number % len(words)]
-        if rng.random() < 0.5:
-            other = words[rng.integers(len(words))]
-            variant = variant[: rng.integers(len(variant)) + 1] + other[rng.integers(len(other)) :]
-        variants.append("".join(word for word in variant if rng.random() > _DROPPED_SHARE).strip())
-    return list(dict.fromkeys(filter(None, variants)))
+def _held_out(classes: NDArray[np.int64], learnt: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Classes give in proportion, and none more than half of its texts.
 
-
-def _words(text: str) -> list[str]:
-    """Each with its space, so that they can be joined again."""
-    words = text.split()
-    return list(text) if len(text) > _SPACELESS_WORD * len(words) else [f"{word} " for word in words]
+    Texts that the teacher has not learnt come first, as they are like those that it will meet.
+    """
+    wanted = np.clip(round(_HELD_OUT_SHARE * len(learnt)), min(_ENOUGH_HELD_OUT, len(learnt) // 4), _MOST_HELD_OUT)
+    shares = np.empty(len(classes))  # of its class, up to each text
+    for label in np.unique(classes):
+        rows = np.flatnonzero(classes == label)
+        shares[rows[np.argsort(learnt[rows], kind="stable")]] = np.arange(1, len(rows) + 1) / len(rows)
+    held_out = np.zeros(len(classes), bool)
+    held_out[np.lexsort((shares, learnt, shares > 0.5))[:wanted]] = True
+    return held_out

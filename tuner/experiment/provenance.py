@@ -18,6 +18,7 @@ _TRAINING_FILES = (
     "graphs/resources/encoding.py",
     "graphs/resources/layers.py",
     "graphs/resources/preparing.py",
+    "tuner/distilling/*.py",
     "tuner/runtime/worker.py",
 )
 _LIBRARIES = ("torch", "numpy", "scipy", "ray", "optuna", "mlflow", "nltk", "sentence-transformers")

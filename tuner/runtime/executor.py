@@ -1,4 +1,4 @@
-"""The one way in which a search, a final or an ablation is begun, resumed and run. It has two back ends."""
+"""The one way in which a search, a final, an ablation or a distillation is begun, resumed and run."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

@@ -3,7 +3,7 @@
 import os
 import time
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -34,6 +34,7 @@ class Shared:
         largest_bytes: The size of the views of the config that has most.
         device, memory: As in a `Task`.
         splits: Where the views hold only some of the texts, what takes the place of each seed's split.
+        train: What runs a job that is no config of a family, such as a student.
     """
 
     views: Mapping[str, Any]
@@ -44,6 +45,7 @@ class Shared:
     device: str = "cpu"
     memory: int = 0
     splits: Mapping[int, Split] = field(default_factory=dict)
+    train: Callable[["Shared", Job, Sequence[Split]], Iterator[Outcome]] | None = None
 
     @classmethod
     def of(cls, built: Sequence[Artifacts], classes: int, plugins: Sequence[Plugin] = ()) -> "Shared":
@@ -58,7 +60,7 @@ def run_seeds(shared: Shared, job: Job, splits: Sequence[Split]) -> list[Outcome
     outcomes: list[Outcome] = []
     failed = []
     try:
-        outcomes.extend(_train(shared, job, splits))
+        outcomes.extend((shared.train or _train)(shared, job, splits))
     except Exception as error:
         failed.append(Outcome(failure=_reason(error, shared.device)))
     if failed:  # only outside the handler has the traceback let go of the run's tensors

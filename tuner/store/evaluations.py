@@ -8,14 +8,15 @@ and a changed one starts afresh.
 """
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
 from model.members import Model
 from tuner.experiment.config import Config
 from tuner.store.journal import JOURNAL
-from tuner.store.record import Header, Record, Result
+from tuner.store.line_record import LineRecord
+from tuner.store.record import Header
 
 __all__ = ["Arm", "Evaluation", "EvaluationHeader", "Kind", "finals_in"]
 
@@ -46,39 +47,15 @@ class EvaluationHeader(Header):
     seeds: int
 
 
-class Evaluation(Record[EvaluationHeader]):
+class Evaluation(LineRecord[EvaluationHeader]):
     """A final or an ablation. Its results go by the names of its arms and baselines."""
 
     _header_kind = EvaluationHeader
-
-    def begin(self, header: EvaluationHeader) -> None:
-        self.journal.append([header.model_dump(mode="json")])
-
-    def results(self, name: str) -> list[Result]:
-        by_seed = {}
-        for line in self.journal.read():
-            if line.get("arm") == name:
-                by_seed[line["seed"]] = line
-            elif line.get("discarded") == name:
-                by_seed.pop(line["seed"], None)
-        return [by_seed[seed] for seed in sorted(by_seed)]
-
-    def discard_damaged(self) -> list[Path]:
-        """Forget the results whose predictions cannot be read, and return those files."""
-        names = dict.fromkeys(line["arm"] for line in self.journal.read() if "arm" in line)
-        lost = [(name, each["seed"]) for name in names for each in self.results(name) if self._read(name, each) is None]
-        if lost:
-            self.journal.append([{"discarded": name, "seed": seed} for name, seed in lost])
-        return [self._arrays_path(name, seed) for name, seed in lost]
-
-    def add_failure(self, name: str, reason: str) -> None:
-        """Record that an arm could not run one of its seeds."""
-        self.journal.append([{"failed": name, "reason": reason}])
+    _kinds = get_args(Kind)
 
     def failure(self, name: str) -> str | None:
         """Why an arm lacks a seed, if it does."""
-        reasons = [line["reason"] for line in self.journal.read() if line.get("failed") == name]
-        return reasons[-1] if reasons and len(self.results(name)) < self.header.seeds else None
+        return self.last_failure(name) if len(self.results(name)) < self.header.seeds else None
 
     def summary(self) -> dict[str, Any] | None:
         """The JSON of `final` or `ablate`, once the evaluation has ended."""
@@ -89,12 +66,6 @@ class Evaluation(Record[EvaluationHeader]):
         if summary != self.summary():
             self.journal.append([{"summary": summary}])
         return summary
-
-    def stored_header(self) -> Any:
-        return next((line for line in self.journal.read()[:1] if "kind" in line), None)
-
-    def _append(self, name: str, result: Result) -> None:
-        self.journal.append([{"arm": name} | result])
 
 
 def finals_in(folder: Path) -> list[Evaluation]:

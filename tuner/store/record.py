@@ -1,4 +1,4 @@
-"""What a search, a final and an ablation share: a journal with a header, and a result per config and seed."""
+"""What all commands that keep a record share: a journal with a header, and a result per config and seed."""
 
 import time
 import uuid
@@ -21,7 +21,7 @@ from tuner.migrations import upgrade_header
 from tuner.store.journal import Journal
 from tuner.version import FORMAT
 
-__all__ = ["Header", "Predictions", "Record", "Result"]
+__all__ = ["H", "Header", "Predictions", "Record", "Result"]
 
 Result = dict[str, Any]  # one seed's scores and costs, as JSON values
 _none: Callable[[], Any] = partial(np.empty, 0, np.int64)
@@ -70,6 +70,7 @@ class Record(ABC, Generic[H]):
     """
 
     _header_kind: type[H]
+    _predictions_kind: ClassVar[type[Predictions]] = Predictions
     _arrays_folder: ClassVar[str] = ""
 
     def __init__(self, folder: Path) -> None:
@@ -131,7 +132,8 @@ class Record(ABC, Generic[H]):
                 return None
             with path.open("rb") as file:
                 arrays = np.load(file, allow_pickle=False)
-                return Predictions(**{each.name: arrays[each.name] for each in fields(Predictions)})
+                kind = self._predictions_kind
+                return kind(**{each.name: arrays[each.name] for each in fields(kind)})
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile, zlib.error):
             return None
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from model.members import BLEND
 from model.metrics import METRICS, TEST_METRICS
+from tuner.store.distillations import Distillation
 from tuner.store.evaluations import Evaluation
 from tuner.store.searches import Search, Trial
 
@@ -21,6 +22,7 @@ __all__ = [
     "NUMBER_PREFIX",
     "SCORE",
     "Run",
+    "distillation_runs",
     "evaluation_runs",
     "search_runs",
     "searched_parameters",
@@ -33,6 +35,7 @@ NUMBER_PREFIX = "param/"
 LOG_PREFIX = "log10/"
 # It follows the name of a family, since a chart cannot leave the runs of other families out.
 ESTIMATE = "estimated_score"
+_STUDENT_METRICS = ("agreement", "expected_loss", "ms", "texts_per_second", "megabytes", "seconds", "peak_memory_mb")
 _TRIAL_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 
 
@@ -106,6 +109,38 @@ def evaluation_runs(evaluation: Evaluation, running: bool) -> tuple[Run, list[Ru
         for arm in header.arms
         if arm.name in ended and header.kind == "ablation"
     ]
+    return parent, children
+
+
+def distillation_runs(distillation: Distillation, running: bool) -> tuple[Run, list[Run]]:
+    """A parent, with a child for each student that has been measured."""
+    header = distillation.header
+    provenance = _provenance(header.artifacts, header.versions)
+    students = distillation.students()
+    children = [
+        Run(
+            f"{header.id}/{student.name}",
+            student.name,
+            "FINISHED",
+            *_span([student.result]),
+            student.params,
+            {name: student.result[name] for name in _STUDENT_METRICS},
+            provenance | {"kind": "student"},
+        )
+        for student in students
+        if student.result
+    ]
+    is_whole = all(student.result or distillation.last_failure(student.name) for student in students)
+    parent = Run(
+        header.id,
+        f"distill {header.teacher}",
+        "RUNNING" if running else "FINISHED" if is_whole else "KILLED",
+        header.started,
+        max((child.ended for child in children), default=header.started),
+        {"dataset": header.corpus, "teacher": header.teacher, "texts": header.texts},
+        {"students": len(children)},
+        provenance | {"kind": header.kind},
+    )
     return parent, children
 
 

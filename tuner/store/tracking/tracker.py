@@ -9,12 +9,13 @@ from typing import Any
 from filelock import FileLock
 
 from graphs.support import InputError, digest, say
+from tuner.store.distillations import Distillation
 from tuner.store.evaluations import Evaluation
 from tuner.store.journal import JOURNAL, Journal
 from tuner.store.record import Record
 from tuner.store.searches import Search
 from tuner.store.tracking.client import experiment_name, open_client, quietly
-from tuner.store.tracking.runs import Run, evaluation_runs, search_runs
+from tuner.store.tracking.runs import Run, distillation_runs, evaluation_runs, search_runs
 from tuner.store.workspace import Workspace
 
 __all__ = ["Tracker"]
@@ -45,12 +46,11 @@ class Tracker:
     @quietly()
     def sync(self, folder: Path, running: bool) -> str | None:
         """Update the runs of the record in `folder`. Returns its top run's id, or None if it has not begun."""
-        evaluation = Evaluation(folder)
-        record = evaluation if evaluation.begun else Search(folder)
-        if not record.begun:
+        kinds: Any = {Evaluation: evaluation_runs, Distillation: distillation_runs, Search: search_runs}
+        record = next((record for kind in kinds if (record := kind(folder)).begun), None)
+        if record is None:
             return None
-        describe: Any = evaluation_runs if record is evaluation else search_runs
-        parent, children = describe(record, running)
+        parent, children = kinds[type(record)](record, running)
         experiment = experiment_name(self._workspace, record.header.corpus)
         _ = self.client  # opening it takes the lock too
         with self._lock():

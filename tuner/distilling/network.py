@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from tuner.distilling.bodies import Body
 
-__all__ = ["Student"]
+__all__ = ["StudentNetwork"]
 
 _SHRINKAGE = 0.1
 _KNOTS = 101
 
 
-class Student(nn.Module):
+class StudentNetwork(nn.Module):
     """Its outputs are those of model.onnx: calibrated logits [texts, classes], and novelty [texts].
 
     Novelty is the Mahalanobis distance from the nearest class (Lee et al., 2018), put on a scale from 0 to 1.

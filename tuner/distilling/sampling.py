@@ -1,0 +1,96 @@
+"""Ask Optuna's TPE for the next student, with agreement and speed as its two objectives."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.samplers import RandomSampler, TPESampler
+from optuna.trial import FrozenTrial, TrialState, create_trial
+
+from tuner.distilling.settings import StudentSettings
+from tuner.store.distillations import Proposal
+
+__all__ = ["suggest"]
+
+_RANDOM_TRIALS = 6  # the ladder's count too
+_TPE_ATTEMPTS = 4
+_ATTEMPTS = 100
+
+Space = dict[str, BaseDistribution]
+
+
+def suggest(depths: Mapping[str, int], earlier: Sequence[Proposal]) -> StudentSettings | None:
+    """One that is not among the `earlier`, or None if there seems to be no other.
+
+    The study is made anew from the journal, so a resumed distillation goes on as if it had never stopped.
+    """
+    spaces = _spaces(depths)
+    choice = CategoricalDistribution(list(spaces))
+    sampler = TPESampler(n_startup_trials=_RANDOM_TRIALS, multivariate=False, seed=len(earlier))
+    study = optuna.create_study(directions=["maximize", "minimize"], sampler=sampler)
+    tried = [StudentSettings(**student.params) for student in earlier]
+    for student, settings in zip(earlier, tried, strict=True):
+        study.add_trial(_as_trial(student, _branch(settings), spaces, choice))
+    for attempt in range(_ATTEMPTS):
+        if attempt == _TPE_ATTEMPTS:
+            study.sampler = RandomSampler(len(earlier))
+        values = study.ask(
+            {"branch": choice} | {name: each for space in spaces.values() for name, each in space.items()}
+        ).params
+        settings = _settings(values["branch"], values)
+        if settings not in tried:
+            return settings
+    return None
+
+
+def _spaces(depths: Mapping[str, int]) -> dict[str, Space]:
+    """For each branch, "KIND ENCODER", its parameters under names of its own, as their best values differ."""
+    spaces: dict[str, Space] = {
+        "ngrams ": {
+            "width": IntDistribution(8, 128, log=True),
+            "epochs": IntDistribution(2, 20, log=True),
+            "learning_rate": FloatDistribution(0.003, 0.1, log=True),
+        }
+    }
+    for encoder, depth in depths.items():
+        spaces[f"words {encoder}"] = {
+            "width": IntDistribution(32, 384, log=True),
+            "epochs": IntDistribution(4, 30, log=True),
+            "learning_rate": FloatDistribution(5e-4, 0.01, log=True),
+            "vector_weight": FloatDistribution(0, 10),
+        }
+        spaces[f"layers {encoder}"] = {
+            "layers": IntDistribution(1, depth, log=True),
+            "epochs": IntDistribution(0, 4),
+            "learning_rate": FloatDistribution(3e-5, 5e-4, log=True),
+            "vector_weight": FloatDistribution(0, 10),
+        }
+    return {branch: {f"{branch}/{name}": each for name, each in space.items()} for branch, space in spaces.items()}
+
+
+def _branch(settings: StudentSettings) -> str:
+    return f"{settings.kind} {settings.encoder or ''}"
+
+
+def _settings(branch: str, values: Mapping[str, Any]) -> StudentSettings:
+    kind, _, encoder = branch.partition(" ")
+    own = {name.rpartition("/")[2]: value for name, value in values.items() if name.rpartition("/")[0] == branch}
+    if not own["epochs"]:  # its head has a closed recipe, which takes neither
+        own |= {"learning_rate": 0, "vector_weight": 0}
+    return StudentSettings.model_validate({"kind": kind, "encoder": encoder or None, **own})
+
+
+def _as_trial(student: Proposal, branch: str, spaces: Mapping[str, Space], choice: BaseDistribution) -> FrozenTrial:
+    params: dict[str, Any] = {"branch": branch}
+    distributions = {"branch": choice}
+    for name, domain in spaces[branch].items():
+        value = student.params[name.rpartition("/")[2]]
+        if isinstance(domain, IntDistribution | FloatDistribution) and domain.low <= value <= domain.high:
+            params[name] = value
+            distributions[name] = domain
+    if student.result is None:
+        return create_trial(state=TrialState.RUNNING, params=params, distributions=distributions)
+    values = [student.result["agreement"], math.log(student.result["ms"])]
+    return create_trial(values=values, params=params, distributions=distributions)
