@@ -103,12 +103,12 @@ def fit(contest: Contest) -> Predict:
 
 
 def distill(contest: Contest) -> Predict:
-    """From the classifier and the file that a `fit` has left in the folder `teacher`."""
+    """From the classifier and the file that a `fit` has left in the folder `teacher`, which keeps the students."""
     from tuner import api, load_classifier
 
     teacher = Path(contest.options["teacher"])
-    max_ms = contest.options.get("max_ms")
-    summary = api.distill(teacher / "classifier", dataset=teacher / "texts.csv", save="classifier", max_ms=max_ms)
+    how = {"save": "classifier", "workdir": teacher / "runs", "max_ms": contest.options.get("max_ms")}
+    summary = api.distill(teacher / "classifier", teacher / "texts.csv", **how)
     contest.notes |= {key: summary[key] for key in ("students", "chosen")}
     return load_classifier("classifier").predict
 

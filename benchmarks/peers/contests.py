@@ -40,11 +40,11 @@ class Contender:
 
 
 CONTENDERS = {
-    "fit-unlabelled": Contender("`fit`, with unlabelled texts", "fit", unlabelled=True),
-    "distill": Contender("`distill` of that", "distill", teacher="fit-unlabelled"),
-    "distill-quickest": Contender("its quickest student", "distill", teacher="fit-unlabelled", options={"max_ms": 0.3}),
+    "fit-unlabelled": Contender("`fit`", "fit", unlabelled=True),
+    "distill": Contender("`distill`", "distill", teacher="fit-unlabelled"),
+    "distill-quickest": Contender("`distill --max-ms 0.3`", "distill", teacher="fit-unlabelled", options={"max_ms": 0.3}),
     "fit": Contender("`fit`, labels only", "fit"),
-    "release": Contender("`fit` of format 3, with unlabelled texts", "fit", "release", unlabelled=True),
+    "release": Contender("`fit` of the previous release", "fit", "release", unlabelled=True),
     "setfit": Contender("SetFit", "setfit", "peer"),
     "model2vec": Contender("Model2Vec", "model2vec", "peer"),
     "logistic-regression": Contender("MiniLM + logistic regression", "logistic_regression"),

@@ -1,4 +1,4 @@
-"""Regenerate docs/results.md: `make results`, or `make results ROWS="snippets overtuning"` for some of it.
+"""Regenerate docs/results.md: `make results`, or `make results ROWS="snippets mr"` for some of it.
 
 What has a record in data/ is not run again unless it is named. Searches and finals resume from runs/results.
 Delete both folders to start from nothing.
@@ -7,21 +7,19 @@ Delete both folders to start from nothing.
 import sys
 from collections.abc import Callable
 from functools import partial
-from types import ModuleType
 
-from benchmarks.results import gaps, overtuning, page, records, studies
+from benchmarks.measuring import PAPERS
+from benchmarks.results import page, records, studies
 from benchmarks.results.records import Record
 from graphs.support import say, unknown_name
 
-
-def _on_development_labels(module: ModuleType) -> Record:
-    return {dataset: module.study(dataset) for dataset in module.DATASETS}
-
-
 _STUDIES: dict[str, Callable[[], Record]] = {
-    **{dataset: partial(studies.default_study, dataset) for dataset in studies.DATASETS},
-    **{f"{dataset}-papers": partial(studies.papers_study, dataset) for dataset in studies.PAPERS_DATASETS},
-    **{module.NAME: partial(_on_development_labels, module) for module in (overtuning, gaps)},
+    **{dataset: partial(studies.quick_study, dataset) for dataset in studies.DATASETS},
+    **{
+        f"{dataset}-{family}": partial(studies.papers_study, dataset, family)
+        for dataset in studies.PAPERS_DATASETS
+        for family in PAPERS
+    },
 }
 
 

@@ -1,27 +1,24 @@
-"""Fill the tables of the README and the manual from the records. Their prose is left as it is."""
+"""Fill the tables of the README and the manual from the records, and draw the plots. Prose is left as it is."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from types import ModuleType
 
+from benchmarks.measuring import PAPERS
+from benchmarks.peers import plots
 from benchmarks.peers import tables as peers
-from benchmarks.results import gaps, overtuning, records
+from benchmarks.results import records
 from benchmarks.results.records import Record
 from benchmarks.results.studies import DATASETS, PAPERS_DATASETS
 from graphs.support import write_text
-from model.members import BLEND
 from tuner.reporting.comparison_table import render_comparison
-from tuner.reporting.final_table import signed_interval
 from tuner.reporting.wording import score, spread
 
 __all__ = ["PATHS", "filled", "rewrite"]
 
-PATHS = [Path(__file__).parents[2] / name for name in ("docs/results.md", "docs/peers.md", "README.md")]
+PATHS = [Path(__file__).parents[2] / name for name in ("docs/results.md", "README.md")]
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MARKS = {"twitter": " (leaks its labels)"}
-_ENCODERS = {"all-MiniLM-L6-v2": "MiniLM", "e5-small-v2": "E5"}
 
 Rows = Iterator[Sequence[str]]
 
@@ -35,103 +32,53 @@ def rewrite() -> None:
     """Fill every page."""
     for path in PATHS:
         write_text(path, filled(path.read_text()))
+    plots.draw(PATHS[0].parent)
 
 
-def _compared(key: str, metric: str, shown: Callable[[Record], bool] = lambda row: True) -> str:
+def _table(name: str) -> str:
+    return _compared(name) if name in ("accuracy", "macro_f1") else _markdown(_TABLES[name]())
+
+
+def _compared(metric: str) -> str:
     """The answers of `compare` side by side. It compares within a dataset, so this is its table of them all."""
     rows = [
-        row | {"dataset": name}
-        for name, study in _measured(DATASETS).items()
-        for row in study[key]["rows"]
-        if shown(row)
+        row | {"dataset": name + _MARKS.get(name, "")}
+        for name in DATASETS
+        for row in _record(name)["comparison"]["rows"]
     ]
     table = render_comparison({"metric": metric, "rows": rows, "notices": []}, "markdown")
     return "".join(line for line in table.splitlines(keepends=True) if line.startswith("|"))
 
 
-def _is_blend(row: Record) -> bool:
-    return bool(row["method"].startswith(BLEND))
-
-
-def _measured(datasets: Sequence[str], suffix: str = "") -> dict[str, Record]:
-    return {name + _MARKS.get(name, ""): record for name in datasets if (record := records.read(name + suffix))}
-
-
-def _differences() -> Rows:
-    found = {name: _tested(study) for name, study in _measured(DATASETS).items()}
-    yield ["Accuracy less the best", *found]
-    for method in next(iter(found.values())):
-        leads = [tested[method]["difference"] for tested in found.values()]
-        yield [method, *(signed_interval(lead) if lead else "best" for lead in leads)]
-
-
-def _tested(study: Record) -> Record:
-    return {row["method"]: row["accuracy"] for row in study["comparison"]["rows"] if row["scores"] == "test"}
-
-
-def _searches() -> Rows:
-    yield ["Search", "Screen", "The blend's members", "Trials", "Validation", "Less test", "Test texts"]
-    for name, study in _measured(DATASETS).items():
-        blend, tested = study["best"][BLEND], _tested(study)[BLEND]["mean"]
-        yield [
-            name,
-            ", ".join(f"{_short(encoder)} {100 * best:.1f}" for encoder, best in sorted(study["screen"].items())),
-            ", ".join(
-                f"{part['weight']:.2f} {part['model']} on {_short(part['params']['encoder'])}"
-                for part in blend["params"]["members"]
-            ),
-            str(sum(study["trials"].values())),
-            score(blend["validation"]["mean"]),
-            f"{100 * (blend['validation']['mean'] - tested):+.2f}",
-            f"{study['sizes']['test']:,}",
-        ]
-
-
-def _short(encoder: str) -> str:
-    return _ENCODERS.get(name := encoder.rpartition("/")[2], name)
-
-
 def _papers() -> Rows:
-    yield ["Dataset", "Family", "Tuned", "Published", "Gap", "Tuned F1", "Published F1"]
-    for name, study in _measured(PAPERS_DATASETS, "-papers").items():
-        for family, best in sorted(study["families"].items()):
-            published = best["published"][family]
-            yield [
-                name,
-                family,
-                _spread(best["accuracy"]),
-                score(published["accuracy"]),
-                f"{100 * (best['accuracy']['mean'] - published['accuracy']):+.2f}",
-                _spread(best["macro_f1"]),
-                score(published["macro_f1"]),
-            ]
+    yield ["Accuracy (published)", *PAPERS_DATASETS]
+    for family in PAPERS:
+        cells = []
+        for dataset in PAPERS_DATASETS:
+            study = _record(f"{dataset}-{family}")
+            ours = spread(study["accuracy"]["mean"], study["accuracy"]["std"])
+            cells.append(f"{ours} ({score(study['published'][family]['accuracy'])})")
+        yield [family, *cells]
 
 
-def _development(module: ModuleType) -> Rows:
-    if record := records.read(module.NAME):
-        yield from module.table({dataset: record[dataset] for dataset in module.DATASETS})
+def _serving() -> Rows:
+    record = _record("serving")
+    yield ["", "With its environment, MB", "First answer, s", "Memory, MB"]
+    for each in record["students"]:
+        start = each["first_answer"]
+        yield [each["name"], f"{each['total_megabytes']:.0f}", f"{start['seconds']:.2f}", f"{start['megabytes']:.0f}"]
+    start = record["release_first_answer"]
+    yield ["`fit` of the previous release", "", f"{start['seconds']:.2f}", f"{start['megabytes']:.0f}"]
 
 
-_COMPARISONS: dict[str, Callable[[], str]] = {
-    "accuracy": partial(_compared, "comparison", "accuracy"),
-    "macro_f1": partial(_compared, "comparison", "macro_f1"),
-    "aided": partial(_compared, "aided", "accuracy", _is_blend),
-}
-_TABLES: dict[str, Callable[[], Rows]] = {
-    "differences": _differences,
-    "searches": _searches,
-    "papers": _papers,
-    **peers.TABLES,
-    **{module.NAME: partial(_development, module) for module in (overtuning, gaps)},
-}
+_TABLES: dict[str, Callable[[], Rows]] = {"papers": _papers, "serving": _serving, **peers.TABLES}
 
 
-def _table(name: str) -> str:
-    return _COMPARISONS[name]() if name in _COMPARISONS else _markdown(_TABLES[name]())
-
-
-def _spread(scores: Record) -> str:
-    return spread(scores["mean"], scores["std"])
+def _record(name: str) -> Record:
+    record = records.read(name)
+    if record is None:
+        raise SystemExit(f"There is no record of {name!r} yet. docs/results.md says what measures it.")
+    return record
 
 
 def _markdown(rows: Iterable[Sequence[str]]) -> str:

@@ -91,8 +91,8 @@ Reader = Callable[[Sequence[str]], NewTexts]
 class View(ABC, Generic[P]):
     """It builds itself from a corpus, reads new texts, and saves and loads itself.
 
-        What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are
-        all that is cached, shared with workers and saved in a classifier, where `graphs.views.hiding` hides its words.
+    What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are
+    all that is cached, shared with workers and saved in a classifier, where `graphs.views.hiding` hides its words.
     To load a model once in each process, use a `functools.cached_property` whose name starts with an underscore.
 
     A family that lists the view's name in its `views` finds it in `task.artifacts.views`. Unless that family has a

@@ -178,17 +178,11 @@ def _show_students(summary: Summary) -> None:
         for each in summary["students"]
     ]
     show(table(("student", "agreement", "keeps quality", "ms", "texts a second", "MB"), rows), "")
-    show(
-        f"Chosen: {summary['chosen']}. Times are on one thread, and {summary['plot']} draws them.", *summary["notices"]
-    )
-    if summary["classifier"]:
-        requirements = shlex.quote(str(Path(summary["classifier"], "requirements.txt")))
-        server = shlex.quote(str(Path(summary["classifier"], "serve.py")))
-        show(
-            f"Saved it in {summary['classifier']}. To serve it:",
-            f"  pip install -r {requirements}",
-            f"  python {server}",
-        )
+    show(f"Chosen: {summary['chosen']}. Times are on one thread; the plot is {summary['plot']}.", *summary["notices"])
+    if folder := summary["classifier"]:
+        install = shlex.join(["pip", "install", "-r", f"{folder}/requirements.txt"])
+        serve = shlex.join(["python", f"{folder}/serve.py"])
+        show(f"Saved it in {folder}. To serve it:", f"  {install}", f"  {serve}")
     else:
         show("Nothing was saved. Add --save DIR; the students are kept, so none is trained again.")
 

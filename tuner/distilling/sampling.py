@@ -18,7 +18,7 @@ _RANDOM_TRIALS = 6  # the ladder's count too
 _TPE_ATTEMPTS = 4
 _ATTEMPTS = 100
 
-Space = dict[str, BaseDistribution]
+Space = dict[str, IntDistribution | FloatDistribution]
 
 
 def suggest(depths: Mapping[str, int], earlier: Sequence[Proposal]) -> StudentSettings | None:
@@ -36,17 +36,14 @@ def suggest(depths: Mapping[str, int], earlier: Sequence[Proposal]) -> StudentSe
     for attempt in range(_ATTEMPTS):
         if attempt == _TPE_ATTEMPTS:
             study.sampler = RandomSampler(len(earlier))
-        values = study.ask(
-            {"branch": choice} | {name: each for space in spaces.values() for name, each in space.items()}
-        ).params
-        settings = _settings(values["branch"], values)
+        settings = _sample(study.ask({"branch": choice}), spaces)
         if settings not in tried:
             return settings
     return None
 
 
 def _spaces(depths: Mapping[str, int]) -> dict[str, Space]:
-    """For each branch, "KIND ENCODER", its parameters under names of its own, as their best values differ."""
+    """For each branch, "KIND ENCODER", its parameters. Optuna learns them apart, as their best values differ."""
     spaces: dict[str, Space] = {
         "ngrams ": {
             "width": IntDistribution(8, 128, log=True),
@@ -67,17 +64,21 @@ def _spaces(depths: Mapping[str, int]) -> dict[str, Space]:
             "learning_rate": FloatDistribution(3e-5, 5e-4, log=True),
             "vector_weight": FloatDistribution(0, 10),
         }
-    return {branch: {f"{branch}/{name}": each for name, each in space.items()} for branch, space in spaces.items()}
+    return spaces
 
 
 def _branch(settings: StudentSettings) -> str:
     return f"{settings.kind} {settings.encoder or ''}"
 
 
-def _settings(branch: str, values: Mapping[str, Any]) -> StudentSettings:
+def _sample(trial: optuna.Trial, spaces: Mapping[str, Space]) -> StudentSettings:
+    branch = trial.params["branch"]
+    own: dict[str, Any] = {}
+    for name, domain in spaces[branch].items():
+        ask: Any = trial.suggest_int if isinstance(domain, IntDistribution) else trial.suggest_float
+        own[name] = ask(f"{branch}/{name}", domain.low, domain.high, log=domain.log)
     kind, _, encoder = branch.partition(" ")
-    own = {name.rpartition("/")[2]: value for name, value in values.items() if name.rpartition("/")[0] == branch}
-    if not own["epochs"]:  # its head has a closed recipe, which takes neither
+    if not own["epochs"]:  # a frozen student takes neither
         own |= {"learning_rate": 0, "vector_weight": 0}
     return StudentSettings.model_validate({"kind": kind, "encoder": encoder or None, **own})
 
@@ -86,10 +87,9 @@ def _as_trial(student: Proposal, branch: str, spaces: Mapping[str, Space], choic
     params: dict[str, Any] = {"branch": branch}
     distributions = {"branch": choice}
     for name, domain in spaces[branch].items():
-        value = student.params[name.rpartition("/")[2]]
-        if isinstance(domain, IntDistribution | FloatDistribution) and domain.low <= value <= domain.high:
-            params[name] = value
-            distributions[name] = domain
+        if domain.low <= student.params[name] <= domain.high:
+            params[f"{branch}/{name}"] = student.params[name]
+            distributions[f"{branch}/{name}"] = domain
     if student.result is None:
         return create_trial(state=TrialState.RUNNING, params=params, distributions=distributions)
     values = [student.result["agreement"], math.log(student.result["ms"])]

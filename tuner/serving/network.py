@@ -120,6 +120,7 @@ def _container_cores() -> int | None:
 
 
 def open_session(model: bytes | Path, threads: int) -> onnxruntime.InferenceSession:
+    """On the CPU, with this many threads."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it would keep a plan for every shape of batch that it meets
