@@ -42,7 +42,9 @@ class Contender:
 CONTENDERS = {
     "fit-unlabelled": Contender("`fit`", "fit", unlabelled=True),
     "distill": Contender("`distill`", "distill", teacher="fit-unlabelled"),
-    "distill-quickest": Contender("`distill --max-ms 0.3`", "distill", teacher="fit-unlabelled", options={"max_ms": 0.3}),
+    "distill-quickest": Contender(
+        "`distill --max-ms 0.3`", "distill", teacher="fit-unlabelled", options={"max_ms": 0.3}
+    ),
     "fit": Contender("`fit`, labels only", "fit"),
     "release": Contender("`fit` of the previous release", "fit", "release", unlabelled=True),
     "setfit": Contender("SetFit", "setfit", "peer"),

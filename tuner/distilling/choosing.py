@@ -10,7 +10,8 @@ from tuner.store.distillations import Distillation
 
 __all__ = ["Measured", "choose", "front", "measured_students"]
 
-_TOLERANCE = 0.025  # of `expected_loss`
+# Of `expected_loss`. That overstates the loss, as a student is often right where it differs from an unsure teacher.
+_TOLERANCE = 0.03
 _DOUBT = 2  # held-out texts are a sample, so a student is charged as if it had lost this many more of them
 
 

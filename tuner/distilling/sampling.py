@@ -56,13 +56,13 @@ def _spaces(depths: Mapping[str, int]) -> dict[str, Space]:
             "width": IntDistribution(32, 384, log=True),
             "epochs": IntDistribution(4, 30, log=True),
             "learning_rate": FloatDistribution(5e-4, 0.01, log=True),
-            "vector_weight": FloatDistribution(0, 10),
+            "vector_weight": FloatDistribution(0, 20),
         }
         spaces[f"layers {encoder}"] = {
             "layers": IntDistribution(1, depth, log=True),
             "epochs": IntDistribution(0, 4),
-            "learning_rate": FloatDistribution(3e-5, 5e-4, log=True),
-            "vector_weight": FloatDistribution(0, 10),
+            "learning_rate": FloatDistribution(5e-5, 1e-3, log=True),
+            "vector_weight": FloatDistribution(0, 20),
         }
     return spaces
 

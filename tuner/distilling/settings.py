@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 __all__ = ["StudentSettings", "ladder"]
 
-_FEW_LAYERS = 3
+_FEW_LAYERS = 4
 
 
 class StudentSettings(BaseModel):
@@ -46,6 +46,6 @@ def ladder(depths: Mapping[str, int]) -> list[StudentSettings]:
         few = min(_FEW_LAYERS, depth)
         students += [
             StudentSettings(kind="words", encoder=name, width=128, epochs=12, learning_rate=2e-3, vector_weight=3),
-            StudentSettings(kind="layers", encoder=name, layers=few, epochs=2, learning_rate=2e-4, vector_weight=3),
+            StudentSettings(kind="layers", encoder=name, layers=few, epochs=3, learning_rate=4e-4, vector_weight=10),
         ]
     return students + [StudentSettings(kind="layers", encoder=name, layers=depth) for name, depth in depths.items()]

@@ -93,11 +93,13 @@ def _read(name: str) -> tuple[Path, dict[str, Any], Strategy]:
 
 
 def _parse_family(family: Family[Any], block: Any) -> FamilySpace:
-    starts = family.starts if block == _OWN else ()
-    block = dict(family.space) if block == _OWN else block
+    if block == _OWN:
+        return replace(_parse_family(family, dict(family.space)), starts=family.starts)
     if not isinstance(block, dict | None):
         raise InputError(f"{family.name} must map parameters to values or ranges, not be {block!r}.")
-    parameters = {name: _parse_parameter(family, name, entry) for name, entry in (block or {}).items()}
+    entries = dict(block or {})
+    starts = entries.pop("starts", [])
+    parameters = {name: _parse_parameter(family, name, entry) for name, entry in entries.items()}
     names = list(parameters)
     for name, parameter in parameters.items():
         for other, allowed in (parameter.when or {}).items():
@@ -108,7 +110,17 @@ def _parse_family(family: Family[Any], block: Any) -> FamilySpace:
                 raise InputError(f"{family.name}: {name} needs {other} in {allowed}, which is not among its choices.")
     # A block may be shared by several families, of which only some take a view.
     used = {name: parameter for name, parameter in parameters.items() if not family.ignores(name)}
-    return FamilySpace(family.name, used, starts=starts)
+    return FamilySpace(family.name, used, starts=_parse_starts(family, starts, parameters))
+
+
+def _parse_starts(family: Family[Any], starts: Any, parameters: Mapping[str, Parameter]) -> list[dict[str, Any]]:
+    if not (isinstance(starts, list) and all(isinstance(start, dict) for start in starts)):
+        raise InputError(f"{family.name}: 'starts' must be a list of configs, as in [{{dropout: 0.5}}].")
+    checked = [{name: family.check(name, value) for name, value in start.items()} for start in starts]
+    for name, value in (pair for start in checked for pair in start.items()):
+        if value not in parameters.get(name, ()):
+            raise InputError(f"{family.name}: a start has {name} {value}, which the space does not. Widen its values.")
+    return checked
 
 
 def _parse_parameter(family: Family[Any], name: str, entry: Any) -> Parameter:

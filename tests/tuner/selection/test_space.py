@@ -50,6 +50,14 @@ def test_a_starting_config_keeps_to_the_space(tmp_path):
     assert start.params == {"dropout": 0.1}
 
 
+def test_a_space_can_name_its_starting_configs(tmp_path):
+    (space,) = space_of(tmp_path, "shine: {dropout: {low: 0, high: 0.6}, starts: [{dropout: 0.1}]}")
+    assert [start_suggestion(space, start).params for start in space.starts] == [{"dropout": 0.1}]
+    for starts, message in (("[{dropout: 0.7}]", "Widen"), ("[{patience: 3}]", "Widen"), ("{dropout: 0.1}", "a list")):
+        with pytest.raises(InputError, match=message):
+            space_of(tmp_path, f"shine: {{dropout: {{low: 0, high: 0.6}}, starts: {starts}}}")
+
+
 def test_the_papers_space_never_uses_the_text_view():
     assert not any(config.text_view for space in load_space("papers") for config in space.view_variants())
 
