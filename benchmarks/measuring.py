@@ -18,13 +18,13 @@ import torch
 
 from benchmarks.networks import train
 from graphs.data.corpus import Corpus
+from graphs.support.capacity import peak_bytes
 from graphs.support.process import environment
 from graphs.views.builder import ArtifactBuilder
 from model.metrics import measure
 from model.settings import Settings
 from model.task import Rows, Split
 from tuner.experiment.protocol import Protocol, Splitter
-from tuner.runtime.memory import peak_bytes
 from tuner.runtime.session import KEEP_MEMORY
 
 __all__ = [

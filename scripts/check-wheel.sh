@@ -29,6 +29,9 @@ plugin=(--plugin nearest_centroid.py)
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier saved "${plugin[@]}" | grep "linear algebra"
 "$scratch/venv/bin/shorttune" fit --dataset demo --encoder none --save fitted
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier fitted | grep "linear algebra"
+"$scratch/venv/bin/shorttune" distill --classifier fitted --dataset demo --save small --local
+echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier small | grep "linear algebra"
+test -s small/serve.py
 "$scratch/venv/bin/shorttune" fit --dataset demo --encoder none --plugin character_ngrams.py \
     --set text_vectors=character-ngrams --save ngrams
 echo "Compute the inverse of a matrix" | "$scratch/venv/bin/shorttune" predict --classifier ngrams --plugin character_ngrams.py |

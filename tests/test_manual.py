@@ -26,6 +26,7 @@ PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").gl
 QUICKER = {
     "search": "--space quick.yaml --trials 3 --seeds 2 --local",
     "final": "--seeds 2 --local",
+    "distill": "--local",
     "ablate": "--seeds 1 --local " + " ".join(f"--set {name}={value}" for name, value in QUICK.items()),
 }
 
@@ -116,7 +117,8 @@ def test_the_readme_shows_only_commands_that_are_run_for_another_page():
     assert lines("README.md", "python (?!-m)") == lines("docs/guide.md", "python ")
 
 
-def test_the_guide_leads_from_a_workbook_to_a_server(run, pretrained):
+def test_the_guide_leads_from_a_workbook_to_a_server(run, pretrained, monkeypatch):
+    monkeypatch.setattr("tuner.distilling.transfer_set._ENOUGH_TO_TRAIN", 100)
     for encoder in plan_search(Search(dataset="demo")).configs():
         pretrained(encoder.pinned_encoder)
     truth = dict(made_up_rows(25))
@@ -128,14 +130,11 @@ def test_the_guide_leads_from_a_workbook_to_a_server(run, pretrained):
             write_csv(Path(flags[-1]), [(text, truth[text]) for text in pd.read_csv(flags[-1])["Message"]])
     assert share_labelled_right() > 0.6
 
-    if "distill" in COMMANDS:
-        with serving(*lines("docs/guide.md", "python ")[0]) as post:
-            for address, _, body in (*lines("README.md", "curl "), *lines("docs/guide.md", "curl ")):
-                (answer,) = post(address.partition("/")[2], body)["predictions"]
-                assert {"predicted_label", "confidence"} <= answer.keys()
-            assert (
-                post("predict", '{"texts": ["goal referee stadium"]}')["predictions"][0]["predicted_label"] == "sport"
-            )
+    with serving(*lines("docs/guide.md", "python ")[0]) as post:
+        for address, _, body in (*lines("README.md", "curl "), *lines("docs/guide.md", "curl ")):
+            (answer,) = post(address.partition("/")[2], body)["predictions"]
+            assert {"predicted_label", "confidence"} <= answer.keys()
+        assert post("predict", '{"texts": ["goal referee stadium"]}')["predictions"][0]["predicted_label"] == "sport"
 
     program = blocks("docs/guide.md", "python").replace("trials=30", "trials=3, seeds=2, space='quick.yaml'")
     exec(program.replace(".final(", ".final(seeds=2, "), names := {})
@@ -169,12 +168,6 @@ def test_the_space_of_searching(tmp_path):
     spaces = load_space(str(path))
     assert {space.family for space in spaces} == {"ridge", "shine"}
     assert load_strategy(str(path), spaces).blend
-
-
-def test_results(run):
-    for words in commands("docs/results.md"):
-        result = run(*on_tickets(words))
-    assert "| method | tickets |" in result.out
 
 
 def test_adding_a_family_and_a_view(run):

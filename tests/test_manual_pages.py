@@ -22,7 +22,6 @@ SOURCES = [
         if path.suffix in (".py", ".sh", ".yaml", ".html")
     ),
 ]
-UNCHECKED = ("docs/results.md", "docs/peers.md", "benchmarks/peers/")
 
 
 def prose(page):
@@ -41,14 +40,7 @@ def leads_somewhere(link, page):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-def is_checked(path):
-    return not path.relative_to(ROOT).as_posix().startswith(UNCHECKED)
-
-
-CHECKED_PAGES = list(filter(is_checked, PAGES))
-
-
-@pytest.mark.parametrize("page", CHECKED_PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_and_anchor_of_a_page_exists(page):
     links = re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))
     assert links
@@ -56,26 +48,21 @@ def test_every_link_and_anchor_of_a_page_exists(page):
 
 
 def test_every_page_that_the_code_names_exists():
-    named = {
-        (path, link)
-        for path in filter(is_checked, SOURCES)
-        for link in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", path.read_text())
-    }
+    named = {(path, link) for path in SOURCES for link in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", path.read_text())}
     assert named
     assert {(path, link) for path, link in named if not leads_somewhere(link, PAGES[0])} == set()
 
 
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text(), re.MULTILINE))
-    assert listed >= {page.relative_to(ROOT).as_posix() for page in PAGES[1:] if is_checked(page)}
+    assert listed >= {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
 
 
-@pytest.mark.parametrize("page", CHECKED_PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_flag_in_the_prose_exists(page):
     known = {flag for command in COMMANDS for flag in declare(ArgumentParser(), command)}
     of_servers = {"--host", "--env-manager"}
-    to_come = {"--max-ms"}
-    assert set(re.findall(r"(?<=[ `])--[a-z][a-z-]+", prose(page))) - known - of_servers - to_come == set()
+    assert set(re.findall(r"(?<=[ `])--[a-z][a-z-]+", prose(page))) - known - of_servers == set()
 
 
 def test_the_table_of_parameters_is_current():

@@ -40,9 +40,10 @@ def _measure(contender: str, dataset: str, data: Path) -> None:
     records.add(f"peers-{dataset}", {"processor": processor(), "versions": versions(), contender: result})
 
 
-def _measure_few_shot(row: str, draw: str, data: Path) -> None:
-    say(f"Measuring {row} on {draw}")
-    records.add(f"peers-{draw}", {"versions": versions(), row: few_shot.run(row, draw, data, _FOLDER / draw / row)})
+def _measure_few_shot(contender: str, dataset: str, data: Path) -> None:
+    say(f"Measuring {contender} on {dataset}")
+    result = few_shot.run(contender, dataset, data, _FOLDER / dataset / contender)
+    records.add(f"peers-{dataset}", {"versions": versions(), contender: result})
 
 
 if __name__ == "__main__":

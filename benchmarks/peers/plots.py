@@ -24,8 +24,8 @@ def _plot(path: Path, label: str, cost: Callable[[Record], float]) -> None:
     axes = figure.subplots()
     for (name, each), marker in zip(summaries().items(), "osDv^PX*", strict=True):
         is_ours = CONTENDERS[name].code == "ours" and CONTENDERS[name].tool in ("fit", "distill")
-        style = {"color": "C0" if is_ours else "0.45", "markersize": 8}
-        axes.plot(cost(each), each["accuracy"], marker, label=each["title"].replace("`", ""), **style)
+        title = each["title"].replace("`", "")
+        axes.plot(cost(each), each["accuracy"], marker, label=title, color="C0" if is_ours else "0.45", markersize=8)
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))

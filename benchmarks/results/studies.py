@@ -9,7 +9,7 @@ from benchmarks.results.encoding import encode_once
 from benchmarks.results.records import Record
 from graphs.data.datasets import load_dataset
 from tuner.experiment.provenance import versions
-from tuner.selection.space_files import SHIPPED
+from tuner.selection.space_files import SHIPPED, load_space
 
 __all__ = ["DATASETS", "PAPERS_DATASETS", "TUNED", "papers_study", "quick_study"]
 
@@ -18,7 +18,6 @@ PAPERS_DATASETS = ("snippets", "ohsumed", "tagmynews")
 TUNED = SHIPPED / "tuned"
 _WORKDIR = Path("runs") / "results"
 _QUICK_SPACE = Path(__file__).with_name("quick.yaml")
-_PAPERS_TRIALS = 4
 
 
 def quick_study(dataset: str) -> Record:
@@ -36,9 +35,10 @@ def quick_study(dataset: str) -> Record:
 
 
 def papers_study(dataset: str, family: str) -> Record:
-    """Tune only what the family's paper describes, and score its best config."""
+    """Race the family's published defaults against the starts of `--space papers`, and score the winner."""
+    (space,) = load_space("papers", [family])
     name = f"{dataset}-{family}"
-    flags = ("--space", "papers", "--model", family, "--trials", _PAPERS_TRIALS, "--name", name)
+    flags = ("--space", "papers", "--model", family, "--trials", 1 + len(space.starts), "--name", name)
     found = _json_of("search", "--dataset", dataset, *flags)
     best = found["best"][family]
     final = _final(best["config"])

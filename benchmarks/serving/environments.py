@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmarks.peers.environments import release_source
+
 __all__ = ["VARIABLES", "fit_release", "install_node", "install_python", "megabytes", "node_labels"]
 
-RELEASE = "470c648"
 # Without PYTHONPATH, so that nothing of this checkout is in sight. Without compiled files, Python would start slowly.
 VARIABLES = {
     name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
@@ -43,8 +44,7 @@ def node_labels(node: Path, student: Path, texts: Sequence[str]) -> list[Any]:
 
 def fit_release(rows: Sequence[tuple[str, str]], folder: Path) -> None:
     """Unpack the release's code into `folder`, and have its `fit` save `classifier` there."""
-    folder.mkdir()
-    _run("tar", "-x", cwd=folder, stdin=_run("git", "archive", RELEASE, cwd=_HERE.parents[1]))
+    shutil.copytree(release_source(), folder)
     with (folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows])
     _run(sys.executable, "-m", "tuner.fit", "--dataset", "rows.csv", "--save", "classifier", cwd=folder)

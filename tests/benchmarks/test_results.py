@@ -4,7 +4,6 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks.measuring import PAPERS
 from benchmarks.results import page, records
 from benchmarks.results.studies import DATASETS, TUNED
 from graphs.support.yaml_files import dump_yaml, read_yaml
@@ -22,7 +21,7 @@ def test_the_tables_are_those_of_the_records(path):
 
 @pytest.mark.parametrize("dataset", DATASETS)
 def test_a_shipped_config_is_its_searchs_blend_as_export_wrote_it(dataset):
-    path, blend = TUNED / f"{dataset}.yaml", records.read(dataset)["best"]["blend"]
+    path, blend = TUNED / f"{dataset}.yaml", records.read(dataset)["blend"]
     config = Config.read(path)
     stored = read_yaml(path)
     assert dump_yaml(stored) == path.read_text()
@@ -32,12 +31,8 @@ def test_a_shipped_config_is_its_searchs_blend_as_export_wrote_it(dataset):
 
 
 @pytest.mark.parametrize("dataset", DATASETS)
-def test_the_main_table_holds_ten_seeds_of_the_papers_setting_and_no_aided_final(dataset):
+def test_the_main_table_holds_ten_seeds_of_the_papers_setting(dataset):
     record = records.read(dataset)
     means = {row["method"]: row["accuracy"]["mean"] for row in record["comparison"]["rows"]}
-    for method in ("blend", *PAPERS):
-        assert len(record["seeds"][method]) == 10
-        assert means[method] == pytest.approx(fmean(record["seeds"][method]))
-    aided = {row["method"] for row in record["aided"]["rows"]} - set(means)
-    reads_names = any(member.settings.name_view for member in Config.read(TUNED / f"{dataset}.yaml").to_model().members)
-    assert aided == {"blend + validation labels", *["blend + class names"] * reads_names}
+    assert len(record["seeds"]) == 10
+    assert means["blend"] == pytest.approx(fmean(record["seeds"]))

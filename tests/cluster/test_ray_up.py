@@ -127,6 +127,12 @@ def test_a_search_from_ray_up_to_ray_down(hosts, tmp_path):
     assert head.path(f"{HOME}/runs/{json.loads(final.stdout)['record']}/{JOURNAL}").exists()
     assert laptop.path("saved/member-1.safetensors").exists()
 
+    # That classifier travels as a teacher, and a student that the cluster has searched for is saved here.
+    taught = ("--classifier", "saved", "--plugin", "mine.py", "--dataset", "my data/news.csv", "--trials", 1)
+    distilled = json.loads(laptop.run("shorttune", "distill", *taught, "--save", "small", "--json").stdout)
+    assert len(distilled["students"]) == len(list(head.path(f"{HOME}/runs/{distilled['record']}").glob("*.npz"))) == 2
+    assert laptop.path("small/model.onnx").exists()
+
     laptop.run("ray", "down", "--yes", CLUSTER_FILE)
     assert "no cluster to pull from" in laptop.run("shorttune", "pull", expect=2).stderr
     exported = json.loads(laptop.run("shorttune", "export", "--name", "news", "--json").stdout)

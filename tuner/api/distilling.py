@@ -43,7 +43,7 @@ def distill(classifier: StrPath, dataset: Any, **options: Any) -> dict[str, Any]
     plot = file_or_stream(given.plot)
     workspace = workspace_of(given)
     compute = compute_of(given)
-    teacher_folder = user_file(given.classifier, "classifier")
+    teacher_folder = user_file(Path(given.classifier), "classifier")
     manifest = read_manifest(teacher_folder)
     files = existing_files(given.dataset, *given.unlabelled, *given.labels)
     _check(given, teacher_folder, files, workspace)

@@ -93,8 +93,13 @@ class DistillationPlan(Plan[Distillation]):
     def queue(self, folder: Path) -> StudentQueue:
         record = Distillation(folder)
         if not record.begun:
-            about = {"teacher": self.teacher.manifest.model, "texts": len(self.texts)}
-            record.begin(DistillationHeader(corpus=self.corpus.name, artifacts=self.fingerprint, **about))
+            header = DistillationHeader(
+                corpus=self.corpus.name,
+                artifacts=self.fingerprint,
+                teacher=self.teacher.manifest.model,
+                texts=len(self.texts),
+            )
+            record.begin(header)
         return StudentQueue(record, depths(encoders_of(self.teacher)), self.trials, self.texts)
 
 

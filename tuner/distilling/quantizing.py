@@ -37,7 +37,7 @@ def quantize(model: onnx.ModelProto, feeds: Feeds) -> onnx.ModelProto:
         if node in products and node.input[0] in ranges:
             graph.add_product(node.input[0], *ranges[node.input[0]], weights[node.input[1]], node.output[0])
         elif node.op_type == "Gather" and node.input[0] in large:
-            graph.add_lookup(weights[node.input[0]], node.input[1], node.output[0])
+            graph.add_lookup(node.input[0], weights[node.input[0]], node.input[1], node.output[0])
         else:
             graph.nodes.append(node)
     used = {name for node in graph.nodes for name in node.input}
@@ -71,6 +71,7 @@ class _Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._rounded: dict[str, str] = {}
+        self._tables: dict[str, list[str]] = {}
 
     def add_product(self, source: str, low: Array, high: Array, weight: Array, output: str) -> None:
         """`source` @ `weight`, where each channel of `source` lies between `low` and `high`."""
@@ -88,11 +89,13 @@ class _Graph:
         scales = self._node("Mul", self._constant(step), self._constant(steps[0]))
         self._node("Mul", self._node("Cast", sums, to=TensorProto.FLOAT), scales, output=output)
 
-    def add_lookup(self, table: Array, rows: str, output: str) -> None:
+    def add_lookup(self, name: str, table: Array, rows: str, output: str) -> None:
         """`table`[`rows`]"""
-        integers, steps = _to_integers(table, _TABLE_LEVELS, axis=1)
-        vectors = self._node("Cast", self._node("Gather", self._constant(integers), rows), to=TensorProto.FLOAT)
-        self._node("Mul", vectors, self._node("Gather", self._constant(steps), rows), output=output)
+        if name not in self._tables:  # a graph may look one table up several times
+            self._tables[name] = list(map(self._constant, _to_integers(table, _TABLE_LEVELS, axis=1)))
+        integers, steps = self._tables[name]
+        vectors = self._node("Cast", self._node("Gather", integers, rows), to=TensorProto.FLOAT)
+        self._node("Mul", vectors, self._node("Gather", steps, rows), output=output)
 
     def _node(self, operator: str, *inputs: str, output: str | None = None, **attributes: Any) -> str:
         output = output or f"int8/{operator}_{len(self.nodes)}"

@@ -59,8 +59,10 @@ class Lesson:
             self._features = self.student.standardise(self._features)
             self._fit_head(rows)
         self.student.locate_classes(self._features[rows], self._probabilities[rows])
-        self.student.scale_novelty(self._features[transfer.held_out & transfer.original], self.wanted_novelty())
-        self.student.temperature = self._temperature(self._features[transfer.held_out])
+        self.student.scale_novelty(
+            self._features[np.flatnonzero(transfer.held_out & transfer.original)], self.wanted_novelty()
+        )
+        self.student.temperature = self._temperature(np.flatnonzero(transfer.held_out))
 
     def refit(self) -> bool:
         """Let a frozen student's head learn from every text. A tuned one would have to begin again, and does not."""
@@ -81,7 +83,7 @@ class Lesson:
         transfer = self._transfer
         real = transfer.held_out & transfer.original
         if transfer.novelty is None or transfer.holds_out_labels:
-            return np.arange(1, real.sum() + 1) / (real.sum() + 1)
+            return np.linspace(0, 1, int(real.sum()) + 2)[1:-1]
         return transfer.novelty[real]
 
     def _tune(self, rows: Rows) -> None:
@@ -135,10 +137,10 @@ class Lesson:
         optimiser.step(loss)
 
     @torch.no_grad()
-    def _temperature(self, held_out: Tensor) -> float:
+    def _temperature(self, held_out: Rows) -> float:
         """The teacher is calibrated, so its probabilities say how often each of the student's answers is right."""
-        logits = self.student.head(held_out)
-        probabilities = self._probabilities[self._transfer.held_out]
+        logits = self.student.head(self._features[held_out])
+        probabilities = self._probabilities[held_out]
         best = minimize_scalar(lambda log: float(self._loss(logits / np.exp(log), probabilities)), bounds=(-3, 3))
         return float(np.exp(best.x))
 

@@ -29,7 +29,7 @@ def variants(texts: Sequence[str], enough: int, taken: Sequence[str], rng: np.ra
     distinct = list(dict.fromkeys(filter(None, drafts)))
     if not distinct:
         return []
-    are_copies = np.isin(copy_digests(distinct), copy_digests(taken)).any(axis=0)
+    are_copies = np.asarray(np.isin(copy_digests(distinct), copy_digests(taken)).any(axis=0))
     return [text for text, is_copy in zip(distinct, are_copies, strict=True) if not is_copy]
 
 

@@ -24,9 +24,9 @@ def plot_front(summary: Summary, path: Path, *, set_aside: bool = False) -> None
     axes.plot(*points(students), "o", color="0.7")
     axes.plot(*points(best), "o-", color="C0", drawstyle="steps-post", label="most faithful for its time")
     axes.plot(*points(chosen), "o", color="C1", markerfacecolor="none", markersize=14, label="chosen")
-    for student, *point in zip(best, *points(best), strict=True):
-        place = {"xytext": (6, -12), "textcoords": "offset points"}
-        axes.annotate(student["name"].replace(", ", "\n"), tuple(point), **place, va="top", size=7, parse_math=False)
+    for student, ms, agreement in zip(best, *points(best), strict=True):
+        name = student["name"].replace(", ", "\n")
+        axes.annotate(name, (ms, agreement), (6, -10), textcoords="offset points", va="top", size=7, parse_math=False)
     if summary["max_ms"]:
         axes.axvline(summary["max_ms"], color="C1", linestyle=":", label="time allowed")
     axes.set_xscale("log")

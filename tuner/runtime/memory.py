@@ -1,13 +1,11 @@
-"""Keep a long-lived worker's memory flat, and measure each run's peak."""
+"""Keep a long-lived worker's memory flat, and let each run have a peak of its own."""
 
 import ctypes
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from graphs.support.capacity import peak_bytes
-
-__all__ = ["begin_run", "peak_bytes"]
+__all__ = ["begin_run"]
 
 # oneDNN keeps code for each shape of product, 1,024 by default, and some networks' shapes never repeat.
 _KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}

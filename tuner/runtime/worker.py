@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphs.support import first_line
+from graphs.support.capacity import peak_bytes
 from graphs.support.process import is_out_of_memory, release_gpu_memory
 from graphs.views.artifacts import Artifacts
 from model.members import Model
@@ -18,7 +19,6 @@ from model.metrics import decide_like, measure
 from model.registry import PLUGIN_MODULE, Plugin
 from model.task import Fit, Split, Task
 from model.trained import TrainedModel
-from tuner.runtime.memory import peak_bytes
 from tuner.runtime.queue import Job, Outcome
 from tuner.store.record import Predictions, Result
 

@@ -69,8 +69,8 @@ class Network:
         weights = np.array([max(len(ids) - self._frame, 1) for ids in windows], np.float64)
         outputs = np.column_stack([logits, novelty])
         means = np.add.reduceat(outputs * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
-        means = means.astype(np.float32)
-        return Outputs(means[:, :-1], means[:, -1], np.logical_or.reduceat(known, starts))
+        rounded = means.astype(np.float32)
+        return Outputs(rounded[:, :-1], rounded[:, -1], np.logical_or.reduceat(known, starts))
 
     def _encode(self, texts: Sequence[str]) -> Iterator[Encoding]:
         encode = self._tokenizer.encode_batch_fast

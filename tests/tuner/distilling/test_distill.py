@@ -1,6 +1,7 @@
 """`distill`, from a saved classifier to a folder."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import tuner
 from tests.support import EXAMPLE_PLUGIN, ONE_WORKER, QUICK, TOPICS, made_up_rows, write_csv
 from tuner import api
 from tuner.distilling import work
+from tuner.distilling.teaching import encoders_of
 from tuner.serving.network import Network
 from tuner.store.distillations import Distillation
 
@@ -153,10 +155,25 @@ def test_several_labels_and_several_columns_in_another_script(tmp_path, distill)
 def test_a_graph_network_or_a_plugin_can_teach(plain, tmp_path, distill, model):
     tuner.load_plugin(EXAMPLE_PLUGIN)
     params = QUICK if model == "shine" else {"encoder": "none"}
-    where = {"workdir": tmp_path / "runs", "save": tmp_path / "teacher"}
-    api.fit(plain.dataset, models=[model], params=params, save=where["save"])
-    distill(where["save"], plain.dataset)
-    assert agreement(where["save"], tmp_path / "small") > 0.8
+    api.fit(plain.dataset, models=[model], params=params, save=tmp_path / "teacher")
+    distill(tmp_path / "teacher", plain.dataset)
+    assert agreement(tmp_path / "teacher", tmp_path / "small") > 0.8
+
+
+@pytest.mark.parametrize("model", ["shine", "finetune"])
+def test_students_get_the_encoder_of_a_teacher_that_has_no_text_view(distilled, plain, tmp_path, model):
+    params = (QUICK if model == "shine" else {"encoder_steps": 1}) | {"encoder": str(distilled.folder / "tiny")}
+    how = {"model": model, "params": params, "seeds": 1, "workdir": tmp_path / "runs"}
+    api.final(dataset=plain.dataset, **how, save=tmp_path / "teacher")
+    (name,) = encoders_of(tuner.load_classifier(tmp_path / "teacher"))
+    assert name.startswith("tiny")
+
+
+@pytest.mark.parametrize("sample", ["format-1/classifiers/shine", "format-3/fitted", "format-5/student"])
+def test_what_an_earlier_release_stored_or_a_student_can_teach(plain, tmp_path, distill, sample):
+    teacher = Path(__file__).parents[2] / "released" / sample
+    (student,) = distill(teacher, plain.dataset)["students"]
+    assert agreement(teacher, tmp_path / "small") == pytest.approx(student["agreement"], abs=0.1)
 
 
 def test_rows_that_are_marked_as_test_teach_nothing(plain, tmp_path, distill):
