@@ -14,11 +14,11 @@ from tuner import api, load_classifier
 __all__ = ["PUBLISHED", "ROWS", "run"]
 
 ROWS = {"fit": "`fit`, labels only", "fit-unlabelled": "`fit`, with unlabelled texts"}
-# Accuracy in percent, in the order of FIXED_DRAWS.
+# Accuracy in percent.
 PUBLISHED = {
-    "ICDA (Lin et al., 2023), published": (84.0, 89.8, 92.6, 94.8),
-    "CPFT (Zhang et al., 2021), published": (80.9, 87.2, 92.3, 94.2),
-    "USE + ConveRT (Casanueva et al., 2020), published": (77.8, 85.2, 90.5, 93.3),
+    "ICDA": {"banking77-10": 89.8, "clinc150-10": 94.8},
+    "CPFT": {"banking77-10": 87.2, "clinc150-10": 94.2},
+    "USE + ConveRT": {"banking77-10": 85.2, "clinc150-10": 93.3},
 }
 
 

@@ -53,7 +53,7 @@ def _few_shot() -> Rows:
     for row, title in few_shot.ROWS.items():
         yield [title, *(f"{_accuracy(each[row]):.1f}" for each in results)]
     for title, scores in few_shot.PUBLISHED.items():
-        yield [title, *(f"{score:.1f}" for score in scores)]
+        yield [f"{title}, published", *(str(scores.get(draw, "")) for draw in FIXED_DRAWS)]
 
 
 TABLES: dict[str, Callable[[], Rows]] = {"peers": _peers, "few_shot": _few_shot}

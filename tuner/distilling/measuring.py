@@ -19,7 +19,7 @@ from tuner.store.distillations import Exported
 __all__ = ["fidelity", "speed", "this_machine"]
 
 _SINGLE_TEXTS = 40
-_BATCH_TEXTS = 128
+_BATCH_TEXTS = 256
 
 
 def fidelity(student: Probabilities, teacher: Probabilities, multi_label: bool, none_applies: bool) -> dict[str, float]:

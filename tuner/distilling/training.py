@@ -59,9 +59,8 @@ class Lesson:
             self._features = self.student.standardise(self._features)
             self._fit_head(rows)
         self.student.locate_classes(self._features[rows], self._probabilities[rows])
-        self.student.scale_novelty(
-            self._features[np.flatnonzero(transfer.held_out & transfer.original)], self.wanted_novelty()
-        )
+        real = np.flatnonzero(transfer.held_out & transfer.original)
+        self.student.scale_novelty(self._features[real], self.wanted_novelty())
         self.student.temperature = self._temperature(np.flatnonzero(transfer.held_out))
 
     def refit(self) -> bool:

@@ -113,7 +113,6 @@ def test_a_search_that_gains_from_a_larger_encoder_says_so_everywhere(tmp_path, 
     where = ("--workdir", tmp_path / "runs")
     flags = ("--dataset", dataset, "--space", space, "--seeds", 6, "--trials", 1, "--no-class-names", *where, "--local")
     lead = cli("search", *flags, "--json").json["against_fit"]
-    print(lead)
     assert 0 < lead["ci95"][0] < lead["mean"] < lead["ci95"][1]
     assert "The search has gained." in cli("status", "--name", "news", *where).out
     assert cli("report", "--name", "news", *where, "-o", tmp_path / "report.html").code == 0
