@@ -77,13 +77,13 @@ class Sources(Tables):
     dataset: Any = flag("--dataset D", "a file, demo, twitter, twitter-clean, mr, snippets, ohsumed or tagmynews")
     labels: Sequence[str] = flag("--labels FILE", "a filled-in file of `suggest` or `audit`; repeatable", ())
     unlabelled: Sequence[str] = flag("--unlabelled FILE", "more texts without labels; repeatable", ())
-    offline: bool = flag("--offline", "download nothing; leave out what is missing", False)
 
 
 class Data(Sources):
     """data"""
 
     class_names: Any = flag("--class-names FILE", "a JSON or YAML map of label to name or description")
+    offline: bool = flag("--offline", "download nothing; leave out what is missing", False)
 
 
 class Resources(Options):

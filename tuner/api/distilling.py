@@ -24,7 +24,7 @@ from tuner.distilling.choosing import Measured, choose, front, measured_students
 from tuner.distilling.plan import DistillationPlan, distilling
 from tuner.distilling.transfer_set import distinct_texts
 from tuner.options import Distill, StrPath, Tables, file_or_stream
-from tuner.reporting.curve_plot import check_plot_format
+from tuner.reporting.figures import check_plot_format
 from tuner.reporting.front_plot import plot_front
 from tuner.serving.network import Outputs
 from tuner.store.distillations import Distillation
@@ -59,7 +59,6 @@ def distill(classifier: StrPath, dataset: Any, **options: Any) -> dict[str, Any]
             name=check_name(given.name or name_for(corpus.name)),
             dataset=dataset_of(given, given.dataset),
             corpus=corpus,
-            offline=given.offline,
             teacher=teacher,
             texts=distinct_texts(_texts_to_teach_on(corpus), teacher),
             trials=given.trials,
@@ -105,9 +104,7 @@ def _read(given: Distill, manifest: Manifest) -> Corpus:
         hints = remembered(replace(hints, multi_label=hints.multi_label or manifest.separator), manifest)
         if not hints.label_column:
             hints = replace(hints, label_column=manifest.label_column, label_or_usual=True)
-    corpus = load_dataset(
-        given.dataset, hints, given.unlabelled, given.labels, offline=given.offline, needs_classes=False
-    )
+    corpus = load_dataset(given.dataset, hints, given.unlabelled, given.labels, needs_classes=False)
     for sheet in corpus.sheets:
         say(sheet.account)
     return corpus

@@ -26,7 +26,8 @@ from tuner.labelling.auditing import doubt_labels
 from tuner.labelling.sheets import write_rows
 from tuner.labelling.suggesting import choose_texts
 from tuner.options import Audit, Candidates, Fit, Suggest, file_or_stream
-from tuner.reporting.curve_plot import check_plot_format, plot_curve
+from tuner.reporting.curve_plot import plot_curve
+from tuner.reporting.figures import check_plot_format
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.curve import learning_curve
 from tuner.selection.fitting import METRIC_DEFAULTS, fit_classifier

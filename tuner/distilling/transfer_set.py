@@ -20,6 +20,7 @@ _FEWEST_TEXTS = 10
 _MOST_TEXTS = 50_000
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 2000
+_ENOUGH_TO_ABSTAIN = 20  # held-out texts, for a share of 0.05
 # Variants make up for what is missing of these.
 _ENOUGH_HELD_OUT = 200
 _ENOUGH_TO_TRAIN = 1500
@@ -120,7 +121,9 @@ def _held_out(classes: NDArray[np.int64], learnt: NDArray[np.bool_]) -> NDArray[
 
     Texts that the teacher has not learnt come first, as they are like those that it will meet.
     """
-    wanted = np.clip(round(_HELD_OUT_SHARE * len(learnt)), min(_ENOUGH_HELD_OUT, len(learnt) // 4), _MOST_HELD_OUT)
+    count = len(classes)
+    fewest = max(min(_ENOUGH_HELD_OUT, count // 4), min(_ENOUGH_TO_ABSTAIN, count // 3))
+    wanted = np.clip(round(_HELD_OUT_SHARE * count), fewest, _MOST_HELD_OUT)
     shares = np.empty(len(classes))  # of its class, up to each text
     for label in np.unique(classes):
         rows = np.flatnonzero(classes == label)

@@ -3,19 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from graphs.support import InputError, unknown_name
-from graphs.support.outputs import output_path
+from tuner.reporting.figures import save_figure
 from tuner.reporting.wording import Summary
 
-__all__ = ["check_plot_format", "plot_curve"]
-
-_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def check_plot_format(path: Path) -> None:
-    """Refuse a suffix that names no format of figures."""
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"Cannot write {path}. {unknown_name('suffix', path.suffix, _SUFFIXES)}")
+__all__ = ["plot_curve"]
 
 
 def plot_curve(curve: Sequence[Summary], dataset: str, path: Path, *, set_aside: bool = False) -> None:
@@ -36,6 +27,4 @@ def plot_curve(curve: Sequence[Summary], dataset: str, path: Path, *, set_aside:
     axes.set(xlabel="labels", ylabel="accuracy (%)")
     axes.set_title(f"{dataset}: accuracy by number of labels, with 95% intervals", parse_math=False, fontsize="medium")
     axes.legend(frameon=False, loc="lower right")
-    axes.spines[["top", "right"]].set_visible(False)
-    with output_path(path, set_aside=set_aside) as scratch:
-        figure.savefig(scratch, dpi=200, format=path.suffix[1:].lower())
+    save_figure(figure, path, set_aside=set_aside)

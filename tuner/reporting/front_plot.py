@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from graphs.support.outputs import output_path
+from tuner.reporting.figures import save_figure
 from tuner.reporting.wording import Summary
 
 __all__ = ["plot_front"]
@@ -35,6 +35,4 @@ def plot_front(summary: Summary, path: Path, *, set_aside: bool = False) -> None
     axes.set(xlabel="milliseconds for one text, on one thread", ylabel="agreement with the teacher (%)")
     axes.set_title(f"{summary['dataset']}: students on held-out texts", parse_math=False, fontsize="medium")
     axes.legend(frameon=False, loc="lower right")
-    axes.spines[["top", "right"]].set_visible(False)
-    with output_path(path, set_aside=set_aside) as scratch:
-        figure.savefig(scratch, dpi=200, format=path.suffix[1:].lower())
+    save_figure(figure, path, set_aside=set_aside)

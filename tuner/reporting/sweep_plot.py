@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from graphs.support.outputs import output_path
 from model.metrics import TEST_METRICS
 from tuner.evaluating.ablation_plan import spell
 from tuner.reporting.ablation_table import is_number, ordered_rows
+from tuner.reporting.figures import save_figure
 from tuner.reporting.final_table import METRIC_NAMES
 from tuner.reporting.wording import Summary
 
@@ -39,10 +39,8 @@ def plot_sweep(summary: Summary, path: Path, *, set_aside: bool = False) -> None
             axes.minorticks_off()
         axes.set_xticks(places, labels, parse_math=False)
         axes.set(xlabel=summary["sweep"], ylabel=f"test {METRIC_NAMES[metric]} (%)")
-        axes.spines[["top", "right"]].set_visible(False)
     title = f"{summary['model']} on {summary['dataset']}: means of {len(rows[0]['seeds'])} seeds"
     if any(row["accuracy"]["ci95"] for row in rows):
         title += ", with 95% intervals"
     figure.suptitle(f"{title} (dotted: the reference)", parse_math=False, fontsize="medium")
-    with output_path(path, set_aside=set_aside) as scratch:
-        figure.savefig(scratch, dpi=200)
+    save_figure(figure, path, set_aside=set_aside)

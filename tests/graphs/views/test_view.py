@@ -1,6 +1,7 @@
 """What every kind of view promises, ours and the example of a user's."""
 
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -24,8 +25,9 @@ reading = pytest.mark.parametrize("view", READING, indirect=True)
 
 
 @pytest.fixture
-def view(request, cache, tmp_path):
+def view(request, cache, tmp_path, monkeypatch):
     """The view of this kind as it was built, which has never been through a file."""
+    monkeypatch.setattr("graphs.resources.encoding.reduced_precision", nullcontext)  # on every processor alike
     if request.param in ("tag", "entity"):
         request.getfixturevalue("english")
     load_plugin(EXAMPLE_VIEW)

@@ -55,7 +55,7 @@ def cluster(monkeypatch, tmp_path):
         (tmp_path / "ray_bootstrap_config.yaml").write_text(f"available_node_types: {kinds}")
         monkeypatch.setenv("HOME", str(tmp_path))
         monkeypatch.setattr(slots, "is_private", lambda: False)
-        monkeypatch.setattr(slots, "_live_shapes", lambda: live)
+        monkeypatch.setattr(slots, "live_shapes", lambda: live)
         monkeypatch.setattr(slots, "_gpu_memory", lambda: 15 * GIB)
 
     return describe
