@@ -24,7 +24,9 @@ def quick_study(dataset: str) -> Record:
     """Search the quick space, ship the blend, and score it. Whatever has run is resumed."""
     encode_once(load_dataset(dataset))
     found = _json_of("search", "--dataset", dataset, "--space", _QUICK_SPACE)
-    _json_of("export", "--name", dataset, "-o", blend := TUNED / f"{dataset}.yaml")
+    blend = TUNED / f"{dataset}.yaml"
+    blend.unlink(missing_ok=True)  # `export` does not write over a file that came with the clone
+    _json_of("export", "--name", dataset, "-o", blend)
     final = _final(blend)
     return _conditions(found) | {
         "blend": {key: found["best"]["blend"][key] for key in ("params", "validation")},
