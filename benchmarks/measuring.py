@@ -85,10 +85,11 @@ def peak_megabytes() -> float:
 
 
 def processor() -> str:
-    """The machine's cores and their make."""
+    """The machine's cores, their make, and the widest instructions that torch uses on them."""
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}"
+    make = named[1] if named else platform.machine()
+    return f"{os.cpu_count()} cores of {make} with {torch.backends.cpu.get_cpu_capability()}"
 
 
 def run_seeds(corpus: Corpus, settings: Settings, seeds: int, *, scored: bool = True) -> Seeds:

@@ -36,8 +36,8 @@ def main() -> None:
 def _measure(contender: str, dataset: str, data: Path) -> None:
     say(f"Measuring {contender} on {dataset}")
     draw = random_draw(read_rows(dataset, data), LABELS_PER_CLASS[dataset], is_benchmark=dataset in BENCHMARKS)
-    result = run(contender, draw, _FOLDER / dataset)
-    records.add(f"peers-{dataset}", {"processor": processor(), "versions": versions(), contender: result})
+    result = run(contender, draw, _FOLDER / dataset) | {"processor": processor()}
+    records.add(f"peers-{dataset}", {"versions": versions(), contender: result})
 
 
 def _measure_few_shot(contender: str, dataset: str, data: Path) -> None:
