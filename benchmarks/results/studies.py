@@ -14,7 +14,7 @@ from tuner.selection.space_files import SHIPPED, load_space
 __all__ = ["DATASETS", "PAPERS_DATASETS", "TUNED", "papers_study", "quick_study"]
 
 DATASETS = ("twitter", "twitter-clean", "mr", "snippets", "ohsumed", "tagmynews")
-PAPERS_DATASETS = ("snippets", "ohsumed", "tagmynews")
+PAPERS_DATASETS = ("snippets", "tagmynews")
 TUNED = SHIPPED / "tuned"
 _WORKDIR = Path("runs") / "results"
 _QUICK_SPACE = Path(__file__).with_name("quick.yaml")
