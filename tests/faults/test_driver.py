@@ -15,6 +15,7 @@ import pytest
 from tests.faults.audit import audit, mlflow_runs
 from tests.faults.lab import wait_for
 from tests.support import made_up_rows, write_csv
+from tuner.store.search_summary import summarise
 from tuner.store.searches import Search
 
 pytestmark = pytest.mark.faults
@@ -85,7 +86,7 @@ def test_ctrl_c_stops_everything_and_its_advice_resumes(lab):
     output = driver.finish(130)
     assert time.monotonic() - started < 60
     wait_for(lambda: not driver.family(), "all processes to end")
-    assert Search(lab.journal().folder).summary()["unfinished"]
+    assert summarise(Search(lab.journal().folder))["unfinished"]
     assert "MLflow may be behind" in output or "RUNNING" not in {run.info.status for run in mlflow_runs(lab)[1]}
 
     kept = lab.journal().whole_lines()

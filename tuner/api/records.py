@@ -20,6 +20,7 @@ from tuner.runtime.remote.copying import FOLLOW_SECONDS, catch_up
 from tuner.runtime.remote.discovery import find_cluster
 from tuner.store.evaluations import finals_in
 from tuner.store.outputs import guard_outputs
+from tuner.store.search_summary import summarise
 from tuner.store.searches import all_searches, open_search
 from tuner.store.workspace import Workspace, check_name
 
@@ -28,8 +29,8 @@ def status(name: str | None = None, **options: Any) -> dict[str, Any]:
     """A search's progress and leaders, or those of all `searches`. Nothing is started or changed."""
     workspace = Workspace(Path(Status(**options).workdir).expanduser())
     if name is None:
-        return {"searches": [search.summary() for search in all_searches(workspace)]}
-    return open_search(workspace, name).summary()
+        return {"searches": [summarise(search) for search in all_searches(workspace)]}
+    return summarise(open_search(workspace, name))
 
 
 @access_scope()

@@ -21,6 +21,7 @@ from tuner.searching.search_plan import SearchPlan
 from tuner.selection.candidates import SearchSpace
 from tuner.selection.space_files import SHIPPED, space_file
 from tuner.store.frames import keep_frame
+from tuner.store.search_summary import summarise
 from tuner.store.workspace import check_name, name_for
 
 _CLOSING_SECONDS = 5  # of a time budget: for the last blend, MLflow and Ray's shutdown
@@ -61,7 +62,7 @@ def search(dataset: Any, **options: Any) -> dict[str, Any]:
         return summary
     with executing(plan, workspace, compute, live_progress) as record:
         pass
-    return record.summary()  # after its driver has let go, so that it no longer counts as running
+    return summarise(record)  # after its driver has let go, so that it no longer counts as running
 
 
 def plan_search(given: Search) -> SearchPlan:

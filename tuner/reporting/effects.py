@@ -15,7 +15,8 @@ from scipy.special import fdtrc, stdtrit
 
 from tuner.searching.pruning import Race
 from tuner.selection.space import Parameter
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["Effect", "estimated_scores", "find_effects", "in_order"]
 

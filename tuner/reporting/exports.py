@@ -8,7 +8,8 @@ from graphs.support import say
 from graphs.support.outputs import write_output
 from model.metrics import METRICS
 from tuner.reporting.wording import command_line, flags_for
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["config_paths", "write_configs", "write_trials"]
 

@@ -11,12 +11,13 @@ from graphs.support import say
 from model.members import encoder_of
 from tuner.reporting.terminal import table
 from tuner.reporting.wording import duration, score, spread
+from tuner.store.search_summary import summarise
 
 if TYPE_CHECKING:
     from rich.table import Table
 
     from tuner.searching.trial_queue import TrialQueue
-    from tuner.store.searches import Trial
+    from tuner.store.trials import Trial
 
 __all__ = ["count_seed_runs", "leaders_table", "live_progress"]
 
@@ -82,7 +83,7 @@ class _Progress:
             from rich.console import Group
 
             running = (f"{trial.name} ({_seeds(trial)} done)" for trial in trials if trial.state == "running")
-            leaders = leaders_table(self._search.summary())
+            leaders = leaders_table(summarise(self._search))
             queued = f"Running or queued: {', '.join(running)}"
             self._live.update(Group(self._headline(trials), leaders, queued), refresh=True)
 

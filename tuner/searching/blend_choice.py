@@ -12,7 +12,8 @@ from model.members import BLEND, Member
 from model.metrics import TEST_METRICS, Labels, Probabilities, decide_like, measure
 from model.task import Split
 from tuner.selection.blending import Blend, Evidence, choose_blend
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["gains", "update_blend"]
 

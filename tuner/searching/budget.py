@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from model.registry import find_family
-from tuner.store.searches import Trial
+from tuner.store.trials import Trial
 
 __all__ = ["Claim", "by_gain", "charged_seconds", "in_turn", "pace", "trials_to_start"]
 

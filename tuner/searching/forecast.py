@@ -11,7 +11,7 @@ from model.settings import Settings
 from tuner.searching.affording import LARGER_BYTES_PER_SECOND
 
 if TYPE_CHECKING:
-    from tuner.store.searches import Trial
+    from tuner.store.trials import Trial
 
 __all__ = ["building_seconds", "seconds_per_seed", "training_seconds", "usual_seconds_per_seed"]
 

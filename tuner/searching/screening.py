@@ -18,7 +18,7 @@ from tuner.selection.probing import probe
 from tuner.selection.space import FamilySpace
 
 if TYPE_CHECKING:
-    from tuner.store.searches import Trial
+    from tuner.store.trials import Trial
 
 __all__ = ["after_screens", "previews_to_run", "screens_to_run"]
 

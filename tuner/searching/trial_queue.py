@@ -22,7 +22,8 @@ from tuner.searching.forecast import training_seconds, usual_seconds_per_seed
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.selection.space import FamilySpace
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["Stage", "TrialQueue"]
 

@@ -7,10 +7,8 @@ A trial's user attributes hold all its `params`, the keys of its `views`, a `see
 why it was pruned or failed. Optuna's `JournalStorage(JournalFileBackend(path))` can read the file, but must not write.
 """
 
-import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +21,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from graphs.support import InputError, find_user_file, unknown_name
 from graphs.views.artifacts import views_digest
-from model.members import BLEND, encoder_of
+from model.members import BLEND
 from model.metrics import sign
 from tuner.experiment.config import Config, Origin
 from tuner.experiment.dataset import Dataset
@@ -32,9 +30,10 @@ from tuner.experiment.strategy import Strategy
 from tuner.migrations import upgrade_params
 from tuner.store.journal import Journal
 from tuner.store.record import Header, Record, Result
+from tuner.store.trials import Trial
 from tuner.store.workspace import Workspace
 
-__all__ = ["Search", "SearchHeader", "Trial", "all_searches", "open_search"]
+__all__ = ["Search", "SearchHeader", "all_searches", "open_search"]
 
 _NOTES = "search"
 _STATES = {TrialState.COMPLETE: "complete", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
@@ -61,63 +60,6 @@ class SearchHeader(Header):
     strategy: Strategy = Strategy()
     starts: dict[str, list[dict[str, Any]]] = {}
     fits_classes: bool = False
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One config and what it has reported.
-
-    Attributes:
-        number: Its place in its family's study.
-        state: running, complete, pruned or failed. A trial that was interrupted stays running.
-        params: All of its parameters. `frozen.params` has only the searched ones.
-        seeds: One result for each seed so far, in order.
-        scores: The objective's value in each of them.
-    """
-
-    family: str
-    number: int
-    state: str
-    params: dict[str, Any]
-    seeds: list[dict[str, Any]]
-    scores: list[float]
-    reason: str | None
-    frozen: FrozenTrial
-
-    @property
-    def name(self) -> str:
-        """A readable name that is unique in the search."""
-        return f"{self.family}-{self.number:03d}"
-
-    @property
-    def views(self) -> dict[str, str]:
-        """The key of each of its views."""
-        return dict(self.frozen.user_attrs["views"])
-
-    @property
-    def screened(self) -> bool:
-        """Whether it is one of those that choose the encoder, which are outside the budget."""
-        return "screened" in self.frozen.user_attrs
-
-    @property
-    def is_preview(self) -> bool:
-        """Whether it is a screen's trial that saw only labelled texts, and stands in until the corpus is encoded."""
-        return "preview" in self.frozen.user_attrs
-
-    @property
-    def is_default(self) -> bool:
-        """Whether it is its family's default config: the first trial, or a later attempt after that failed."""
-        return self.number == 0 or "default" in self.frozen.user_attrs
-
-    @property
-    def mean(self) -> float:
-        """The mean validation score."""
-        return statistics.fmean(self.scores)
-
-    @property
-    def std(self) -> float:
-        """The sample deviation of the validation score over seeds."""
-        return statistics.stdev(self.scores) if len(self.scores) > 1 else 0.0
 
 
 class _Backend(BaseJournalBackend):
@@ -267,7 +209,7 @@ class Search(Record[SearchHeader]):
             search=self.name,
             search_id=self.header.id,
             trial=trial.number,
-            default=self._defaults(trial),
+            default=self.differing_defaults(trial),
             validation={"metric": self.metric, "mean": trial.mean, "std": trial.std, "seeds": trial.scores},
             artifacts=views_digest(trial.views.values()),
             versions=self.header.versions,
@@ -289,52 +231,12 @@ class Search(Record[SearchHeader]):
         """Where the driver keeps a family's best config."""
         return self.folder / "configs" / f"{family}.yaml"
 
-    def summary(self) -> dict[str, Any]:
-        """The JSON of `search` and `status`."""
-        trials = [trial for trial in self.trials() if not trial.screened]
-        bests = self.bests()
-        return {
-            "name": self.name,
-            "dataset": self.header.corpus,
-            "metric": self.metric,
-            "running": self.journal.has_driver(),
-            "budget": self.budget,
-            "trials": _counts(trials),
-            "unfinished": sum(trial.state == "running" for trial in self.trials()),
-            "seed_runs": sum(len(trial.seeds) for trial in trials),
-            "winner": bests[0].family if bests else None,
-            "best": {best.family: self._describe(best) for best in bests},
-            "against_fit": self.against_fit,
-            "seeds": self.header.protocol.seeds,
-            "families": {family: _counts(self.trials(family)) for family in self.families},
-            "plugins": self.plugins,
-            "problem": None if bests else self.why_no_leader(),
-        }
-
-    def _defaults(self, trial: Trial) -> dict[str, Any]:
+    def differing_defaults(self, trial: Trial) -> dict[str, Any]:
         """The parameters in which its family's default config differs from a trial."""
         if trial.family == BLEND:
             return {}
         default = (self.default(trial.family) or trial).params
         return {name: value for name, value in default.items() if value != trial.params.get(name)}
-
-    def _describe(self, best: Trial) -> dict[str, Any]:
-        default = self.default(best.family) or best
-        described = {
-            "trial": best.number,
-            "params": best.params,
-            "validation": {"mean": best.mean, "std": best.std},
-            "default": {"mean": default.mean, "std": default.std} if default.state == "complete" else None,
-            "changed": self._defaults(best),
-            "config": str(self.config_path(best.family)),
-        }
-        if best.family != BLEND:
-            return described | {"encoder": encoder_of(best.params)}
-        members = [
-            {"model": part["model"], "encoder": encoder_of(part["params"]), "weight": part["weight"], "trial": name}
-            for part, name in zip(best.params["members"], best.frozen.user_attrs["members"], strict=True)
-        ]
-        return described | {"default": None, "encoder": members[0]["encoder"], "members": members}
 
     def _notes(self) -> dict[str, Any]:
         if not self.journal.read() or "kind" in self.journal.read()[0]:  # an evaluation's
@@ -359,10 +261,6 @@ class Search(Record[SearchHeader]):
         state = _STATES.get(frozen.state, "running")
         params = upgrade_params(family, notes["params"], self.header.format)
         return Trial(family, frozen.number, state, params, seeds, scores, notes.get("reason"), frozen)
-
-
-def _counts(trials: Sequence[Trial]) -> dict[str, int]:
-    return {state: sum(trial.state == state for trial in trials) for state in _STATES.values()}
 
 
 def all_searches(workspace: Workspace) -> list[Search]:

@@ -13,6 +13,7 @@ from tuner.options import Candidates
 from tuner.searching.search_plan import SearchPlan
 from tuner.selection.candidates import SearchSpace
 from tuner.store.record import Predictions
+from tuner.store.search_summary import summarise
 
 pytestmark = pytest.mark.usefixtures("without_hub")
 
@@ -58,7 +59,7 @@ def test_a_search_shares_its_budget_prunes_losers_and_closes_in(launch, metric):
     search = drive(launch(41, protocol=Protocol(metric=metric)))
     trials = search.trials()
     assert Counter(trial.family for trial in trials) == {"shine": 21, "propagate": 20}
-    assert search.summary()["seed_runs"] < 410 / 1.5
+    assert summarise(search)["seed_runs"] < 410 / 1.5
     assert any(trial.state == "pruned" and len(trial.seeds) == 1 for trial in trials)
     for trial in (trial for trial in trials if trial.state == "pruned"):  # as MLflow draws it
         whole = [result(trial, seed)[metric] for seed in range(10)]
@@ -83,7 +84,7 @@ def test_only_a_budget_that_follows_the_gain_stops_a_trial_that_ties(launch, ope
 
 
 def test_without_pruning_every_trial_runs_every_seed(launch):
-    assert drive(launch(6, prune=False)).summary()["seed_runs"] == 60
+    assert summarise(drive(launch(6, prune=False)))["seed_runs"] == 60
 
 
 def test_drivers_that_keep_dying_end_with_the_same_trials_and_repeat_no_config(launch):
@@ -112,7 +113,7 @@ def test_a_failed_trial_is_replaced_and_never_ranks(launch):
     queue.report(job, result(job, 0) | {"accuracy": 1.0}, Predictions())
     queue.fail(job, "the loss is not finite")
     search = drive(queue)
-    counts = search.summary()["trials"]
+    counts = summarise(search)["trials"]
     assert (counts["complete"] + counts["pruned"], counts["failed"]) == (4, 1)
     assert search.leaders(job.model)[0].number != 0
 
@@ -155,7 +156,7 @@ def test_a_trial_that_the_clock_stops_goes_on_with_the_search(launch):
     job = queue.next_job()
     queue._deadline = 0
     assert not queue.report(job, result(job, 0), Predictions())
-    assert (queue.next_job(), queue.has_work(), queue.record.summary()["unfinished"]) == (None, False, 1)
+    assert (queue.next_job(), queue.has_work(), summarise(queue.record)["unfinished"]) == (None, False, 1)
     best = drive(launch(2, space)).leaders()[0]
     assert (best.name, len(best.seeds)) == (job.name, 10)
 

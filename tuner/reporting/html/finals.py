@@ -13,7 +13,8 @@ from tuner.reporting.final_table import final_notes, final_rows
 from tuner.reporting.html.style import BLUES, as_json, literal
 from tuner.reporting.wording import score
 from tuner.store.evaluations import Evaluation, EvaluationHeader, finals_in
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["final_section", "final_sections"]
 

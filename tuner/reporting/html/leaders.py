@@ -14,7 +14,8 @@ from model.metrics import sign
 from tuner.reporting.final_table import METRIC_NAMES
 from tuner.reporting.html.style import COLOURS, as_json
 from tuner.reporting.wording import score, spread
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["axis_title", "ceiling", "overview", "unit"]
 

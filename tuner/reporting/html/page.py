@@ -15,7 +15,8 @@ from tuner.reporting.html.parameters import family_section
 from tuner.reporting.search_progress import count_seed_runs
 from tuner.reporting.wording import command_line, duration, flags_for, spread
 from tuner.store.evaluations import Evaluation
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["render_finals", "render_report"]
 

@@ -18,7 +18,8 @@ from tuner.reporting.html.leaders import axis_title, ceiling, unit
 from tuner.reporting.html.style import COLOURS, GREY, as_json, literal
 from tuner.reporting.wording import brief
 from tuner.selection.space import Parameter
-from tuner.store.searches import Search, Trial
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = ["family_section"]
 

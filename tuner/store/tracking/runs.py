@@ -14,7 +14,9 @@ from model.members import BLEND
 from model.metrics import METRICS, TEST_METRICS
 from tuner.store.distillations import Distillation
 from tuner.store.evaluations import Evaluation
-from tuner.store.searches import Search, Trial
+from tuner.store.search_summary import summarise
+from tuner.store.searches import Search
+from tuner.store.trials import Trial
 
 __all__ = [
     "ESTIMATE",
@@ -56,7 +58,7 @@ class Run:
 def search_runs(search: Search, running: bool) -> tuple[Run, list[Run]]:
     """The search's parent run, and a child for each trial that has ended."""
     spec = search.header
-    summary = search.summary()
+    summary = summarise(search)
     provenance = _provenance(spec.artifacts, spec.versions)
     children = [_trial_run(search, trial, provenance) for trial in search.trials() if trial.state != "running"]
     children += [_blend_run(search, blend, provenance) for blend in search.blends()]
