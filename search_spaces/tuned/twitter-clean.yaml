@@ -1,9 +1,17 @@
-format: 3
+format: 5
 dataset:
   source: twitter-clean
   text_column: null
   label_column: null
+  header: true
+  sheet: null
+  encoding: null
+  unlabelled_values: []
+  multi_label: null
+  layouts: true
   unlabelled: []
+  labels: []
+  class_names: {}
   fingerprint: 421cf83131c1deab
 protocol:
   seeds: 10
@@ -11,121 +19,143 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
+  cut: groups
 model: blend
 params:
   members:
   - model: ridge
-    weight: 0.4248
+    weight: 0.2464
     params:
-      word_graph: false
-      pos_graph: false
-      entity_graph: false
-      text_view: true
-      encoder: intfloat/e5-small-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
+      text_vectors: encoder
       min_count: auto
       drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
-      encoder_prompt: 'query: '
-      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
-      name_view: true
-      text_neighbours: 15
-      text_smoothing: 2
-      locality: 0.5
-      balance: 0.5
-  - model: ridge
-    weight: 0.2884
-    params:
-      word_graph: false
-      pos_graph: false
-      entity_graph: false
-      text_view: true
       encoder: intfloat/e5-small-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
-      min_count: auto
-      drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
       encoder_prompt: 'query: '
       encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
       name_view: true
       text_neighbours: 15
       text_smoothing: 0
       locality: 0.5
-      balance: 0.5
-  - model: shine
-    weight: 0.2868
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.238
     params:
-      word_graph: true
-      pos_graph: true
-      entity_graph: true
-      text_view: false
-      encoder: intfloat/e5-small-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
+      text_vectors: encoder
       min_count: auto
       drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
+      encoder: intfloat/e5-small-v2
       encoder_prompt: 'query: '
       encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
-      text_weight: 1.0
+      name_view: true
       text_neighbours: 15
       text_smoothing: 8
-      learning_rate: 0.00060764399122615
-      weight_decay: 0.00856566007059348
-      dropout: 0.3421424351194443
-      max_steps: 1000
-      validate_every: 10
-      patience: 5
-      mistake_weight: 0.0
-      label_batch: 256
-      fast_matmul: true
-      hidden_size: 200
-      activation: relu
-      word_features: one_hot_and_pretrained
-      word_gnn: true
-      edge_threshold: 2.900314007235773
-      document_layer: gcn
-      document_neighbours: 5
-      refresh_every: 40
-  sharpness: 1.0192
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.1901
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 2
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0974
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 8
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0935
+    params:
+      text_vectors: encoder-layer
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      encoder_depth: 0.5
+      encoder_pooling: mean
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0767
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0579
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 2
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  sharpness: 1.2591
+  learn_unlabelled: true
 origin:
   search: twitter-clean
-  search_id: 0196f47a3ccb46e79211b9435f38ebdd
-  trial: 7
+  search_id: 2bc4d085ca944a6882a763a3d0b78cf9
+  trial: 3
   default: {}
   validation:
     metric: accuracy
-    mean: 0.6525000000000001
-    std: 0.06395527951449967
+    mean: 0.6825
+    std: 0.04571955574781733
     seeds:
-    - 0.675
+    - 0.7
     - 0.675
     - 0.6
     - 0.65
-    - 0.65
-    - 0.775
+    - 0.7
+    - 0.75
+    - 0.7
     - 0.725
+    - 0.7
     - 0.625
-    - 0.575
-    - 0.575
-  artifacts: cd7648908ec25d8a
+  artifacts: 0ca75f099bc0aafe
   versions:
     shorttune: 0.1.0
-    code: 1c95494c51d36b13
+    code: fab6d7237b88c59f
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6
