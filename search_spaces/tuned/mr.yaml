@@ -1,9 +1,17 @@
-format: 3
+format: 5
 dataset:
   source: mr
   text_column: null
   label_column: null
+  header: true
+  sheet: null
+  encoding: null
+  unlabelled_values: []
+  multi_label: null
+  layouts: true
   unlabelled: []
+  labels: []
+  class_names: {}
   fingerprint: 8e209e57e028f7b0
 protocol:
   seeds: 10
@@ -11,67 +19,113 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
+  cut: groups
 model: blend
 params:
   members:
-  - model: propagate
-    weight: 1.0
+  - model: ridge
+    weight: 0.3279
     params:
-      word_graph: true
-      pos_graph: false
-      entity_graph: false
-      text_view: true
-      encoder: intfloat/e5-small-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
+      text_vectors: encoder
       min_count: auto
       drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
+      encoder: intfloat/e5-small-v2
       encoder_prompt: 'query: '
       encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
-      text_weight: 1.0
+      name_view: true
       text_neighbours: 15
       text_smoothing: 8
-      learning_rate: 0.012
-      weight_decay: 0.0001
-      dropout: 0.3
-      max_steps: 1000
-      validate_every: 10
-      patience: 5
-      mistake_weight: 0.0
-      label_batch: 256
-      fast_matmul: true
-      self_training: 0.8
-      confidence: 0.5
-  sharpness: 0.8213
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.2724
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.2612
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 2
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0845
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 8
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.054
+    params:
+      text_vectors: encoder-layer
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      encoder_depth: 0.5
+      encoder_pooling: mean
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  sharpness: 1.6321
+  learn_unlabelled: true
 origin:
   search: mr
-  search_id: 812fd987f0d0482584cb484aa1dad260
-  trial: 8
+  search_id: 986c50cdede445c28e4f6d11bdeadf34
+  trial: 3
   default: {}
   validation:
     metric: accuracy
-    mean: 0.8724999999999999
-    std: 0.04632314036562432
+    mean: 0.8525
+    std: 0.0532942565177316
     seeds:
-    - 0.95
-    - 0.825
+    - 0.9
+    - 0.8
     - 0.8
     - 0.875
+    - 0.875
     - 0.9
-    - 0.9
-    - 0.9
-    - 0.825
-    - 0.9
-    - 0.85
-  artifacts: e42b492ab1003a6f
+    - 0.875
+    - 0.775
+    - 0.925
+    - 0.8
+  artifacts: a17729ae1cc3600e
   versions:
     shorttune: 0.1.0
-    code: 1c95494c51d36b13
+    code: fab6d7237b88c59f
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6

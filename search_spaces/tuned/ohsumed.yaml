@@ -1,9 +1,17 @@
-format: 3
+format: 5
 dataset:
   source: ohsumed
   text_column: null
   label_column: null
+  header: true
+  sheet: null
+  encoding: null
+  unlabelled_values: []
+  multi_label: null
+  layouts: true
   unlabelled: []
+  labels: []
+  class_names: {}
   fingerprint: e7ef0d2264bcf568
 protocol:
   seeds: 10
@@ -11,130 +19,137 @@ protocol:
   metric: accuracy
   labels_per_class: null
   test_size: 0.2
+  cut: groups
 model: blend
 params:
   members:
-  - model: propagate
-    weight: 0.4503
+  - model: ridge
+    weight: 0.3278
     params:
-      word_graph: true
-      pos_graph: false
-      entity_graph: false
-      text_view: true
-      encoder: sentence-transformers/all-MiniLM-L6-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
+      text_vectors: encoder
       min_count: auto
       drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
       encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
-      text_weight: 1.0
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 8
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.1688
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.1609
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 8
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.1224
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: intfloat/e5-small-v2
+      encoder_prompt: 'query: '
+      encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.1129
+    params:
+      text_vectors: hashed-ngrams
+      ngram_buckets: 2048
+      name_view: true
+      text_neighbours: 15
+      text_smoothing: 0
+      locality: 0.5
+      balance: 0.65
+      debias: true
+  - model: ridge
+    weight: 0.0561
+    params:
+      text_vectors: encoder
+      min_count: auto
+      drop_stop_words: true
+      encoder: sentence-transformers/all-MiniLM-L6-v2
+      encoder_prompt: ''
+      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      name_view: true
       text_neighbours: 15
       text_smoothing: 2
-      learning_rate: 0.012
-      weight_decay: 0.0001
-      dropout: 0.3
-      max_steps: 1000
-      validate_every: 10
-      patience: 5
-      mistake_weight: 0.0
-      label_batch: 256
-      fast_matmul: true
-      self_training: 0.8
-      confidence: 0.5
+      locality: 0.5
+      balance: 0.65
+      debias: true
   - model: ridge
-    weight: 0.2763
+    weight: 0.0512
     params:
-      word_graph: false
-      pos_graph: false
-      entity_graph: false
-      text_view: true
-      encoder: intfloat/e5-small-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: none
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
+      text_vectors: encoder
       min_count: auto
       drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
+      encoder: intfloat/e5-small-v2
       encoder_prompt: 'query: '
       encoder_revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
       name_view: true
       text_neighbours: 15
       text_smoothing: 2
       locality: 0.5
-      balance: 0.5
-  - model: mi-delight
-    weight: 0.2734
-    params:
-      word_graph: true
-      pos_graph: true
-      entity_graph: true
-      text_view: true
-      encoder: sentence-transformers/all-MiniLM-L6-v2
-      word_vectors: null
-      entities: wordnet
-      augmentation: wordnet
-      context_model: distilbert/distilbert-base-uncased
-      pmi_window: 5
-      min_count: auto
-      drop_stop_words: true
-      graph_neighbours: 16
-      feature_size: 128
-      encoder_revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
-      text_weight: 1.3
-      text_neighbours: 15
-      text_smoothing: 2
-      learning_rate: 0.0008
-      weight_decay: 3.0e-05
-      dropout: 0.25
-      max_steps: 1000
-      validate_every: 10
-      patience: 5
-      mistake_weight: 2.0
-      label_batch: 256
-      fast_matmul: true
-      hidden_size: 64
-      activation: relu
-      word_features: pretrained
-      word_gnn: true
-      temperature: 0.25
-      ccl_temperature: null
-      icl_weight: 0.5
-      ccl_weight: 1.4
-      heads: hierarchical
-      contrast_batch: 256
-  sharpness: 0.9971
+      balance: 0.65
+      debias: true
+  sharpness: 1.2155
+  learn_unlabelled: true
 origin:
   search: ohsumed
-  search_id: ed5e069b282842d39fa43da161df9022
-  trial: 8
+  search_id: 70fb231f53f34a4486059b7066100e96
+  trial: 3
   default: {}
   validation:
     metric: accuracy
-    mean: 0.6223913043478261
-    std: 0.02161923459209011
+    mean: 0.6193478260869565
+    std: 0.018936489437594354
     seeds:
-    - 0.5956521739130435
-    - 0.6173913043478261
     - 0.5978260869565217
-    - 0.6239130434782608
-    - 0.6608695652173913
-    - 0.6086956521739131
-    - 0.6065217391304348
-    - 0.6260869565217392
-    - 0.6391304347826087
-    - 0.6478260869565218
-  artifacts: 62e9acf2f6fc2eb4
+    - 0.6130434782608696
+    - 0.5934782608695652
+    - 0.6282608695652174
+    - 0.6456521739130435
+    - 0.5978260869565217
+    - 0.6195652173913043
+    - 0.6217391304347826
+    - 0.6304347826086957
+    - 0.6456521739130435
+  artifacts: e3936965bacfb785
   versions:
     shorttune: 0.1.0
-    code: 1c95494c51d36b13
+    code: fab6d7237b88c59f
     python: 3.11.7
     torch: 2.13.0+cpu
     numpy: 2.4.6
