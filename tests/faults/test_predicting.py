@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from tests.faults.cluster import Cluster
@@ -49,6 +50,13 @@ def shipped_folders(lab):
     return list(Path(lab.env["TMPDIR"]).glob(".shorttune-*"))
 
 
+def task_workers(node):
+    """Ray names them as it does the agents, which live as long as the node."""
+    family = node.family()
+    titles = [process.info["name"] for process in psutil.process_iter(["name"]) if process in family]
+    return [title for title in titles if title.startswith("ray::") and not title.endswith("Agent")]
+
+
 def test_the_whole_file_comes_in_order_though_its_only_node_is_lost(lab, job):
     cluster = Cluster(lab)
     doomed = cluster.add_worker(TMPDIR=str(lab.folder))
@@ -58,10 +66,11 @@ def test_the_whole_file_comes_in_order_though_its_only_node_is_lost(lab, job):
     assert share_written(lab, job) < 0.9
     shutil.rmtree(lab.folder / "classifier")  # the next node can get it only through Ray
     survivor = cluster.add_worker()
+    driver.until(lambda: task_workers(survivor), "a worker on the next node")
     assert f"Wrote {ROWS:,} rows" in driver.finish()
     assert (lab.folder / "out" / "labelled.csv").read_bytes() == job.expected
     assert not shipped_folders(lab)
-    wait_for(lambda: not any("ray::" in process.name() for process in survivor.family()), "the workers to end")
+    wait_for(lambda: not task_workers(survivor), "the workers to end")
 
 
 def test_ctrl_c_ends_the_wait_for_a_node_and_leaves_nothing(lab, job):

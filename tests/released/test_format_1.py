@@ -165,6 +165,6 @@ def test_exit_codes(copy, cli, monkeypatch, error, code):
         raise error
 
     assert cli("status").code == 0
-    monkeypatch.setattr(Search, "summary", fail)
+    monkeypatch.setattr(Search, "trials", fail)
     result = cli("status")
     assert (result.code, result.out, "Traceback" in result.err) == (code, "", False)
