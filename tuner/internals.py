@@ -14,6 +14,7 @@ __all__ = [
     "is_sound_database",
     "kill_actors",
     "move_mlflow_files",
+    "ray_notices_on_stderr",
     "ray_on_loopback",
     "stop_datasets",
 ]
@@ -35,6 +36,23 @@ def ray_on_loopback() -> Iterator[None]:
         yield
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = before
+
+
+@contextmanager
+def ray_notices_on_stderr() -> Iterator[None]:
+    """Ray reports a lost node or worker on stdout, where it would land in a command's JSON or CSV."""
+    from ray._private import worker
+
+    before = worker.print_to_stdstream
+
+    def print_to_stderr(data: dict[str, Any], ignore_prefix: bool) -> None:
+        before(data | {"is_err": True}, ignore_prefix)
+
+    worker.print_to_stdstream = print_to_stderr
+    try:
+        yield
+    finally:
+        worker.print_to_stdstream = before
 
 
 def autoscaler_groups() -> list[tuple[dict[str, float], int]]:

@@ -1,11 +1,14 @@
 """These fail when a library moves what we reach for. tests/faults and test_mlflow.py show each at work."""
 
+import os
 import re
 from pathlib import Path
 
 import ray
 
+from tests.faults.lab import wait_for
 from tuner import internals
+from tuner.runtime.session import ray_session
 
 
 def test_ray_keeps_loopback_only_while_it_is_asked_to(monkeypatch):
@@ -21,6 +24,20 @@ def test_ray_keeps_loopback_only_while_it_is_asked_to(monkeypatch):
 
 def test_a_ray_without_an_autoscaler_reports_no_groups(ray_cluster):
     assert internals.autoscaler_groups() == []
+
+
+def test_rays_notice_of_a_dead_worker_stays_out_of_the_result(ray_cluster, capsys):
+    printed = {"out": "", "err": ""}
+
+    def has_noticed():
+        out, err = capsys.readouterr()
+        printed.update(out=printed["out"] + out, err=printed["err"] + err)
+        return "A worker died" in printed["out"] + printed["err"]
+
+    with ray_session(None):
+        ray.remote(max_retries=0)(lambda: os._exit(1)).remote()
+        wait_for(has_noticed, "Ray's notice")
+    assert printed["out"] == ""
 
 
 def test_no_other_module_reaches_into_a_library():

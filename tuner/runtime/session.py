@@ -17,7 +17,7 @@ import psutil
 from graphs.support import InputError, RunError, say
 from graphs.support.process import environment
 from graphs.support.scratch import temporary_folder
-from tuner.internals import ray_on_loopback
+from tuner.internals import ray_notices_on_stderr, ray_on_loopback
 
 __all__ = ["KEEP_MEMORY", "is_private", "ray_session", "restore_home"]
 
@@ -40,6 +40,12 @@ def ray_session(address: str | None, instead: str = "use --local") -> Iterator[N
 
     `instead` is what the user can do if the cluster cannot be joined.
     """
+    with ray_notices_on_stderr(), _connection(address, instead):
+        yield
+
+
+@contextmanager
+def _connection(address: str | None, instead: str) -> Iterator[None]:
     import ray
 
     if ray.is_initialized():
