@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from operator import itemgetter
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from optuna.trial import create_trial
 
 import tuner
 from graphs.resources.pretrained import load_encoder
@@ -17,6 +19,7 @@ from tests.support import made_up_rows, run_module, write_csv
 from tuner import api, options
 from tuner.api.searching import plan_search
 from tuner.experiment.config import Config
+from tuner.searching.screening import after_screens
 from tuner.store.searches import Search
 
 SPACE = f"""
@@ -58,16 +61,37 @@ def pair(blended):
     return path
 
 
-def test_each_encoder_is_screened_outside_the_budget_and_the_best_goes_on(blended):
+def test_each_encoder_is_screened_outside_the_budget(blended):
     search, summary = Search(blended.workdir / "news"), blended.json
     assert [(trial.params["encoder"], trial.params["text_smoothing"]) for trial in search.trials("ridge")] == [
         (encoder, depth) for encoder in ("none", DEFAULT_ENCODER) for depth in (0, 2, 8)
     ]
     assert sum(summary["trials"].values()) == summary["budget"] == len(search.trials("propagate")) >= 4
-    found, first = summary["best"]["ridge"]["params"], search.trials("propagate")[0].params
+    of_screens = [blend for blend in search.blends() if "propagate" not in str(blend.frozen.user_attrs["candidates"])]
+    heaviest = max(of_screens[-1].params["members"], key=lambda member: member["weight"])
+    found, first = heaviest["params"], search.trials("propagate")[0].params
     for name in ("encoder", "encoder_prompt", "text_smoothing", "text_neighbours"):
         assert first.get(name) == found.get(name)
     assert blended.err.index("The winner so far") < blended.err.index("ridge-003")
+
+
+def test_other_families_start_from_the_blends_heaviest_screen_and_not_from_a_lucky_leader(blended, tmp_path):
+    folder = shutil.copytree(blended.workdir / "news", tmp_path / "news")
+    search = Search(folder)
+    leader, *_, last = search.ranked(search.trials("ridge"))
+
+    def record_blend(weights, candidates):
+        members = [{"model": "ridge", "weight": weight, "params": trial.params} for trial, weight in weights]
+        names = [trial.name for trial, _ in weights]
+        notes = {"params": {"members": members}, "members": names, "candidates": [each.name for each in candidates]}
+        search.start("blend", create_trial(value=0.5, user_attrs=notes))
+
+    record_blend([(leader, 0.2), (last, 0.8)], search.trials("ridge"))
+    record_blend([(leader, 1.0)], search.trials())  # what the tuning finds must not move the start of a resumed search
+    space = plan_of(dataset=blended.dataset, space=blended.workdir.parent / "space.yaml").space
+    starts = {each.family: each.default().model_dump() for each in after_screens(space, folder).families}
+    view = itemgetter("encoder", "text_smoothing")
+    assert view(starts["propagate"]) == view(last.params) != view(leader.params) == view(starts["ridge"])
 
 
 def test_the_blend_wins_and_is_exported_and_reported(blended, cli):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from tuner.selection.probing import probe
 from tuner.selection.space import FamilySpace
 
 if TYPE_CHECKING:
+    from tuner.store.searches import Search
     from tuner.store.trials import Trial
 
 __all__ = ["after_screens", "previews_to_run", "screens_to_run"]
@@ -56,15 +58,35 @@ def screens_to_run(
 
 
 def after_screens(space: SearchSpace, folder: Path) -> SearchSpace:
-    """Starting from the best screen. A larger encoder would slow every trial, and is in the blend already."""
+    """Each family starts from a screened view. A larger encoder would slow every trial, and is in the blend already.
+
+    The screened family starts from its leader, which its trials must beat. The others start from the blend's heaviest
+    member: on a few labels the leader is often just lucky, whereas the weights also draw on other datasets.
+    """
     search = begun_search(folder)
     larger = [encoder.name for encoder in space.strategy.larger]
     screened = [trial for trial in _screened(folder) if trial.params.get("encoder") not in larger]
-    leaders = search.ranked(screened) if search else []
-    families = space.families
-    for values in [space.strategy.representations()[0], *map(_text_view_of, reversed(leaders))]:
-        families = [each.starting_from(values) for each in families]  # the best has the last word
+    by_score = search.ranked(screened) if search else []
+    weights = _weights_of_screens(search) if search else {}
+    by_weight = sorted(by_score, key=lambda trial: -weights.get(trial.name, 0))
+    families = []
+    for family in space.families:
+        is_screened = any(trial.family == family.family for trial in screened)
+        leaders = by_score if is_screened else by_weight
+        views = [space.strategy.representations()[0], *map(_text_view_of, reversed(leaders))]
+        families.append(reduce(FamilySpace.starting_from, views, family))  # the first leader has the last word
     return replace(space, families=families)
+
+
+def _weights_of_screens(search: "Search") -> dict[str, float]:
+    """By trial, in the last blend before any tuning, so that a resumed search starts from the same view."""
+    screened = {trial.name for trial in search.trials() if trial.screened}
+    for blend in reversed(search.blends()):
+        notes = blend.frozen.user_attrs
+        if screened.issuperset(notes["candidates"]):
+            weights = [member["weight"] for member in blend.params["members"]]
+            return dict(zip(notes["members"], weights, strict=True))
+    return {}
 
 
 def _trials(folder: Path) -> list["Trial"]:
