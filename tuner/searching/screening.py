@@ -82,10 +82,8 @@ def _weights_of_screens(search: "Search") -> dict[str, float]:
     """By trial, in the last blend before any tuning, so that a resumed search starts from the same view."""
     screened = {trial.name for trial in search.trials() if trial.screened}
     for blend in reversed(search.blends()):
-        notes = blend.frozen.user_attrs
-        if screened.issuperset(notes["candidates"]):
-            weights = [member["weight"] for member in blend.params["members"]]
-            return dict(zip(notes["members"], weights, strict=True))
+        if screened.issuperset(blend.frozen.user_attrs["candidates"]):
+            return {name: member["weight"] for name, member in blend.members.items()}
     return {}
 
 

@@ -49,7 +49,7 @@ def _describe(search: "Search", best: "Trial") -> dict[str, Any]:
         return described | {"encoder": encoder_of(best.params)}
     members = [
         {"model": part["model"], "encoder": encoder_of(part["params"]), "weight": part["weight"], "trial": name}
-        for part, name in zip(best.params["members"], best.frozen.user_attrs["members"], strict=True)
+        for name, part in best.members.items()
     ]
     return described | {"default": None, "encoder": members[0]["encoder"], "members": members}
 

@@ -41,6 +41,11 @@ class Trial:
         return dict(self.frozen.user_attrs["views"])
 
     @property
+    def members(self) -> dict[str, dict[str, Any]]:
+        """Of a blend: each member's model, weight and parameters, by the name of its trial."""
+        return dict(zip(self.frozen.user_attrs["members"], self.params["members"], strict=True))
+
+    @property
     def screened(self) -> bool:
         """Whether it is one of those that choose the encoder, which are outside the budget."""
         return "screened" in self.frozen.user_attrs

@@ -41,7 +41,7 @@ def render_report(search: Search) -> str:
         members=[
             (name, encoder_of(part["params"]), f"{part['weight']:.2f}")
             for each in blend
-            for name, part in zip(each.frozen.user_attrs["members"], each.params["members"], strict=True)
+            for name, part in each.members.items()
         ],
         against_fit=search.against_fit and against_fit(search.against_fit).replace("`", ""),
         screen=_screen_rows(search, trials),
