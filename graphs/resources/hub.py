@@ -55,7 +55,8 @@ def cached_snapshot(name: str, revision: str, *, as_encoder: bool) -> Path | Non
     for repo in _repos(name):
         try:
             asked = {"revision": revision or None, "cache_dir": _cache(), "local_files_only": True}
-            snapshot = Path(snapshot_download(repo, allow_patterns=_SETTINGS if as_encoder else [], **asked))
+            files = {"allow_patterns": _SETTINGS if as_encoder else [], "ignore_patterns": list(_OTHER_RUNTIMES)}
+            snapshot = Path(snapshot_download(repo, **files, **asked))
         except (HFValidationError, IncompleteSnapshotError, LocalEntryNotFoundError):
             continue
         if _is_whole(repo, snapshot, as_encoder):

@@ -141,7 +141,7 @@ def test_what_another_program_fetched_whole_needs_no_request(hub, old, tmp_path,
 def test_only_one_format_of_the_weights_is_fetched_and_an_owner_is_optional(hub, old, tmp_path):
     copy = shutil.copytree(old, tmp_path / "copy")
     (copy / "onnx").mkdir()
-    others = ["pytorch_model.bin", "tf_model.h5", "onnx/model.onnx"]
+    others = ["pytorch_model.bin", "tf_model.h5", "onnx/model.onnx", "onnx/tokenizer.json"]
     for file in others:
         (copy / file).write_text("large")
     for repo, name in (("sentence-transformers/short", "short"), ("ownerless", "ownerless")):
