@@ -61,6 +61,28 @@ def test_only_the_top_layers_learn_and_the_others_run_once_for_each_text(tmp_pat
     )
 
 
+def test_of_many_labels_it_encodes_only_as_many_as_its_steps_can_meet(tmp_path, monkeypatch):
+    texts, names = zip(*made_up_rows(100), strict=True)
+    labels = np.array([list(TOPICS).index(name) for name in names])
+    rare = np.flatnonzero(labels == 0)[:3]
+    rows = np.concatenate([rare, np.flatnonzero(labels > 0)])
+    params = {"encoder": str(tiny_encoder(tmp_path / "encoder")), "encoder_steps": 3, "encoder_batch": 30}
+    settings = make_settings("finetune", params)
+    task = Task(ArtifactBuilder(texts).build(settings), len(TOPICS), Labelled(rows, labels[rows]))
+    kept = tuning._enough(task, settings)
+    np.testing.assert_array_equal(kept.labels, labels[kept.rows])
+    assert np.bincount(kept.labels).tolist() == [3, 30, 30]
+
+    encoded, prepare = set(), tuning.prepare
+    for module in ("model.families.finetune.tuning", "graphs.resources.encoding"):
+        monkeypatch.setattr(
+            f"{module}.prepare", lambda encoder, text, *rest: encoded.add(text) or prepare(encoder, text, *rest)
+        )
+    for seed in range(2):
+        find_family("finetune").fit(replace(task, seed=seed), settings)
+    assert encoded == {texts[row] for row in kept.rows}
+
+
 def test_a_config_of_format_4_tunes_every_layer_and_keeps_its_name():
     stored = {"encoder_rate": 1e-4, "encoder_steps": 60, "encoder_batch": 32}
     params = upgrade_config({"format": 4, "model": "finetune", "params": stored})["params"]

@@ -29,7 +29,7 @@ class FinetuneFamily(Family[FinetuneSettings]):
     def fit(self, task: Task, settings: FinetuneSettings) -> Weights:
         from model.families.finetune.tuning import tune
 
-        return tune(task, settings, task.artifacts.views[RAW].texts(task.train.rows))
+        return tune(task, settings)
 
     def predict(self, task: Task, settings: FinetuneSettings, weights: Weights, rows: Rows) -> Probabilities:
         from model.families.finetune.tuning import Tuned

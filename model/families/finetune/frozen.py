@@ -1,5 +1,6 @@
 """Freeze an encoder's lower layers, and compute them once for each text. That is what makes tuning cheap on a CPU."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -69,16 +70,23 @@ def freeze(encoder: Any, tuned_layers: int) -> None:
             module.p = 0.0
 
 
-def remember(encoder: Any, name: str, tuned_layers: int) -> None:
-    """After `freeze`: share what the frozen layers give with this process's other copies of the encoder `name`."""
+def remember(encoder: Any, name: str, tuned_layers: int, fill: Callable[[], object] | None) -> None:
+    """After `freeze`: share what the frozen layers give with this process's other copies of the encoder `name`.
+
+    `fill` encodes the texts that are to be remembered from the start. Meanwhile the encoder has no tuned layers.
+    """
     stack = layer_stack(transformer_of(encoder))
     transformer = transformer_of(encoder)
     if not (stack and 0 < tuned_layers < len(stack[1]) and transformer.config.model_type in _PLAIN):
         return
     path, layers = stack
     remembered = _Remembered(layers[:-tuned_layers], _memory(name, tuned_layers, encoder.device))
-    transformer.set_submodule(path, nn.ModuleList([remembered, *layers[-tuned_layers:]]))
+    new_layers = nn.ModuleList([remembered])
+    transformer.set_submodule(path, new_layers)
     encoder[0].register_forward_pre_hook(remembered.note_batch)
+    if fill:
+        fill()
+    new_layers.extend(layers[-tuned_layers:])
 
 
 @lru_cache(maxsize=1)

@@ -15,28 +15,31 @@ import torch
 from sentence_transformers.util import batch_to_device
 from torch import Tensor
 
-from graphs.resources.encoding import encode_with
+from graphs.resources.encoding import encode_with, reduced_precision
 from graphs.resources.preparing import prepare
 from graphs.resources.pretrained import load_encoder, model_identity
 from graphs.support.process import allowing_gpu
+from graphs.views.artifacts import RAW
 from model.families.finetune.frozen import freeze, remember
 from model.families.finetune.parameters import FinetuneSettings
 from model.metrics import Labels, Probabilities
 from model.nn.layers import unit
-from model.task import DivergedError, Rows, Task, Weights
+from model.task import DivergedError, Labelled, Rows, Task, Weights
 
 __all__ = ["Tuned", "tune"]
 
 _TEMPERATURE = 0.2
 _SHARPNESS = 5.0  # only a start: a blend and a saved classifier both calibrate on validation texts
 _MOST_TOKENS = 128
+_GROUP = 12  # texts of like lengths in one pass
+_LEAST_PER_CLASS = 20  # for a steady mean
 _MEANS = "class_means"
 
 
 class Tuned:
-    """A copy of the encoder, with these weights if there are any."""
+    """A copy of the encoder, with these weights if there are any. `recurring` texts are those it will train on."""
 
-    def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights) -> None:
+    def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights, recurring: Sequence[str] = ()) -> None:
         with allowing_gpu(task.device != "cpu"):
             self._encoder = deepcopy(load_encoder(task.artifacts.text.params.pinned_encoder))
         if _MOST_TOKENS < (self._encoder.max_seq_length or 0) < math.inf:  # static embeddings have no limit to set
@@ -56,15 +59,18 @@ class Tuned:
         for name in self.learnt if weights else ():
             self.learnt[name].detach().copy_(torch.tensor(weights[name]))
         if len(task.train):  # a saved classifier seldom meets a text twice
-            remember(self._encoder, model_identity(self._view.params.pinned_encoder), settings.tuned_layers)
+            name = model_identity(self._view.params.pinned_encoder)
+            fill = partial(self.vectors, recurring) if recurring else None
+            remember(self._encoder, name, settings.tuned_layers, fill)
 
     def in_training(self, texts: Sequence[str]) -> Tensor:
-        """Centred unit vectors, with dropout and gradients. As `encode` does, it heeds the model's own settings."""
-        encoder = self._encoder.train()
-        default_prompt = encoder.prompts.get(encoder.default_prompt_name)
-        inputs = encoder.preprocess([self._any_part(text) for text in texts], prompt=default_prompt)
-        vectors = encoder(batch_to_device(inputs, self._centre.device))["sentence_embedding"]
-        return unit(unit(vectors[:, : encoder.truncate_dim]) - self._centre)
+        """Centred unit vectors, with dropout and gradients."""
+        parts = [self._any_part(text) for text in texts]
+        by_length = np.argsort([len(part) for part in parts], kind="stable")
+        # Most of a random batch is padding, which a CPU pays for in full. A GPU pays for each pass.
+        groups = np.array_split(by_length, math.ceil(len(parts) / _GROUP) if self._centre.is_cpu else 1)
+        vectors = torch.cat([self._forward([parts[place] for place in group]) for group in groups])
+        return unit(unit(vectors[by_length.argsort()].float()) - self._centre)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors on the CPU, without dropout or gradients."""
@@ -77,17 +83,24 @@ class Tuned:
         """[texts, classes]"""
         return (_SHARPNESS * self.vectors(texts) @ torch.tensor(self.means).T).double().softmax(dim=1).numpy()
 
+    def _forward(self, parts: list[str]) -> Tensor:
+        """As `encode` does, it heeds the model's own settings."""
+        encoder = self._encoder.train()
+        inputs = encoder.preprocess(parts, prompt=encoder.prompts.get(encoder.default_prompt_name))
+        vectors: Tensor = encoder(batch_to_device(inputs, self._centre.device))["sentence_embedding"]
+        return vectors[:, : encoder.truncate_dim]
+
     def _any_part(self, text: str) -> str:
         """A step takes one part of a long text, so that its memory stays the same."""
         parts = prepare(self._encoder, text, self._prompt, bool(self._view.whole))
         return parts[int(torch.randint(len(parts), ()))] if len(parts) > 1 else parts[0]
 
 
-def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weights:
-    """Train on the task's labels, whose `texts` these are. The rate rises briefly, and then falls to nothing."""
-    tuned = Tuned(task, settings, {})
-    if settings.tuned_layers:
-        tuned.vectors(texts)  # fills the frozen layers' memory, in batches of like lengths and without dropout
+def tune(task: Task, settings: FinetuneSettings) -> Weights:
+    """Train on the task's labels. The rate rises briefly, and then falls to nothing."""
+    train = _enough(task, settings)
+    texts = task.artifacts.views[RAW].texts(train.rows)
+    tuned = Tuned(task, settings, {}, recurring=texts)
     rng = np.random.default_rng(task.seed)
     steps = settings.encoder_steps
     optimiser = torch.optim.AdamW(tuned.learnt.values(), settings.encoder_rate, fused=True)
@@ -95,18 +108,30 @@ def tune(task: Task, settings: FinetuneSettings, texts: Sequence[str]) -> Weight
     with torch.random.fork_rng([] if task.device == "cpu" else [task.device]):
         torch.manual_seed(task.seed)
         for step in range(1, steps + 1):
-            places = _batch(task.train.labels, settings.encoder_batch, rng)
-            vectors = tuned.in_training([texts[place] for place in places])
-            loss = _contrast(vectors, torch.tensor(task.train.labels[places], device=task.device))
+            places = _batch(train.labels, settings.encoder_batch, rng)
+            with reduced_precision():
+                vectors = tuned.in_training([texts[place] for place in places])
+            loss = _contrast(vectors, torch.tensor(train.labels[places], device=task.device))
             if not loss.isfinite():
                 raise DivergedError(f"the loss is not finite by step {step}")
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             rate.step()
-    vectors = tuned.vectors(texts)
-    sums = vectors.new_zeros(task.classes, vectors.shape[1]).index_add_(0, torch.tensor(task.train.labels), vectors)
+    with reduced_precision():
+        vectors = tuned.vectors(texts)
+    sums = vectors.new_zeros(task.classes, vectors.shape[1]).index_add_(0, torch.tensor(train.labels), vectors)
     return {name: each.detach().cpu().numpy() for name, each in tuned.learnt.items()} | {_MEANS: unit(sums).numpy()}
+
+
+def _enough(task: Task, settings: FinetuneSettings) -> Labelled:
+    """Of many labelled texts, only as many as the steps can meet. Each further one would cost a pass of the encoder."""
+    per_class = max(_LEAST_PER_CLASS, settings.encoder_steps * settings.encoder_batch // task.classes)
+    # Every seed prefers the same rows, so that they share what the frozen layers remember.
+    ranks = np.random.default_rng(0).permutation(task.artifacts.texts)[task.train.rows]
+    order = ranks.argsort()
+    kept = [order[task.train.labels[order] == label][:per_class] for label in range(task.classes)]
+    return task.train.take(np.sort(np.concatenate(kept)))
 
 
 def _batch(labels: Labels, size: int, rng: np.random.Generator) -> Rows:
