@@ -71,9 +71,22 @@ class DocumentGraph:
         edges.sort_indices()
         return Hop(Sparse(edges, self._corpus.device), places), sources
 
+    def search_around(self, rows: Rows) -> None:
+        """Find what two hops from `rows` will need. Each search reads the whole corpus, so one for all is quickest."""
+        near = self.neighbours(np.unique(rows))
+        self._search(near[near != NO_EDGE])
+
     def neighbours(self, rows: Rows) -> Rows:
         """Each row's most similar other texts that reach the threshold, padded with -1. [rows, cap]"""
-        new = np.array(sorted(set(rows.tolist()) - self._lists.keys()), dtype=np.int64)
+        self._search(rows)
+        return np.array([self._lists[row] for row in rows.tolist()])
+
+    def statistics(self) -> dict[str, float]:
+        """The degrees of the texts that were searched."""
+        return degree_statistics(np.array(list(self._lists.values())))
+
+    def _search(self, rows: Rows) -> None:
+        new = np.array(sorted(set(rows.tolist()).difference(self._lists)), dtype=np.int64)
         if len(new):
             seen = new[new < len(self._corpus)]
             queries = self._corpus.index_select(0, as_tensor(seen, self._corpus.device))
@@ -81,11 +94,6 @@ class DocumentGraph:
                 queries = torch.cat([queries, self._encode(new[len(seen) :])])
             lists = nearest_texts(queries, as_tensor(new, queries.device), self._corpus, self._cap, self._threshold)
             self._lists.update(zip(new.tolist(), lists.cpu().numpy(), strict=True))
-        return np.stack([self._lists[row] for row in rows.tolist()])
-
-    def statistics(self) -> dict[str, float]:
-        """The degrees of the texts that were searched."""
-        return degree_statistics(np.stack(list(self._lists.values())))
 
 
 def nearest_texts(queries: Tensor, rows: Tensor, corpus: Tensor, cap: int, threshold: float) -> Tensor:

@@ -71,6 +71,8 @@ class Shine(Network[Batch]):
         self._steps_on_graph += len(labelled)
         # With few labels every step has the same rows, and so the same neighbourhood.
         distinct = {id(chosen): chosen for chosen in labelled}
+        if len(distinct) > 1 and isinstance(labelled[0].rows, np.ndarray) and self._settings.document_layer != "none":
+            self._current_graph().search_around(np.concatenate([chosen.rows for chosen in labelled]))
         built = {
             key: (self._around(chosen.rows), as_tensor(chosen.labels, self._device)) for key, chosen in distinct.items()
         }
@@ -114,13 +116,16 @@ class Shine(Network[Batch]):
     def _around(self, rows: AnyRows) -> Neighbourhood:
         if self._settings.document_layer == "none":
             return Neighbourhood(self.encoder.source.select(rows), None)
-        if self._graph is None and not isinstance(rows, Tensor):
-            corpus = self._snapshot(np.arange(self._texts))
-            self._graph = DocumentGraph(corpus, self._snapshot, self._settings.document_neighbours, self._threshold)
-        graph: Any = self.table if isinstance(rows, Tensor) else self._graph
+        graph: Any = self.table if isinstance(rows, Tensor) else self._current_graph()
         near, near_rows = graph.hop(rows)
         far, far_rows = graph.hop(near_rows)
         return Neighbourhood(self.encoder.source.select(far_rows), (near, far))
+
+    def _current_graph(self) -> DocumentGraph:
+        if self._graph is None:
+            corpus = self._snapshot(np.arange(self._texts))
+            self._graph = DocumentGraph(corpus, self._snapshot, self._settings.document_neighbours, self._threshold)
+        return self._graph
 
     @torch.no_grad()
     def _snapshot(self, rows: AnyRows) -> Tensor:
