@@ -20,6 +20,7 @@ _LANDMARKS = 2000
 _PENALTIES = (0.3, 0.1, 1.0, 0.03, 3.0, 0.01)  # the first wins ties
 _CLEAR_GAIN = 2.0  # standard errors
 _CHUNK = 4096
+_ROUNDING = 1e-4  # smaller eigenvalues of a kernel are only that
 
 Matrix = NDArray[np.float32]
 
@@ -90,14 +91,24 @@ def _decompose(vectors: Vectors, scale: Matrix, locality: float, seed: int) -> t
         values, basis = _eigen(scale * _kernel(vectors, vectors, locality) * scale.T)
         return vectors, basis, values, scale * basis
     landmarks = vectors[np.random.default_rng(seed).choice(len(vectors), _LANDMARKS, replace=False)]
-    values, basis = _eigen(_kernel(landmarks, landmarks, locality))
-    whitening = basis / np.sqrt(values)
-    features = np.empty((len(vectors), len(values)), np.float32)
+    whitening = _whitening(landmarks, locality)
+    features = np.empty((len(vectors), _LANDMARKS), np.float32)
     for rows in _chunks(len(vectors)):
         features[rows] = scale[rows] * _kernel(vectors[rows], landmarks, locality) @ whitening
     values, basis = _eigen(features.T @ features)
     roots = np.sqrt(values)
     return landmarks, np.asarray(features @ (basis / roots)), values, np.asarray(whitening @ basis * roots)
+
+
+def _whitening(landmarks: Vectors, locality: float) -> Matrix:
+    """W with Wᵀ K W ≈ I for their kernel K. Cholesky's factor gives one far sooner than eigenvectors do."""
+    from scipy.linalg import cholesky
+    from scipy.linalg.lapack import dtrtri
+
+    exact: Any = landmarks.astype(np.float64)  # rounded, the kernel of near copies has no such factor
+    kernel = _kernel(exact, exact, locality)
+    inverse, _ = dtrtri(cholesky(kernel + _ROUNDING * np.eye(len(kernel))))
+    return np.asarray(inverse, np.float32)
 
 
 def _chunks(rows: int) -> list[slice]:
@@ -108,7 +119,7 @@ def _chunks(rows: int) -> list[slice]:
 def _eigen(matrix: Matrix) -> tuple[Matrix, Matrix]:
     """Eigenvalues and vectors, less those that are only rounding error, as identical texts cause."""
     values, basis = np.linalg.eigh(matrix.astype(np.float64))
-    kept = values > 1e-4
+    kept = values > _ROUNDING
     return values[kept].astype(np.float32), basis[:, kept].astype(np.float32)
 
 

@@ -69,3 +69,13 @@ def test_names_that_describe_the_classes_help_and_unknown_ones_change_nothing():
 
     assert accuracy(list(TOPICS.values())) > accuracy([]) + 0.1
     assert accuracy(["qqq", "", "zzz"]) == accuracy([])
+
+
+@pytest.mark.parametrize("locality", [0.125, 50])
+def test_landmarks_that_are_near_copies_of_a_few_texts_still_tell_those_apart(locality, monkeypatch):
+    monkeypatch.setattr(kernel_ridge, "_LANDMARKS", 600)
+    rng = np.random.default_rng(0)
+    labels = np.arange(900) % 3
+    vectors = unit_rows((rng.normal(size=(3, 64))[labels] + 1e-4 * rng.normal(size=(900, 64))).astype(np.float32))
+    ridge = kernel_ridge.regress(vectors, np.eye(3, dtype=bool)[labels], locality)
+    np.testing.assert_allclose(kernel_ridge.scores(ridge.weights, vectors, locality), np.eye(3)[labels], atol=0.05)
