@@ -8,17 +8,19 @@ from graphs.views.artifacts import GRAPHS, NAMES, TEXT
 from graphs.views.builder import ArtifactBuilder
 from graphs.views.long_texts import size
 from model.settings import Settings
+from model.task import Split
 from tuner.searching.affording import LARGER_BYTES_PER_SECOND
 
 if TYPE_CHECKING:
     from tuner.store.trials import Trial
 
-__all__ = ["building_seconds", "seconds_per_seed", "training_seconds", "usual_seconds_per_seed"]
+__all__ = ["building_seconds", "screening_seconds", "seconds_per_seed", "training_seconds", "usual_seconds_per_seed"]
 
 # All on one core of a server.
 _BYTES_PER_SECOND = 6000  # through a small encoder; a set of graphs takes about as long
 _VECTOR_SEED_SECONDS = 0.5  # of a family that takes only whole-text vectors
 _OTHER_SEED_SECONDS = 8.0
+_SCREEN_SECONDS_PER_LABEL = 0.0006  # in one seed
 _USUAL_SHARE_OF_SEEDS = 0.5  # that a trial runs before it is pruned
 _WORTH_IN_TRIALS = 2  # of that usual share, beside those of the trials that have ended
 
@@ -44,6 +46,14 @@ def seconds_per_seed(trials: Sequence["Trial"]) -> float | None:
     """Their mean, if they have run any."""
     seconds = [seed.get("seconds", 0.0) for trial in trials for seed in trial.seeds]
     return fmean(seconds) if seconds else None
+
+
+def screening_seconds(trials: Sequence["Trial"], planned: int, splits: Sequence[Split]) -> float:
+    """For one slot to end the screens among `trials`, and to run further ones until there are `planned`."""
+    screens = [trial for trial in trials if trial.screened and not trial.is_preview]
+    ahead = max(0, planned - len(screens)) * len(splits)
+    ahead += sum(len(splits) - len(trial.seeds) for trial in screens if trial.state == "running")
+    return ahead * (seconds_per_seed(screens) or _SCREEN_SECONDS_PER_LABEL * len(splits[0].train))
 
 
 def training_seconds(

@@ -184,6 +184,7 @@ class SearchPlan(Plan["Search"]):
             prune=self.prune,
             deadline=self.deadline,
             building_seconds=self._building_seconds(),
+            planned_screens=self._planned_screens(),
         )
         if self.stage == "tuning" and queue.seconds_left > 0 and not queue.has_work():
             say("This search has spent its budget. A larger --trials extends it.")
@@ -262,16 +263,22 @@ class SearchPlan(Plan["Search"]):
         if self.stage == "tuning":
             return 0
         strategy = self.space.strategy
-
-        def screens(representations: Sequence[dict[str, str]]) -> list[Settings]:
-            return [each.default() for values in representations for each in self.space.screen(self.corpus, values)]
-
         graphs = min(
             building_seconds(self.builder, [each.starting_from(values).default() for each in self._unscreening()])
             for values in strategy.representations()
         )
-        larger = screens(strategy.larger_representations())
-        return graphs + building_seconds(self.builder, screens(strategy.representations()), larger)
+        larger = self._screens(strategy.larger_representations())
+        return graphs + building_seconds(self.builder, self._screens(strategy.representations()), larger)
+
+    def _planned_screens(self) -> int:
+        """Those of the whole search, until they are over. Probes come on top."""
+        if self.stage not in ("preview", "screen"):
+            return 0
+        strategy = self.space.strategy
+        return len(self._screens([*strategy.representations(), *strategy.larger_representations()]))
+
+    def _screens(self, representations: Sequence[dict[str, str]]) -> list[Settings]:
+        return [each.default() for values in representations for each in self.space.screen(self.corpus, values)]
 
     def _unscreening(self) -> list[FamilySpace]:
         return [space for space in self.space.families if not find_family(space.family).screens]

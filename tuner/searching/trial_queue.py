@@ -18,7 +18,7 @@ from model.task import Split
 from tuner.runtime.queue import Job, JobQueue
 from tuner.searching.blend_choice import gains, update_blend
 from tuner.searching.budget import Claim, by_gain, charged_seconds, in_turn, pace, trials_to_start
-from tuner.searching.forecast import training_seconds, usual_seconds_per_seed
+from tuner.searching.forecast import screening_seconds, training_seconds, usual_seconds_per_seed
 from tuner.searching.pruning import MARGIN, Race
 from tuner.searching.sampling import Suggestion, start_suggestion, suggest
 from tuner.selection.space import FamilySpace
@@ -54,6 +54,7 @@ class TrialQueue(JobQueue[Search]):
         prune: bool = True,
         deadline: float | None = None,
         building_seconds: float = 0,
+        planned_screens: int = 0,
     ) -> None:
         super().__init__(search, splits)
         self._spaces = {space.family: space for space in spaces}
@@ -64,6 +65,7 @@ class TrialQueue(JobQueue[Search]):
         self._texts = texts
         self._deadline = math.inf if deadline is None else deadline
         self._building_seconds = building_seconds
+        self._planned_screens = planned_screens
         self._usual_seconds = {space.family: usual_seconds_per_seed(space.default()) for space in spaces}
         self._exhausted: set[str] = set()
         self._failures: Counter[str] = Counter()
@@ -85,7 +87,9 @@ class TrialQueue(JobQueue[Search]):
         """A forecast for all that is left of the search, whatever the time budget. Gains can add trials to it."""
         tuned = [trial for trial in self.record.trials() if not trial.screened]
         training = training_seconds(tuned, self._to_start(), self._usual_seconds, len(self.splits))
-        return (self._building_seconds + training) / (self.slots if self._stage == "tuning" else cpu_count())
+        screening = screening_seconds(self.record.trials(), self._planned_screens, self.splits)
+        slots = self.slots if self._stage == "tuning" else cpu_count()
+        return (self._building_seconds + screening + training) / slots
 
     def has_work(self) -> bool:
         return super().has_work() or bool(self._unstarted() or self._to_retry()) or self._next_family() is not None

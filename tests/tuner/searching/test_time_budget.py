@@ -1,6 +1,8 @@
 """`--time-budget` from end to end. The clock moves only by what a stand-in encoder or family says that it took."""
 
+import re
 import zlib
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +13,7 @@ from tests.support import QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.experiment.config import Config
 from tuner.internals import kill_actors
+from tuner.runtime.worker import run_seeds
 from tuner.store.searches import Search
 
 pytestmark = pytest.mark.usefixtures("without_mlflow")
@@ -108,6 +111,21 @@ def test_a_family_that_needs_no_graph_runs_before_the_graphs_are_built(search, e
     search()
     said = capsys.readouterr().err
     assert said.index("propagate-000 complete") < said.index("Building the word graph") < said.index("propagate-001")
+
+
+def test_the_forecast_counts_the_screens_that_are_left_which_are_slow_with_many_labels(
+    search, encoded, monkeypatch, capsys
+):
+    def slowly(shared, job, splits):
+        seconds = 600 if job.model == "ridge" and not shared.splits else 0
+        return [replace(each, result=each.result | {"seconds": seconds}) for each in run_seeds(shared, job, splits)]
+
+    monkeypatch.setattr("tuner.runtime.executor.run_seeds", slowly)
+    monkeypatch.setattr("tuner.searching.trial_queue.cpu_count", lambda: 1)
+    monkeypatch.setattr("tuner.reporting.search_progress._REDRAW_SECONDS", 0)
+    search()
+    minutes = re.findall(r"ridge-00[12] \S+ complete: .* about (\d+) min left", capsys.readouterr().err)
+    assert minutes == ["40", "20"]  # two more screens of two seeds each, and then one
 
 
 def test_a_budget_that_is_too_short_for_anything_still_gives_a_winner_and_says_why(search, encoded, capsys):
