@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -37,9 +38,9 @@ from model.task import Task
 from tuner.experiment.config import Dataset
 from tuner.experiment.protocol import Protocol, Splitter
 from graphs.views.builder import ArtifactBuilder
-source, protocol, fixed = json.loads(sys.argv[1])
+source, protocol, fixed, seed = json.loads(sys.argv[1])
 corpus = Dataset(source=source).load()
-split = Splitter(corpus, Protocol(**protocol)).search_splits()[0]
+split = Splitter(corpus, Protocol(**protocol)).search_splits()[seed]
 builder, seconds = ArtifactBuilder(corpus.texts), {}
 for name in ("ridge", "mi-delight", "shine"):
     family = find_family(name)
@@ -127,7 +128,7 @@ def slot_rows(setup: Setup, folder: Path) -> Iterator[Row]:
 
 
 def banking_rows(labels: int | None, setup: Setup, folder: Path) -> Iterator[Row]:
-    """The release's time is estimated from two seeds of each family, with no start-up, idle slot or `propagate`.
+    """The release's time is estimated from four seeds of each family, with no start-up, idle slot or `propagate`.
 
     At the least it runs all seeds of its screen, of each default config and of the first start, which beats that, and
     one seed of every other trial. The second estimate gives it as many seeds as today's search ran.
@@ -143,7 +144,7 @@ def banking_rows(labels: int | None, setup: Setup, folder: Path) -> Iterator[Row
     if setup.release:
         costs = _released_seeds(setup.release, [str(dataset), {"labels_per_class": labels}, setup.fixed])
         every = search.header.protocol.seeds
-        screen = _RELEASED_SCREENS * every * costs.pop("ridge")[0]
+        screen = _RELEASED_SCREENS * every * fmean(costs.pop("ridge"))
         yield Row("The release's seeds", ", ".join(f"{family} {fmean(own):.0f} s" for family, own in costs.items()))
         counts = {
             "at the least": dict.fromkeys(costs, 2 * every + _RELEASED_TRIALS - 2),
@@ -154,10 +155,17 @@ def banking_rows(labels: int | None, setup: Setup, folder: Path) -> Iterator[Row
             yield Row(f"The release's search, {how}", f"{estimate / 60:.1f} min; today's is {seconds / estimate:.2f}")
 
 
-def _released_seeds(release: Path, arguments: object) -> dict[str, list[float]]:
-    with environment(KEEP_MEMORY | {"PYTHONPATH": str(release.resolve()), "OMP_NUM_THREADS": "1"}):
-        words = [sys.executable, "-P", "-c", _RELEASED_SEEDS, json.dumps(arguments)]
+def _released_seeds(release: Path, arguments: list[object]) -> dict[str, list[float]]:
+    """Two seeds run at once, as in a search: a core is slower while its neighbour is busy."""
+
+    def timed(seed: int) -> dict[str, list[float]]:
+        words = [sys.executable, "-P", "-c", _RELEASED_SEEDS, json.dumps([*arguments, seed])]
         return dict(json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout))
+
+    variables = KEEP_MEMORY | {"PYTHONPATH": str(release.resolve()), "OMP_NUM_THREADS": "1"}
+    with environment(variables), ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(timed, range(2))
+    return {family: first[family] + second[family] for family in first}
 
 
 _PARTS: dict[str, Callable[[Setup, Path], Iterator[Row]]] = {
