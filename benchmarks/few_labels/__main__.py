@@ -1,72 +1,61 @@
 """Measure a contender on five draws of each set, and print the table of all that were measured so far.
 
-    python -m benchmarks.few_labels FOLDER RESULTS saved-fit --name release --checkout ../release
-    python -m benchmarks.few_labels FOLDER RESULTS fit
+    python -m benchmarks.few_labels FOLDER search
+    python -m benchmarks.few_labels FOLDER saved-fit --name release --checkout ../release
 
-FOLDER holds the files that docs/data.md names. Each draw is kept in RESULTS as soon as it is measured, so the same
-command goes on where it was stopped. `screens` is a search without the networks.
+FOLDER holds the files that docs/data.md names. Each draw joins its contender's record in benchmarks/results/data as
+soon as it is measured, so the same command goes on where it was stopped. `screens` is a search without the networks.
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
+import tempfile
+from itertools import product
 from pathlib import Path
 
-import pandas as pd
+from benchmarks.few_labels import tables
+from benchmarks.few_labels.drawing import DRAWS, SETS, TEXTS, draw
+from benchmarks.results import records
+from benchmarks.results.records import Record
+from graphs.support import say
+from graphs.support.process import environment
 
-from benchmarks.few_labels.drawing import SETS, draw
+_CONTENDERS = ("fit", "saved-fit", "search", "screens", "large", "large-screens")
+# One core each, so that times can be compared and several contenders can be measured at once.
+_ONE_CORE = {"TUNER_EXECUTOR": "in-process", "OMP_NUM_THREADS": "1"}
 
 
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("results", type=Path)
-    parser.add_argument(
-        "contender", nargs="?", choices=["fit", "saved-fit", "search", "screens", "large", "large-screens"]
-    )
+    parser.add_argument("contender", nargs="?", choices=_CONTENDERS)
     parser.add_argument("--checkout", type=Path, default=Path(__file__).parents[2], help="the code to measure")
     parser.add_argument("--name", help="what the table calls it")
-    parser.add_argument("--texts", type=int, default=5000)
-    parser.add_argument("--draws", type=int, nargs="+", default=range(5))
+    parser.add_argument("--draws", type=int, nargs="+", default=range(DRAWS))
     parser.add_argument("--sets", nargs="+", default=SETS)
     given = parser.parse_args()
-    if given.contender:
-        _measure_missing(given)
-    print(table(given.results))
+    record = tables.RECORD_PREFIX + (given.name or given.contender or "")
+    for seed, name in product(given.draws, given.sets) if given.contender else ():
+        key = f"{name}-{seed}"
+        if key not in (records.read(record) or {}):
+            say(f"Measuring {key}")
+            records.add(record, {key: _measure(given, name, seed)})
+    print(tables.overview())
 
 
-def table(results: Path) -> str:
-    """Mean accuracies in percent by contender and set, with the number of draws behind each row."""
-    records = [
-        {"texts": int(path.parts[-3]), "contender": path.parent.name, "set": path.stem.rpartition("-")[0]}
-        | json.loads(path.read_text())
-        for path in results.glob("*/*/*.json")
-    ]
-    if not records:
-        return f"{results} holds no results yet. Name a contender."
-    rows = pd.DataFrame(records)
-    means = 100 * rows.pivot_table("accuracy", ["texts", "contender"], "set")
-    means = means.assign(mean=means.mean(axis=1, skipna=False), draws=rows.groupby(["texts", "contender"]).size())
-    return str(means.round(2).to_string())
-
-
-def _measure_missing(given: argparse.Namespace) -> None:
-    folder = given.results.resolve() / str(given.texts)
-    own = folder / (given.name or given.contender)
-    own.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for name in given.sets:
-        for seed in given.draws:
-            dataset, result = folder / f"{name}-{seed}.csv", own / f"{name}-{seed}.json"
-            if not dataset.exists():
-                draw(name, given.folder, given.texts, seed).to_csv(dataset, index=False)
-            paths += [] if result.exists() else [dataset, result]
-    script = Path(__file__).with_name("contenders.py")
-    variables = os.environ | {"PYTHONPATH": str(given.checkout.resolve())}
-    subprocess.run([sys.executable, "-P", script, given.contender, *paths], check=True, env=variables)
+def _measure(given: argparse.Namespace, name: str, seed: int) -> Record:
+    """In a process of its own, which imports the checkout."""
+    with tempfile.TemporaryDirectory() as folder:
+        dataset = Path(folder, f"{name}.csv")
+        result = Path(folder, "result.json")
+        draw(name, given.folder, TEXTS, seed).to_csv(dataset, index=False)
+        script = Path(__file__).with_name("contenders.py")
+        with environment(_ONE_CORE | {"PYTHONPATH": str(given.checkout.resolve())}):
+            subprocess.run([sys.executable, "-P", script, given.contender, dataset, result], check=True)
+        return dict(json.loads(result.read_text()))
 
 
 if __name__ == "__main__":

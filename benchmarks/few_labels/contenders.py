@@ -1,9 +1,10 @@
-"""Run one contender on drawn files, with whichever checkout is on the path. It uses only the documented API."""
+"""Run one contender on a drawn file, with whichever checkout is on the path. It uses only the documented API."""
 
 import json
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -20,24 +21,25 @@ _SEARCHES: dict[str, dict[str, Any]] = {
 
 
 def measure(contender: str, dataset: str) -> dict[str, Any]:
-    """Its accuracy on the rows marked as test, once it has learnt from all other labels."""
-    started = time.perf_counter()
+    """Its accuracy on the rows marked as test, once it has learnt from all other labels, and its processor time."""
+    started = time.process_time()
     if contender == "fit":
         summary = api.fit(dataset, class_names=False)
-        found = {"estimate": summary["estimate"]["accuracy"], "members": summary["members"]}
-        return found | {"accuracy": summary["test"]["accuracy"]["mean"], "seconds": time.perf_counter() - started}
+        return {"accuracy": summary["test"]["accuracy"]["mean"], "seconds": time.process_time() - started}
     if contender == "saved-fit":
         return _saved_fit(dataset)
     with tempfile.TemporaryDirectory() as workdir:
         summary = api.search(dataset, class_names=False, workdir=workdir, local=True, **_SEARCHES[contender])
-        seconds = time.perf_counter() - started
+        seconds = time.process_time() - started
         best = summary["best"]["blend"]
         accuracy = _refitted_accuracy(Path(best["config"]), workdir)
+    weights: dict[str, float] = defaultdict(float)
+    for member in best["members"]:
+        weights[member["model"]] += member["weight"]
     return {
         "accuracy": accuracy,
         "seconds": seconds,
-        "against_fit": summary.get("against_fit"),
-        "members": best["members"],
+        "weights": {name: round(each, 2) for name, each in weights.items()},
     }
 
 
@@ -57,11 +59,10 @@ def _saved_fit(dataset: str) -> dict[str, Any]:
 
 
 def _refitted_accuracy(config: Path, workdir: str) -> float:
-    final = api.final(config, seeds=1, train_on_validation=True, workdir=workdir, local=True)
+    final = api.final(config, seeds=1, skip_default=True, train_on_validation=True, workdir=workdir, local=True)
     return float(final["accuracy"]["mean"])
 
 
 if __name__ == "__main__":
-    contender, *paths = sys.argv[1:]
-    for dataset, result in zip(paths[::2], paths[1::2], strict=True):
-        Path(result).write_text(json.dumps(measure(contender, dataset)))
+    contender, dataset, result = sys.argv[1:]
+    Path(result).write_text(json.dumps(measure(contender, dataset)))

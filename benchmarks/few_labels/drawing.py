@@ -9,9 +9,11 @@ import pandas as pd
 from graphs.data.datasets import BENCHMARKS, load_dataset
 from tuner.experiment.protocol import Protocol, Splitter
 
-__all__ = ["SETS", "draw", "read_set"]
+__all__ = ["DRAWS", "SETS", "TEXTS", "draw", "read_set"]
 
 SETS = ("twitter-clean", "mr", "snippets", "ohsumed", "tagmynews", "banking77", "trec", "emotion")
+DRAWS = 5
+TEXTS = 5000
 _POOL = 3000  # labels come from so many first rows, so that a draw is the same in a corpus of any size from there on
 _LABELS_PER_CLASS = 20
 _MANY_CLASSES = 50  # which get half as many

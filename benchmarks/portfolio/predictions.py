@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.few_labels.drawing import draw
+from benchmarks.few_labels.drawing import DRAWS, draw
 from graphs.views.builder import ArtifactBuilder
 from model.blending import Stack
 from model.members import Member
@@ -21,7 +21,6 @@ FAMILY = "ridge"
 # A classifier keeps the corpus's vectors once for each round of smoothing, so more rounds would cost too much memory.
 GRID = [{"text_smoothing": depth, "locality": locality} for depth, locality in product((0, 2, 8), (0.5, 2.0))]
 _TEXTS = 3000
-_DRAWS = 5
 _SCORED = 800
 
 
@@ -38,7 +37,7 @@ class Draw:
 def stored_draws(name: str, encoders: list[Encoder], folder: Path, store: Path) -> list[Draw]:
     """Those of one set. What the `store` lacks is predicted first."""
     draws = []
-    for seed in range(_DRAWS):
+    for seed in range(DRAWS):
         parts = []
         for encoder in encoders:
             path = store / name / f"{Path(encoder.name).name}-{seed}.npz"

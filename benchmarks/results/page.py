@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.few_labels.tables import against_fit
 from benchmarks.measuring import PAPERS
 from benchmarks.peers import plots
 from benchmarks.peers import tables as peers
@@ -71,7 +72,12 @@ def _serving() -> Rows:
     yield ["`fit` of the previous release", "", f"{start['seconds']:.2f}", f"{start['megabytes']:.0f}"]
 
 
-_TABLES: dict[str, Callable[[], Rows]] = {"papers": _papers, "serving": _serving, **peers.TABLES}
+_TABLES: dict[str, Callable[[], Rows]] = {
+    "papers": _papers,
+    "serving": _serving,
+    "against_fit": against_fit,
+    **peers.TABLES,
+}
 
 
 def _record(name: str) -> Record:

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphs.support import check_format, write_text
 
-__all__ = ["Record", "add", "read", "write"]
+__all__ = ["Record", "add", "names", "read", "write"]
 
 Record = dict[str, Any]
 
@@ -22,6 +22,11 @@ def read(name: str) -> Record | None:
     record: Record = json.loads(path.read_text())
     check_format(record, _FORMAT, path)
     return record
+
+
+def names(prefix: str) -> list[str]:
+    """Those of the records that begin so."""
+    return sorted(path.stem for path in _FOLDER.glob(f"{prefix}*.json"))
 
 
 def add(name: str, entries: Record) -> None:
