@@ -1,5 +1,8 @@
 """`finetune` on the kinds of encoder that the hub has."""
 
+import gc
+import weakref
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -81,6 +84,27 @@ def test_of_many_labels_it_encodes_only_as_many_as_its_steps_can_meet(tmp_path, 
     for seed in range(2):
         find_family("finetune").fit(replace(task, seed=seed), settings)
     assert encoded == {texts[row] for row in kept.rows}
+
+
+def test_a_seeds_copies_of_the_encoder_are_freed_without_the_garbage_collector(tmp_path, monkeypatch):
+    task, settings = prepared(tmp_path, layers=3)
+    parameters = []
+
+    def watched_copy(encoder):
+        copy = deepcopy(encoder)
+        parameters.extend(map(weakref.ref, copy.parameters()))
+        return copy
+
+    family = find_family("finetune")
+    family.fit(task, settings)  # first imports leave cycles of frames behind
+    monkeypatch.setattr(tuning, "deepcopy", watched_copy)
+    gc.disable()
+    try:
+        family.predict(task, settings, family.fit(task, settings), TRAIN.rows)
+        assert parameters
+        assert sum(each() is not None for each in parameters) == 0
+    finally:
+        gc.enable()
 
 
 def test_a_config_of_format_4_tunes_every_layer_and_keeps_its_name():

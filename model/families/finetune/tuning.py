@@ -42,6 +42,8 @@ class Tuned:
     def __init__(self, task: Task, settings: FinetuneSettings, weights: Weights, recurring: Sequence[str] = ()) -> None:
         with allowing_gpu(task.device != "cpu"):
             self._encoder = deepcopy(load_encoder(task.artifacts.text.params.pinned_encoder))
+        # The card points back at its model. That cycle would keep each seed's copy until Python's rare full collection.
+        self._encoder.model_card_data.model = None
         if _MOST_TOKENS < (self._encoder.max_seq_length or 0) < math.inf:  # static embeddings have no limit to set
             self._encoder.max_seq_length = _MOST_TOKENS
         self._prompt = settings.encoder_prompt
