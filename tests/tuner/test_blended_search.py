@@ -201,7 +201,8 @@ def test_old_and_new_texts_get_the_same_prompt(pretrained):
         ({"dataset": SPANISH}, {"paraphrase-multilingual-MiniLM-L12-v2"}, True, 25),
     ],
 )
-def test_what_the_flags_leave_of_the_strategy(given, encoders, blend, budget):
+def test_what_the_flags_leave_of_the_strategy(given, encoders, blend, budget, monkeypatch):
+    monkeypatch.setattr("tuner.searching.affording.is_on_this_machine", lambda _: False)  # or it adds a larger one
     plan = plan_of(**{"dataset": "demo"} | given)
     assert {Path(config.encoder).name for config in plan.configs()} == encoders
     assert (plan.space.strategy.blend, plan._usual_budget()) == (blend, budget)
