@@ -10,19 +10,15 @@ from benchmarks.results.records import Record
 __all__ = ["RECORD_PREFIX", "against_fit", "overview"]
 
 RECORD_PREFIX = "few-labels-"
-_SEARCHES = {"search": "`search`", "large": "`search --space large`"}
 
 Draws = dict[str, dict[int, Record]]  # by set and seed
 
 
 def against_fit() -> Iterator[list[str]]:
-    """The rows of docs/results.md. A search is among them once it has met every set."""
+    """The rows of docs/results.md."""
     yield ["Development accuracy", *SETS, "Mean", "Draws", "Minutes"]
     yield _row("`fit`", _draws("fit"))
-    for contender, title in _SEARCHES.items():
-        draws = _draws(contender)
-        if all(draws.values()):
-            yield _row(title, draws, _draws("fit"))
+    yield _row("`search`, ahead by", _draws("search"), _draws("fit"))
 
 
 def overview() -> str:

@@ -18,13 +18,14 @@ def keep(contender, accuracies, sets=SETS):
     records.add(f"few-labels-{contender}", {f"{name}-{seed}": results[seed] for name in sets for seed in results})
 
 
-def test_a_search_is_compared_with_fit_on_its_own_draws_once_it_has_met_every_set():
+def test_a_search_is_compared_with_fit_on_its_own_draws_and_has_a_mean_once_it_has_met_every_set():
     keep("fit", {0: 0.5, 1: 0.7})
-    keep("search", {1: 0.72})
-    keep("large", {0: 0.9}, SETS[1:])
+    keep("search", {1: 0.72}, SETS[1:])
     _, fit, search = against_fit()
     assert fit[1:] == [*["60.0"] * 9, "16", "2.0"]
-    assert search == ["`search`", *["+2.0"] * 9, "8", "2.0"]
+    assert search[1:] == ["", *["+2.0"] * 7, "", "7", "2.0"]
+    keep("search", {1: 0.8}, SETS[:1])
+    assert list(against_fit())[2][1:] == ["+10.0", *["+2.0"] * 7, "+3.0", "8", "2.0"]
 
 
 def test_an_interrupted_measurement_keeps_its_draws_and_goes_on_with_the_others(monkeypatch):
