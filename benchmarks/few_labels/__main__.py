@@ -37,13 +37,18 @@ def main() -> None:
     parser.add_argument("--draws", type=int, nargs="+", default=range(DRAWS))
     parser.add_argument("--sets", nargs="+", default=SETS)
     given = parser.parse_args()
-    record = tables.RECORD_PREFIX + (given.name or given.contender or "")
-    for seed, name in product(given.draws, given.sets) if given.contender else ():
+    if given.contender:
+        _measure_missing(given)
+    print(tables.overview())
+
+
+def _measure_missing(given: argparse.Namespace) -> None:
+    record = tables.RECORD_PREFIX + (given.name or given.contender)
+    for seed, name in product(given.draws, given.sets):
         key = f"{name}-{seed}"
         if key not in (records.read(record) or {}):
             say(f"Measuring {key}")
             records.add(record, {key: _measure(given, name, seed)})
-    print(tables.overview())
 
 
 def _measure(given: argparse.Namespace, name: str, seed: int) -> Record:
