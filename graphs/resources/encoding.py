@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from graphs.algebra.vectors import Vectors, unit_rows
-from graphs.resources.layers import Layer, read_layers
+from graphs.resources.batching import batches_by_tokens, in_text_order
+from graphs.resources.layers import Layer, read_layers, transformer_of
 from graphs.resources.preparing import prepare
 from graphs.resources.pretrained import load_encoder
 from graphs.support import stage
@@ -31,8 +32,8 @@ __all__ = [
 ]
 
 ByLayer = dict[Layer | None, Vectors]  # None stands for the encoder's output
-_BATCH = 128
-_EXACT_BATCH = 32
+_BATCH = 32
+_GPU_BATCH = 128  # a CPU pays for padding, and a GPU for each pass
 _CHUNK_BYTES = 2**14  # a second or two of a small encoder on a CPU
 _encoding = threading.Lock()  # a tokenizer cannot serve two threads at once
 
@@ -48,8 +49,9 @@ class Encoding:
 
     def run(self, loaded: Any, texts: Sequence[str]) -> ByLayer:
         """Unit vectors of one chunk, from its `loaded` encoder. [texts, dimensions] each"""
+        batch_size = _BATCH if loaded.device.type == "cpu" else _GPU_BATCH
         with reduced_precision():
-            return _encode(loaded, texts, self.prompt, self.whole, _BATCH, self.layers)
+            return _encode(loaded, texts, self.prompt, self.whole, batch_size, self.layers)
 
 
 Chunks = Generator[tuple[Sequence[str], ByLayer], None, None]
@@ -108,12 +110,12 @@ def encode_exactly(name: str, texts: Sequence[str], prompt: str = "", whole: boo
 def encode_layers_exactly(name: str, texts: Sequence[str], prompt: str, layers: Sequence[Layer]) -> ByLayer:
     """`encode_exactly`, and the vectors of some inner layers from the same pass."""
     with _encoding:
-        return _encode(load_encoder(name), texts, prompt, True, _EXACT_BATCH, layers)
+        return _encode(load_encoder(name), texts, prompt, True, _BATCH, layers)
 
 
 def encode_with(encoder: Any, texts: Sequence[str], prompt: str = "", whole: bool = True) -> Vectors:
     """Unit vectors from a loaded encoder."""
-    return _encode(encoder, texts, prompt, whole, _EXACT_BATCH, ())[None]
+    return _encode(encoder, texts, prompt, whole, _BATCH, ())[None]
 
 
 def vocabulary(name: str) -> list[str]:
@@ -146,11 +148,21 @@ def _encode(
     prepared = [prepare(encoder, text, prompt, whole) for text in texts]
     parts = [part for each in prepared for part in each]
     if layers:
-        vectors = read_layers(encoder, parts, prompt, layers, min(batch_size, _EXACT_BATCH))  # all layers fill memory
+        vectors = read_layers(encoder, parts, prompt, layers, min(batch_size, _BATCH))  # all layers fill memory
     else:
-        vectors = [np.asarray(encoder.encode(parts, batch_size=batch_size, normalize_embeddings=True), np.float32)]
+        vectors = [_read_output(encoder, parts, batch_size)]
     if len(parts) > len(texts):
         lengths = np.array([1 + len(part) - len(prompt) for part in parts], np.float32)
         starts = np.cumsum([0, *map(len, prepared[:-1])])
         vectors = [unit_rows(np.add.reduceat(each * lengths[:, None], starts)) for each in vectors]
     return dict(zip((None, *layers), vectors, strict=True))
+
+
+def _read_output(encoder: Any, texts: Sequence[str], batch_size: int) -> Vectors:
+    def run(texts: Sequence[str]) -> Vectors:
+        return np.asarray(encoder.encode(texts, batch_size=batch_size, normalize_embeddings=True), np.float32)
+
+    if not transformer_of(encoder):  # static embeddings need no padding
+        return run(texts)
+    batches = batches_by_tokens(encoder, texts, batch_size)
+    return np.concatenate([run([texts[place] for place in batch]) for batch in batches])[in_text_order(batches)]

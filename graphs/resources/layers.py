@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from graphs.algebra.vectors import Vectors, unit_rows
+from graphs.resources.batching import batches_by_tokens, in_text_order
 from graphs.support import InputError
 
 if TYPE_CHECKING:
@@ -64,19 +65,19 @@ def read_layers(
         raise InputError("This encoder has no inner layers to read. Choose another, or --set text_vectors=encoder.")
     own_prompt = encoder.prompts.get(encoder.default_prompt_name)
     lead = _lead(encoder, prompt, own_prompt)
-    order = np.argsort([len(text) for text in texts], kind="stable")  # like lengths need little padding
-    batches = []
+    batches = batches_by_tokens(encoder, texts, batch_size)
+    vectors = []
     config = transformer_of(encoder).config
     gave_layers = config.output_hidden_states
     config.output_hidden_states = True
     try:
         with torch.inference_mode():
-            for start in range(0, len(texts), batch_size):
-                inputs = encoder.preprocess([texts[at] for at in order[start : start + batch_size]], prompt=own_prompt)
-                batches.append(_read_batch(encoder.eval(), inputs, layers, lead))
+            for batch in batches:
+                inputs = encoder.preprocess([texts[place] for place in batch], prompt=own_prompt)
+                vectors.append(_read_batch(encoder.eval(), inputs, layers, lead))
     finally:
         config.output_hidden_states = gave_layers
-    return [unit_rows(np.concatenate(parts)[np.argsort(order)]) for parts in zip(*batches, strict=True)]
+    return [unit_rows(np.concatenate(parts)[in_text_order(batches)]) for parts in zip(*vectors, strict=True)]
 
 
 def _read_batch(encoder: Any, inputs: dict[str, Any], layers: Sequence[Layer], lead: int) -> list[Vectors]:

@@ -15,7 +15,9 @@ import torch
 from sentence_transformers.util import batch_to_device
 from torch import Tensor
 
+from graphs.resources.batching import batches_by_tokens, in_text_order
 from graphs.resources.encoding import encode_with, reduced_precision
+from graphs.resources.layers import transformer_of
 from graphs.resources.preparing import prepare
 from graphs.resources.pretrained import load_encoder, model_identity
 from graphs.support.process import allowing_gpu
@@ -68,11 +70,11 @@ class Tuned:
     def in_training(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors, with dropout and gradients."""
         parts = [self._any_part(text) for text in texts]
-        by_length = np.argsort([len(part) for part in parts], kind="stable")
         # Most of a random batch is padding, which a CPU pays for in full. A GPU pays for each pass.
-        groups = np.array_split(by_length, math.ceil(len(parts) / _GROUP) if self._centre.is_cpu else 1)
+        is_grouped = self._centre.is_cpu and transformer_of(self._encoder)
+        groups = batches_by_tokens(self._encoder, parts, _GROUP if is_grouped else len(parts))
         vectors = torch.cat([self._forward([parts[place] for place in group]) for group in groups])
-        return unit(unit(vectors[by_length.argsort()].float()) - self._centre)
+        return unit(unit(vectors[in_text_order(groups)].float()) - self._centre)
 
     def vectors(self, texts: Sequence[str]) -> Tensor:
         """Centred unit vectors on the CPU, without dropout or gradients."""
