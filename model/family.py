@@ -52,6 +52,7 @@ class Family(ABC, Generic[S]):
             off. If it names neither, all of ours are optional.
         space: What a search varies unless it is given another space, in the syntax of a space's file.
         starts: Configs that a search tries after the default one, as values of searched parameters.
+        quick_values: Values that save much time for little accuracy. A space with `quick: true` searches with them.
         for_many_classes: Values that a search gives to its default config and its `starts` beyond 30 classes.
         least_trials: How many trials it gets in a search without --trials, whatever they add to the blend.
         symbols: What a reader of its paper might type, and the parameter that is meant.
@@ -70,6 +71,7 @@ class Family(ABC, Generic[S]):
     optional_views: Sequence[str] = ()
     space: Mapping[str, Any] = {}
     starts: Sequence[Mapping[str, Any]] = ()
+    quick_values: Mapping[str, Any] = {}
     for_many_classes: Mapping[str, Any] = {}
     least_trials = 4
     symbols: Mapping[str, str] = {}

@@ -19,10 +19,10 @@ PORTFOLIO_FILE = Path(__file__).with_suffix(".json")
 
 
 class Start(BaseModel):
-    """A config, as changes to its family's defaults."""
+    """A config, as changes to its family's defaults. Without a `weight` it must earn its place in a blend."""
 
     params: dict[str, Any]
-    weight: float
+    weight: float = 0.0
 
 
 class Portfolio(BaseModel):
@@ -30,6 +30,10 @@ class Portfolio(BaseModel):
 
     encoders: dict[str, float]
     starts: dict[str, list[Start]]
+
+    def configs(self, family: str) -> list[dict[str, Any]]:
+        """The parameters of a family's starts."""
+        return [start.params for start in self.starts.get(family, ())]
 
     def prior_weights(self, candidates: Sequence[tuple[str, Mapping[str, Any]]]) -> list[float]:
         """For each family and its parameters: its encoder's weight times its start's.

@@ -16,6 +16,7 @@ multilingual: # used instead on a corpus that is not English, and as well on a m
   - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 probe: true # try inner layers and n-grams
+quick: true # train the networks in cheaper steps, and stop them sooner
 blend: true
 learn_unlabelled: true
 

@@ -16,6 +16,7 @@ multilingual:
   - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 probe: true
+quick: true
 blend: true
 learn_unlabelled: true
 

@@ -38,6 +38,7 @@ class Strategy(Stored):
         mixed: Whether they have joined them.
         larger: Encoders that only a search screens, and only where it can afford them.
         probe: Whether inner layers and n-grams are tried on the labelled texts.
+        quick: Whether the families take their `quick_values`.
         learn_unlabelled: That parameter of the blend.
         views: The user's own vector views, which are screened after the encoders.
     """
@@ -46,6 +47,7 @@ class Strategy(Stored):
     multilingual: list[Encoder] = []
     larger: list[Encoder] = []
     probe: bool = False
+    quick: bool = False
     learn_unlabelled: bool = False
     views: list[str] = []
     blend: bool = False

@@ -20,8 +20,8 @@ from tuner.runtime.plan import Plan
 from tuner.runtime.worker import Shared
 from tuner.searching.affording import can_be_had
 from tuner.searching.forecast import building_seconds
-from tuner.searching.many_classes import for_classes
 from tuner.searching.preview import FEW_LABELS, is_worth_a_preview, preview_views
+from tuner.searching.quick_values import for_classes, quickened
 from tuner.searching.resuming import begun_search, differences, stored_space
 from tuner.searching.screening import after_screens, previews_to_run, screens_to_run
 from tuner.selection.candidates import SearchSpace
@@ -87,7 +87,7 @@ class SearchPlan(Plan["Search"]):
         for first in screens_to_run(self.space, self.corpus, self.builder, self.splits[0], metric, folder):
             yield replace(self, whole=self, stage="screen", first=first)
         yield None
-        space = after_screens(self.space, folder)
+        space = quickened(after_screens(self.space, folder))
         search = begun_search(folder)
         if not search or search.header.fits_classes:
             space = for_classes(space, len(self.corpus.classes))

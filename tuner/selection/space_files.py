@@ -18,7 +18,7 @@ __all__ = ["SHIPPED", "load_space", "load_strategy", "space_file"]
 
 SHIPPED = Path(__file__).resolve().parents[2] / "search_spaces"
 _ALL, _OWN = "all", "default"  # `all: default` gives every family the space that it brings
-_STRATEGY_KEYS = ("encoders", "multilingual", "larger", "probe", "blend", "learn_unlabelled")
+_STRATEGY_KEYS = ("encoders", "multilingual", "larger", "probe", "quick", "blend", "learn_unlabelled")
 _KEYS = ("low", "high", "log", "choices", "value", "when")
 
 

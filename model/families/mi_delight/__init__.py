@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.mi_delight.parameters import MiDelightSettings
 from model.family import NetworkFamily, Variant, view_variants
+from model.portfolio import shipped_portfolio
 from model.settings import GRAPH_MODEL_SPACE, QUICK_STOPPING
 
 __all__ = ["MiDelightFamily"]
-
-_STARTED = "temperature icl_weight ccl_weight hidden_size activation learning_rate dropout weight_decay text_weight"
 
 
 class MiDelightFamily(NetworkFamily[MiDelightSettings]):
@@ -33,18 +32,12 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
         "activation": ["relu", "none"],
         **GRAPH_MODEL_SPACE,
     }
+    # On development labels, the smaller batch costs it under a point and saves over half of its time.
+    quick_values = {"contrast_batch": 64, "patience": 3}
     # From development labels of Banking77, where a higher learning rate or less patience cost it three points.
     for_many_classes = {**QUICK_STOPPING, "patience": 3, "label_batch": 128, "contrast_batch": 64}
     least_trials = 10
-    # Rounded from the best on the development labels of TagMyNews, Ohsumed and MR.
-    starts = [
-        dict(zip(_STARTED.split(), values, strict=True), text_view=True)
-        for values in (
-            (0.4, 3.0, 1.5, 32, "none", 0.0016, 0.35, 1e-5, 1.5),
-            (0.25, 0.5, 1.4, 64, "relu", 0.0008, 0.25, 3e-5, 1.3),
-            (0.8, 0.2, 0.2, 32, "none", 0.007, 0.6, 2.5e-4, 2.9),
-        )
-    ]
+    starts = shipped_portfolio().configs(name)
     published = {
         "twitter": (75.11, 75.06),
         "mr": (66.49, 66.47),

@@ -49,7 +49,7 @@ class RidgeFamily(Family[RidgeSettings]):
     def screen(self, texts: int, classes: int) -> list[dict[str, Any]]:
         # Neighbours beyond a fraction of a class would be of other classes, and smoothing would merge them.
         neighbours = int(np.clip(texts // classes // 4, 2, 15))
-        return [{"text_neighbours": neighbours} | start.params for start in shipped_portfolio().starts[self.name]]
+        return [{"text_neighbours": neighbours} | start for start in shipped_portfolio().configs(self.name)]
 
     def fit(self, task: Task, settings: RidgeSettings) -> Weights:
         # A text's copy would answer for it when it is left out.

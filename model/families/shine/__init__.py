@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from graphs.views.artifacts import GRAPHS, TEXT
 from model.families.shine.parameters import ShineSettings
 from model.family import NetworkFamily, Variant, view_variants
+from model.portfolio import shipped_portfolio
 from model.settings import GRAPH_MODEL_SPACE, QUICK_STOPPING
 
 __all__ = ["ShineFamily"]
 
-_STARTED = "edge_threshold hidden_size learning_rate dropout weight_decay text_weight"
 _DATASETS = ("ohsumed", "twitter", "mr", "snippets", "tagmynews")
 # Accuracy and macro-F1 in percent, on each dataset in turn.
 _TABLE_4 = {
@@ -35,6 +35,7 @@ class ShineFamily(NetworkFamily[ShineSettings]):
     revision = "1"
     symbols = {**NetworkFamily.symbols, **dict.fromkeys(("δ_s", "delta", "delta_s"), "edge_threshold")}
     space = {"edge_threshold": {"low": 2.0, "high": 2.95}, "hidden_size": [50, 100, 200], **GRAPH_MODEL_SPACE}
+    quick_values = {"patience": 3, "refresh_every": 160}  # on development labels, these cost it nothing
     # From development labels of Banking77. A step and a refresh cost the two hops of their labelled texts.
     for_many_classes = {
         **QUICK_STOPPING,
@@ -45,11 +46,7 @@ class ShineFamily(NetworkFamily[ShineSettings]):
         "refresh_every": 160,
     }
     least_trials = 10
-    # Rounded from the best on the development labels of TagMyNews, and of MR and Ohsumed.
-    starts = [
-        dict(zip(_STARTED.split(), values, strict=True), text_view=True)
-        for values in ((2.2, 50, 0.0016, 0.5, 9e-4, 2.1), (2.7, 200, 0.0045, 0.8, 1.3e-4, 1.3))
-    ]
+    starts = shipped_portfolio().configs(name)
     published_variants = {
         key: {name: (row[2 * at], row[2 * at + 1]) for at, name in enumerate(_DATASETS)}
         for key, row in _TABLE_4.items()
