@@ -5,6 +5,7 @@
 
 FOLDER holds the files that docs/data.md names. Each draw joins its contender's record in benchmarks/results/data as
 soon as it is measured, so the same command goes on where it was stopped. `screens` is a search without the networks.
+A search's time leaves out the encoding of the texts, which is done once for all draws.
 """
 
 import argparse
@@ -17,12 +18,14 @@ from pathlib import Path
 
 from benchmarks.few_labels import tables
 from benchmarks.few_labels.drawing import DRAWS, SETS, TEXTS, draw
+from benchmarks.few_labels.warming import cache_vectors
 from benchmarks.results import records
 from benchmarks.results.records import Record
 from graphs.support import say
 from graphs.support.process import environment
 
-_CONTENDERS = ("fit", "saved-fit", "search", "screens", "large", "large-screens")
+_SPACES = {"search": "default", "screens": "default", "large": "large", "large-screens": "large"}  # of each search
+_CONTENDERS = ("fit", "saved-fit", *_SPACES)
 # One core each, so that times can be compared and several contenders can be measured at once.
 _ONE_CORE = {"TUNER_EXECUTOR": "in-process", "OMP_NUM_THREADS": "1"}
 
@@ -56,9 +59,12 @@ def _measure(given: argparse.Namespace, name: str, seed: int) -> Record:
     with tempfile.TemporaryDirectory() as folder:
         dataset = Path(folder, f"{name}.csv")
         result = Path(folder, "result.json")
-        draw(name, given.folder, TEXTS, seed).to_csv(dataset, index=False)
+        rows = draw(name, given.folder, TEXTS, seed)
+        rows.to_csv(dataset, index=False)
         script = Path(__file__).with_name("contenders.py")
         with environment(_ONE_CORE | {"PYTHONPATH": str(given.checkout.resolve())}):
+            if given.contender in _SPACES:
+                cache_vectors(list(rows["text"]), _SPACES[given.contender])
             subprocess.run([sys.executable, "-P", script, given.contender, dataset, result], check=True)
         return dict(json.loads(result.read_text()))
 

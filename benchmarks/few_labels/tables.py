@@ -18,7 +18,9 @@ def against_fit() -> Iterator[list[str]]:
     """The rows of docs/results.md."""
     yield ["Development accuracy", *SETS, "Mean", "Draws", "Minutes"]
     yield _row("`fit`", _draws("fit"))
-    yield _row("`search`, ahead by", _draws("search"), _draws("fit"))
+    for contender, command in (("search", "search"), ("large", "search --space large")):
+        if records.read(RECORD_PREFIX + contender):
+            yield _row(f"`{command}`, ahead by", _draws(contender), _draws("fit"))
 
 
 def overview() -> str:

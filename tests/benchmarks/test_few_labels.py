@@ -21,7 +21,9 @@ def keep(contender, accuracies, sets=SETS):
 def test_a_search_is_compared_with_fit_on_its_own_draws_and_has_a_mean_once_it_has_met_every_set():
     keep("fit", {0: 0.5, 1: 0.7})
     keep("search", {1: 0.72}, SETS[1:])
-    _, fit, search = against_fit()
+    keep("large", {0: 0.54})
+    _, fit, search, large = against_fit()
+    assert large[1:] == [*["+4.0"] * 9, "8", "2.0"]
     assert fit[1:] == [*["60.0"] * 9, "16", "2.0"]
     assert search[1:] == ["", *["+2.0"] * 7, "", "7", "2.0"]
     keep("search", {1: 0.8}, SETS[:1])
