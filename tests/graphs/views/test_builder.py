@@ -4,7 +4,6 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from graphs.support import InputError, digest
 from graphs.views.builder import ArtifactBuilder
 from tests.graphs.helpers import choose_views
+from tests.stand_in_encoder import StandInEncoder
 from tests.support import made_up_rows
 
 TEXTS = [text for text, _ in made_up_rows(10)]
@@ -33,7 +33,7 @@ def encoded(monkeypatch):
         asked.extend(texts)
         return np.stack([np.random.default_rng(zlib.crc32(text.encode())).normal(size=6) for text in texts])
 
-    encoder = SimpleNamespace(encode=encode, max_seq_length=None, prompts={}, default_prompt_name=None)
+    encoder = StandInEncoder(encode)
     monkeypatch.setattr("graphs.resources.encoding.load_encoder", lambda _: encoder)
     return asked
 

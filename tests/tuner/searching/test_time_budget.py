@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from graphs.views.vector_cache import text_vectors
+from tests.stand_in_encoder import StandInEncoder
 from tests.support import QUICK_SPACE, made_up_rows, write_csv
 from tuner import api
 from tuner.experiment.config import Config
@@ -64,7 +65,7 @@ def encoded(monkeypatch, tmp_path):
         vectors = np.stack([sum(vector(word) for word in text.split() if word.isalpha()) for text in texts])
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    encoder = SimpleNamespace(encode=encode, max_seq_length=None, prompts={}, default_prompt_name=None)
+    encoder = StandInEncoder(encode)
     monkeypatch.setenv("TUNER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("graphs.resources.encoding.load_encoder", lambda _: encoder)
     monkeypatch.setattr("graphs.resources.encoding._CHUNK_BYTES", 4000)
