@@ -1,14 +1,13 @@
 """Each candidate's predictions on each draw of each set, stored once so that learning from them trains nothing."""
 
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.few_labels.drawing import DRAWS, draw
-from graphs.views.builder import ArtifactBuilder
+from benchmarks.portfolio.drawn import builder_of, numbered_labels
 from model.blending import Stack
 from model.members import Member
 from model.metrics import Labels
@@ -54,13 +53,13 @@ def _predict(name: str, folder: Path, seed: int, encoder: Encoder, path: Path) -
     rows = draw(name, folder, _TEXTS, seed)
     train = np.flatnonzero(rows["split"] == "train")
     scored = np.flatnonzero(rows["split"] == "test")[:_SCORED]
-    classes = sorted(set(rows["label"].iloc[train]))
-    labels = rows["label"].map({label: place for place, label in enumerate(classes)}).fillna(-1).to_numpy(np.int64)
+    classes, labels = numbered_labels(rows)
     usual = Member.parse(FAMILY, {}).family.screen(len(rows), len(classes))[0]
+    builder = builder_of(tuple(rows["text"]))
     left_out, answers = [], []
     for params in GRID:
         member = Member.parse(FAMILY, {**usual, **params, **encoder.parameters()})
-        task = Task(_builder(tuple(rows["text"])).build(member.settings), len(classes), Labelled(train, labels[train]))
+        task = Task(builder.build(member.settings), len(classes), Labelled(train, labels[train]))
         fit = member.left_out(task)
         left_out.append(fit.cross_fitted)
         answers.append(member.family.predict(task, member.settings, fit.weights, scored))
@@ -72,8 +71,3 @@ def _predict(name: str, folder: Path, seed: int, encoder: Encoder, path: Path) -
         scored_labels=labels[scored],
     )
     path.with_suffix(".part.npz").rename(path)
-
-
-@cache
-def _builder(texts: tuple[str, ...]) -> ArtifactBuilder:
-    return ArtifactBuilder(list(texts))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.few_labels.drawing import TEXTS, draw
+from benchmarks.portfolio.drawn import builder_of, numbered_labels
 from graphs.support import atomic_path, digest
 from graphs.views.builder import ArtifactBuilder
 from model.members import Member
@@ -48,17 +49,11 @@ def _problem(name: str, seed: int, folder: Path) -> _Problem:
     """As in a search's seed, half of each class's labels train, and the others choose the checkpoint."""
     rows = draw(name, folder, TEXTS, seed)
     pool = rows[rows["split"] == "train"]
-    classes = sorted(set(pool["label"]))
-    labels = rows["label"].map({label: place for place, label in enumerate(classes)}).fillna(-1).to_numpy(np.int64)
+    classes, labels = numbered_labels(rows)
     every = Labelled(np.arange(len(rows)), labels)
     trains = pool.groupby("label").cumcount() % 2 == 0
     train = every.take(pool.index[trains].to_numpy())
     validation = every.take(pool.index[~trains].to_numpy())
     split = Split(seed, train, validation, second_fold=np.arange(len(validation)) % 2 == 1)
     scored = every.take(np.flatnonzero(rows["split"] == "test")[:_SCORED])
-    return _Problem(_builder(tuple(rows["text"])), len(classes), split, scored)
-
-
-@cache
-def _builder(texts: tuple[str, ...]) -> ArtifactBuilder:
-    return ArtifactBuilder(list(texts))
+    return _Problem(builder_of(tuple(rows["text"])), len(classes), split, scored)
