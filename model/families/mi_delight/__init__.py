@@ -32,7 +32,7 @@ class MiDelightFamily(NetworkFamily[MiDelightSettings]):
         "activation": ["relu", "none"],
         **GRAPH_MODEL_SPACE,
     }
-    # On development labels, the smaller batch costs it under a point and saves over half of its time.
+    # On development labels, the smaller batch costs it under a point on average, and saves over half of its time.
     quick_values = {"contrast_batch": 64, "patience": 3}
     # From development labels of Banking77, where a higher learning rate or less patience cost it three points.
     for_many_classes = {**QUICK_STOPPING, "patience": 3, "label_batch": 128, "contrast_batch": 64}
