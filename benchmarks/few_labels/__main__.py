@@ -17,6 +17,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.few_labels import tables
+from benchmarks.few_labels.contenders import SEARCHES
 from benchmarks.few_labels.drawing import DRAWS, SETS, TEXTS, draw
 from benchmarks.few_labels.warming import cache_vectors
 from benchmarks.results import records
@@ -24,8 +25,7 @@ from benchmarks.results.records import Record
 from graphs.support import say
 from graphs.support.process import environment
 
-_SPACES = {"search": "default", "screens": "default", "large": "large", "large-screens": "large"}  # of each search
-_CONTENDERS = ("fit", "saved-fit", *_SPACES)
+_CONTENDERS = ("fit", "saved-fit", *SEARCHES)
 # One core each, so that times can be compared and several contenders can be measured at once.
 _ONE_CORE = {"TUNER_EXECUTOR": "in-process", "OMP_NUM_THREADS": "1"}
 
@@ -63,8 +63,8 @@ def _measure(given: argparse.Namespace, name: str, seed: int) -> Record:
         rows.to_csv(dataset, index=False)
         script = Path(__file__).with_name("contenders.py")
         with environment(_ONE_CORE | {"PYTHONPATH": str(given.checkout.resolve())}):
-            if given.contender in _SPACES:
-                cache_vectors(list(rows["text"]), _SPACES[given.contender])
+            if given.contender in SEARCHES:
+                cache_vectors(list(rows["text"]), SEARCHES[given.contender].get("space", "default"))
             subprocess.run([sys.executable, "-P", script, given.contender, dataset, result], check=True)
         return dict(json.loads(result.read_text()))
 

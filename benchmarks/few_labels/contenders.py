@@ -12,7 +12,7 @@ import pandas as pd
 
 from tuner import api, load_classifier
 
-_SEARCHES: dict[str, dict[str, Any]] = {
+SEARCHES: dict[str, dict[str, Any]] = {
     "search": {},
     "screens": {"models": ["ridge"]},
     "large-screens": {"models": ["ridge"], "space": "large"},
@@ -29,7 +29,7 @@ def measure(contender: str, dataset: str) -> dict[str, Any]:
     if contender == "saved-fit":
         return _saved_fit(dataset)
     with tempfile.TemporaryDirectory() as workdir:
-        summary = api.search(dataset, class_names=False, workdir=workdir, local=True, **_SEARCHES[contender])
+        summary = api.search(dataset, class_names=False, workdir=workdir, local=True, **SEARCHES[contender])
         seconds = time.process_time() - started
         best = summary["best"]["blend"]
         accuracy = _refitted_accuracy(Path(best["config"]), workdir)
