@@ -1,7 +1,7 @@
 """A model once its members have learnt from the labels, and what it goes on to learn from the unlabelled texts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -24,21 +24,24 @@ class TrainedModel:
 
     Attributes:
         head: That of `model.self_training`, if it has one. It takes the members' distinct text views side by side.
+        taught: By row, the members' answers that the head learnt from. Most test texts are among those, and a tuned
+            encoder would need minutes to answer them again.
     """
 
     model: Model
     tasks: Sequence[Task]
     weights: Sequence[Weights]
     head: Weights = field(default_factory=dict)
+    taught: Mapping[int, Probabilities] = field(default_factory=dict)
 
     def predict(self, rows: Rows) -> Probabilities:
         """For rows of the corpus. [rows, classes]"""
-        multi_label = self.tasks[0].train.multi_label
-        answers = []
-        for member, task, weights in zip(self.model.members, self.tasks, self.weights, strict=True):
-            answer = member.family.predict(task, member.settings, weights, rows)
-            answers.append(as_probabilities(answer, len(rows), task.classes, multi_label))
-        mixed = self.model.mix(answers, multi_label)
+        is_taught = np.isin(rows, list(self.taught))
+        mixed = np.empty((len(rows), self.tasks[0].classes))
+        if is_taught.any():
+            mixed[is_taught] = [self.taught[row] for row in rows[is_taught]]
+        if not is_taught.all():
+            mixed[~is_taught] = self._mixed(rows[~is_taught])
         return with_head(self.head, mixed, self._vectors(rows)) if self.head else mixed
 
     def self_trained(self) -> Self:
@@ -54,8 +57,18 @@ class TrainedModel:
             [np.full(view.vectors.shape[1], share**0.5, np.float32) for view, share in self._shares()]
         )
         vectors = self._vectors(rows) * scales
-        head = learn_head(self.predict(rows), vectors, self._vectors(train.rows) * scales, train.labels)
-        return replace(self, head={**head, "coefficients": scales[:, None] * head["coefficients"]})
+        mixed = self._mixed(rows)
+        head = learn_head(mixed, vectors, self._vectors(train.rows) * scales, train.labels)
+        head = {**head, "coefficients": scales[:, None] * head["coefficients"]}
+        return replace(self, head=head, taught=dict(zip(rows.tolist(), mixed, strict=True)))
+
+    def _mixed(self, rows: Rows) -> Probabilities:
+        multi_label = self.tasks[0].train.multi_label
+        answers = []
+        for member, task, weights in zip(self.model.members, self.tasks, self.weights, strict=True):
+            answer = member.family.predict(task, member.settings, weights, rows)
+            answers.append(as_probabilities(answer, len(rows), task.classes, multi_label))
+        return self.model.mix(answers, multi_label)
 
     def _text_views(self) -> dict[str, Any]:
         return {task.artifacts.text.key: task.artifacts.text for task in self.tasks if task.artifacts.text}

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from graphs.views.builder import ArtifactBuilder
-from model.families.finetune import tuning
+from model.families.finetune import frozen, tuning
 from model.members import Model
 from model.registry import find_family, make_settings
 from model.task import Labelled, Task
@@ -59,9 +59,23 @@ def test_only_the_top_layers_learn_and_the_others_run_once_for_each_text(tmp_pat
     assert sum(frozen_rows) == len(TEXTS)
     assert {name.split(".layer.")[1][0] for name in weights[0] if name != "class_means"} == {"1", "2"}
     saved = tuning.Tuned(Task(task.artifacts, len(TOPICS)), settings, weights[0])  # which remembers nothing
-    np.testing.assert_allclose(
-        family.predict(task, settings, weights[0], TRAIN.rows), saved.probabilities(TEXTS), atol=1e-5
-    )
+    validated = family.validate(replace(task, seed=0), settings, TRAIN, TRAIN.rows % 2 == 1)
+    np.testing.assert_allclose(validated.cross_fitted, saved.probabilities(TEXTS), atol=1e-5)
+
+
+def test_it_answers_the_corpus_in_bfloat16_and_later_seeds_do_not_notice(tmp_path, monkeypatch):
+    task, settings = prepared(tmp_path, layers=3)
+    family = find_family("finetune")
+    even, odd = (replace(task, train=TRAIN.take(TRAIN.rows[start::2])) for start in (0, 1))
+    expected = family.fit(odd, settings)
+    frozen._memory.cache_clear()
+    monkeypatch.setattr("model.families.finetune.reduced_precision", lambda: torch.autocast("cpu", torch.bfloat16))
+
+    weights = family.fit(even, settings)
+    rounded = family.predict(even, settings, weights, TRAIN.rows)
+    exact = tuning.Tuned(Task(task.artifacts, len(TOPICS)), settings, weights).probabilities(TEXTS)
+    assert 1e-5 < np.median(np.abs(rounded - exact)) < 0.005
+    np.testing.assert_equal(family.fit(odd, settings), expected)
 
 
 def test_of_many_labels_it_encodes_only_as_many_as_its_steps_can_meet(tmp_path, monkeypatch):

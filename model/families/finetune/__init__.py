@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.resources.encoding import reduced_precision
 from graphs.support.process import best_device
 from graphs.views.artifacts import RAW, TEXT
 from model.families.finetune.parameters import FinetuneSettings
 from model.family import Family, Predictor
 from model.metrics import Probabilities
-from model.task import Rows, Task, Weights
+from model.task import Fit, Labelled, Rows, Task, Weights
 
 __all__ = ["FinetuneFamily"]
 
@@ -32,12 +36,25 @@ class FinetuneFamily(Family[FinetuneSettings]):
         return tune(task, settings)
 
     def predict(self, task: Task, settings: FinetuneSettings, weights: Weights, rows: Rows) -> Probabilities:
-        from model.families.finetune.tuning import Tuned
+        """Often for the whole corpus, so as quickly as the text view encodes it."""
+        with reduced_precision():
+            return _probabilities(task, settings, weights, rows)
 
-        return Tuned(task, settings, weights).probabilities(task.artifacts.views[RAW].texts(rows))
+    def validate(
+        self, task: Task, settings: FinetuneSettings, validation: Labelled, second_fold: NDArray[np.bool_]
+    ) -> Fit:
+        """In full precision, which is quicker here: the frozen layers remember these texts for the other seeds."""
+        weights = self.fit(task, settings)
+        return Fit(weights, _probabilities(task, settings, weights, validation.rows))
 
     def predictor(self, task: Task, settings: FinetuneSettings, weights: Weights) -> Predictor:
         from model.families.finetune.tuning import Tuned
 
         tuned = Tuned(replace(task, device=best_device()), settings, weights)
         return lambda unseen: tuned.probabilities(unseen[TEXT].texts)
+
+
+def _probabilities(task: Task, settings: FinetuneSettings, weights: Weights, rows: Rows) -> Probabilities:
+    from model.families.finetune.tuning import Tuned
+
+    return Tuned(task, settings, weights).probabilities(task.artifacts.views[RAW].texts(rows))

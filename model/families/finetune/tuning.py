@@ -62,7 +62,8 @@ class Tuned:
         self.learnt: dict[str, Tensor] = {n: each for n, each in self._encoder.named_parameters() if each.requires_grad}
         for name in self.learnt if weights else ():
             self.learnt[name].detach().copy_(torch.tensor(weights[name]))
-        if len(task.train):  # a saved classifier seldom meets a text twice
+        # A saved classifier seldom meets a text twice. Rounded states would make a seed depend on those before it.
+        if len(task.train) and not torch.is_autocast_enabled("cpu"):
             name = model_identity(self._view.params.pinned_encoder)
             fill = partial(self.vectors, recurring) if recurring else None
             remember(self._encoder, name, settings.tuned_layers, fill)
@@ -85,7 +86,8 @@ class Tuned:
 
     def probabilities(self, texts: Sequence[str]) -> Probabilities:
         """[texts, classes]"""
-        return (_SHARPNESS * self.vectors(texts) @ torch.tensor(self.means).T).double().softmax(dim=1).numpy()
+        cosines = self.vectors(texts).double() @ torch.tensor(self.means).double().T
+        return (_SHARPNESS * cosines).softmax(dim=1).numpy()
 
     def _forward(self, parts: list[str]) -> Tensor:
         """As `encode` does, it heeds the model's own settings."""
