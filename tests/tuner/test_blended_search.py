@@ -94,6 +94,14 @@ def test_other_families_start_from_the_blends_heaviest_screen_and_not_from_a_luc
     assert view(starts["propagate"]) == view(last.params) != view(leader.params) == view(starts["ridge"])
 
 
+@pytest.mark.parametrize(("marked", "start"), [("none", DEFAULT_ENCODER), (DEFAULT_ENCODER, "none")])
+def test_no_family_starts_from_an_encoder_that_is_only_screened(blended, tmp_path, marked, start):
+    path = tmp_path / "space.yaml"
+    path.write_text(SPACE.replace(f"name: {marked}", f"name: {marked}, only_screened: true"))
+    space = after_screens(plan_of(dataset=blended.dataset, space=path).space, blended.workdir / "news")
+    assert {each.default().model_dump()["encoder"] for each in space.families} == {start}
+
+
 def test_the_blend_wins_and_is_exported_and_reported(blended, cli):
     blend, place = blended.json["best"]["blend"], ("--name", "news", "--workdir", blended.workdir)
     assert blended.json["winner"] == "blend" and blend.keys() > blended.json["best"]["ridge"].keys()

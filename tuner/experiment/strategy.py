@@ -12,11 +12,15 @@ __all__ = ["Encoder", "Strategy"]
 
 
 class Encoder(Stored):
-    """A sentence-transformers model, with the words that it wants before each text and its commit on the hub."""
+    """A sentence-transformers model, with the words that it wants before each text and its commit on the hub.
+
+    One that is `only_screened` may join the blend, but no family's tuning starts from it.
+    """
 
     name: str = Field(min_length=1)
     prompt: str = ""
     revision: str = ""
+    only_screened: bool = False
 
     @property
     def pinned(self) -> str:
@@ -75,6 +79,11 @@ class Strategy(Stored):
     def larger_representations(self) -> list[dict[str, str]]:
         """Likewise, those that `fit` does not have."""
         return [each.parameters() for each in self.larger]
+
+    def only_screened(self) -> list[str]:
+        """The names of the encoders that would slow every trial."""
+        marked = [each for each in self.encoders if each.only_screened]
+        return [each.name for each in (*marked, *self.larger)]
 
     def notices(self) -> list[str]:
         """What the user should know of its choice."""

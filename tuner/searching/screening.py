@@ -64,8 +64,8 @@ def after_screens(space: SearchSpace, folder: Path) -> SearchSpace:
     member: on a few labels the leader is often just lucky, whereas the weights also draw on other datasets.
     """
     search = begun_search(folder)
-    larger = [encoder.name for encoder in space.strategy.larger]
-    screened = [trial for trial in _screened(folder) if trial.params.get("encoder") not in larger]
+    too_slow = space.strategy.only_screened()
+    screened = [trial for trial in _screened(folder) if trial.params.get("encoder") not in too_slow]
     by_score = search.ranked(screened) if search else []
     weights = _weights_of_screens(search) if search else {}
     by_weight = sorted(by_score, key=lambda trial: -weights.get(trial.name, 0))
