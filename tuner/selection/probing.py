@@ -1,5 +1,6 @@
 """Try inner layers and n-grams on the labelled texts alone, so that the corpus gets only the views that matter."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,7 +31,8 @@ PROBES = [
 _MOST_TEXTS = 1000
 _SAMPLE = 400  # of more than that
 _LEAST_SHARE = 0.1
-_MOST_KEPT = 3
+_MOST_KEPT = 3  # of a heat
+_ENCODERS_IN_A_HEAT = 2
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,30 @@ def probe(
     texts = Texts([corpus.texts[row] for row in sample.rows], whole.class_names, whole.whole)
     own = replace(sample, rows=np.arange(len(sample)))
     views = [view for each in candidates for view in each.settings.views().values()]
-    held_out = []
+    held_out = {}
     with one_pass(views), stage("Trying inner layers and n-grams", len(candidates)) as advance:
         for member in candidates:
-            held_out.append(member.left_out(Task(_artifacts(member, texts), len(corpus.classes), own)).cross_fitted)
+            held_out[member] = member.left_out(Task(_artifacts(member, texts), len(corpus.classes), own)).cross_fitted
             advance(1)
-    chosen = weigh(candidates, held_out, evidence)
-    shares = zip(chosen.members, chosen.weights, strict=True)
-    kept = [candidates[at] for at, share in shares if at >= len(rivals) and share >= _LEAST_SHARE][:_MOST_KEPT]
-    by_member = dict(zip(candidates, held_out, strict=True))
-    return Probed(kept, places, {each: by_member[each] for each in probes if each not in kept})
+    kept = []
+    for heat in _heats(candidates):
+        chosen = weigh(heat, [held_out[each] for each in heat], evidence)
+        shares = zip(chosen.members, chosen.weights, strict=True)
+        kept += [heat[at] for at, share in shares if heat[at] not in rivals and share >= _LEAST_SHARE][:_MOST_KEPT]
+    return Probed(kept, places, {each: held_out[each] for each in probes if each not in kept})
+
+
+def _heats(candidates: Sequence[Member]) -> list[list[Member]]:
+    """Those of a few encoders at a time. Among many, like layers would split a share until none had enough.
+
+    What has no encoder, such as n-grams, is in the first.
+    """
+    encoder_of = {each: dict(each.settings).get("encoder") for each in candidates}
+    encoders = [name for name in dict.fromkeys(encoder_of.values()) if name]
+    heats: dict[int, list[Member]] = defaultdict(list)
+    for candidate, name in encoder_of.items():
+        heats[encoders.index(name) // _ENCODERS_IN_A_HEAT if name else 0].append(candidate)
+    return list(heats.values())
 
 
 def _artifacts(member: Member, texts: Texts) -> Artifacts:

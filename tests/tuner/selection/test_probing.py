@@ -1,5 +1,7 @@
 """Inner layers, n-grams and unlabelled texts, through `fit`, a search and a final."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,14 @@ def test_a_layer_that_tells_the_classes_is_kept_and_costs_no_further_pass(tmp_pa
         > 0.8
     )
     assert encoded == texts[370:]
+
+
+def test_many_like_encoders_do_not_crowd_out_a_layer_that_tells_the_classes(tmp_path, encoder):
+    copies = [shutil.copytree(encoder, tmp_path / f"copy-{number}") for number in range(8)]
+    space = tmp_path / "space.yaml"
+    space.write_text(f"encoders: {[{'name': str(each)} for each in copies]}\nprobe: true\nblend: true\nridge: default")
+    dataset = write_csv(tmp_path / "rows.csv", rows_by_first_word(120, labelled=90))
+    assert ("encoder-layer", "start") in kinds(api.fit(dataset, space=space, class_names=False)["members"])
 
 
 def test_a_curve_encodes_no_text_twice_whichever_layers_its_fits_keep(tmp_path, encoder, encoded, cache):
