@@ -1,4 +1,4 @@
-# The default space with two base-size encoders more, for a GPU or a small corpus.
+# The default space with three base-size encoders more, for a GPU or a small corpus.
 format: 5
 
 encoders:
@@ -13,6 +13,9 @@ encoders:
   - name: intfloat/e5-base-v2
     prompt: "query: "
     revision: f52bf8ec8c7124536f0efb74aca902b2995e5bcd
+    only_screened: true
+  - name: sentence-transformers/sentence-t5-base # knows sentiment and the form of a question
+    revision: fc5d4628481afbbaaacd7af6bb07cf9d3865f781
     only_screened: true
 multilingual:
   - name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

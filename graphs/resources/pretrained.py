@@ -99,15 +99,16 @@ def unload_encoders() -> None:
     _encoder_on.cache_clear()
 
 
-@lru_cache(maxsize=4)  # a blend predicts with several
+@lru_cache(maxsize=6)  # a blend of the large space may predict with so many
 def _encoder_on(name: str, device: str) -> Any:
     with _loading(name, *_ENCODER):
         folder = _folder(name, as_encoder=True)  # an unreachable hub is found out before the slow import
         from sentence_transformers import SentenceTransformer
 
-        encoder = _load(partial(SentenceTransformer, device=device, model_kwargs=dict(_NO_KERNELS)), folder)
+        options = _NO_KERNELS | {"dtype": "float32"}  # it may be stored in half precision
+        encoder = _load(partial(SentenceTransformer, device=device, model_kwargs=options), folder)
         _check_vocabulary(getattr(encoder, "tokenizer", None))
-        return encoder.float()  # it may be stored in half precision
+        return encoder.float()  # the modules after its transformer too
 
 
 def load_masked_model(name: str) -> tuple[Any, Any]:

@@ -202,7 +202,12 @@ def test_old_and_new_texts_get_the_same_prompt(pretrained):
     ("given", "encoders", "blend", "budget"),
     [
         ({}, {"all-MiniLM-L6-v2", "e5-small-v2"}, True, 24),
-        ({"space": "large"}, {"all-MiniLM-L6-v2", "e5-small-v2", "all-mpnet-base-v2", "e5-base-v2"}, True, 24),
+        (
+            {"space": "large"},
+            {"all-MiniLM-L6-v2", "e5-small-v2", "all-mpnet-base-v2", "e5-base-v2", "sentence-t5-base"},
+            True,
+            24,
+        ),
         ({"encoder": "none"}, {"none"}, True, 24),
         ({"models": ["shine"]}, {"all-MiniLM-L6-v2"}, False, 30),
         ({"space": "papers"}, {"all-MiniLM-L6-v2"}, False, 60),
