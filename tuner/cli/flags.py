@@ -46,7 +46,7 @@ def declare(parser: ArgumentParser, command: str) -> list[str]:
     groups: dict[str, Any] = {options.__doc__: parser}
     actions = []
     for field in fields(options):
-        title = next(kind.__doc__ for kind in options.__mro__ if field.name in vars(kind).get("__annotations__", ()))
+        title = next(kind.__doc__ for kind in options.__mro__ if field.name in inspect.get_annotations(kind))
         group = groups[title] = groups.get(title) or parser.add_argument_group(title)
         names = [word for word in field.metadata["usage"].split() if word.startswith("-")]
         required = field.default is MISSING or (field.name == "dataset" and issubclass(options, Candidates | Distill))
