@@ -1,5 +1,6 @@
 """Make each command's flags from its options. This imports nothing heavy."""
 
+import inspect
 import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
