@@ -15,6 +15,7 @@ from typing import Any
 __all__ = ["cached_commit", "cached_snapshot", "download", "is_commit", "with_owner"]
 
 _TIMEOUT_SECONDS = 10
+_LONGEST_TIMEOUT_SECONDS = 86_400
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 # A model loads without any of these, but then gives other vectors.
@@ -72,6 +73,8 @@ def download(name: str, revision: str) -> Path:
     # Left to itself, the client retries an unreachable hub, loudly, for minutes.
     get_session().head(constants.ENDPOINT, timeout=_TIMEOUT_SECONDS, follow_redirects=False)
     disable_progress_bars()
+    # A timeout of years, which people set to mean none, overflows in the client's sockets.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT_SECONDS)
     hub = HfApi()
     *likelier, last = _repos(name)
     repo = next((each for each in likelier if hub.repo_exists(each)), last)

@@ -281,3 +281,9 @@ def test_a_search_says_that_it_does_without_a_larger_encoder_that_the_hub_lacks(
         )
     assert capsys.readouterr().err.count("does without owner/gone") == 1
     assert Search(tmp_path / "runs" / "news").header.strategy.larger == []
+
+
+def test_a_timeout_of_years_still_downloads(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 10**9)
+    load_encoder(NAME)
+    assert is_on_this_machine(NAME)
