@@ -1,5 +1,6 @@
 # Every target makes the virtual environment that it needs, from the versions in constraints.txt.
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
@@ -44,7 +45,7 @@ peers: $(READY)
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Ray needs Python 3.11 to 3.14: make PYTHON=python3.11")'
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	@test -x $(BIN)/python || $(PYTHON) -m venv $(VENV) || { echo "Install Python $(VERSION), or give its path: make PYTHON=PATH" >&2; exit 1; }
+	@$(BIN)/python --version | grep -qF " $(VERSION)." || { echo "$(VENV) is not of Python $(VERSION). Delete it, and run make again." >&2; exit 1; }
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -27,7 +27,7 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
-  - bash ~/shorttune/source/scripts/setup-node.sh 3.11.13 # Ray refuses a node whose Python differs even in the patch
+  - bash ~/shorttune/source/scripts/setup-node.sh 3.14.8 # Ray refuses a node whose Python differs even in the patch
 
 head_start_ray_commands:
   - ray stop

@@ -54,7 +54,7 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
-  - bash ~/shorttune/source/scripts/setup-node.sh 3.11.13 # Ray refuses a node whose Python differs even in the patch
+  - bash ~/shorttune/source/scripts/setup-node.sh 3.14.8 # Ray refuses a node whose Python differs even in the patch
 
 head_start_ray_commands:
   # The role that Ray gives the head may not read SSM parameters, so workers get the head's own image.

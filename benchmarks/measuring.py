@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -41,7 +41,6 @@ __all__ = [
 ]
 
 PAPERS = ("mi-delight", "shine")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Ran:
     stdout: bytes
 
 
-def isolated(function: Callable[..., T], *arguments: Any, variables: Mapping[str, str] | None = None) -> T:
+def isolated[T](function: Callable[..., T], *arguments: Any, variables: Mapping[str, str] | None = None) -> T:
     """Call a function in a new process, set up as a trial's is, so that time and peak memory are its own."""
     with (
         environment(KEEP_MEMORY | dict(variables or {})),

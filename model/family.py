@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,6 @@ from model.task import DivergedError, Fit, Labelled, Rows, Split, Task, Weights,
 
 __all__ = ["Family", "NetworkFamily", "Predictor", "Published", "Variant", "view_variants"]
 
-S = TypeVar("S", bound=Settings)
-N = TypeVar("N", bound=NetworkSettings)
 
 # A paper's test accuracy and macro-F1 in percent, by benchmark.
 Published = Mapping[str, tuple[float, float]]
@@ -43,7 +41,7 @@ class Variant:
     obstacle: str | None = None
 
 
-class Family(ABC, Generic[S]):
+class Family[S: Settings](ABC):
     """A kind of model. A subclass needs `name`, `settings`, `fit` and `predict`.
 
     Attributes:
@@ -210,7 +208,7 @@ class Family(ABC, Generic[S]):
             raise InputError(f"{self.name}: {name} cannot be {value!r}: {_rule(error)}.") from error
 
 
-class NetworkFamily(Family[N]):
+class NetworkFamily[N: NetworkSettings](Family[N]):
     """A family that is trained by gradients, in the loop of `model.training`."""
 
     symbols: Mapping[str, str] = {"lr": "learning_rate"}

@@ -3,7 +3,7 @@
 # copying the checkout to ~/shorttune/source. It needs no root and is safe to run again.
 set -euo pipefail
 
-python=${1:?Give the version of Python for every node, such as 3.11.13}
+python=${1:?Give the version of Python for every node, such as 3.14.8}
 venv=~/shorttune/venv
 cd ~/shorttune/source
 

@@ -183,7 +183,7 @@ class Corpus:
             labels=self.labels[kept],
             held_out=None if self.held_out is None else self.held_out[kept],
             weights=None if self.weights is None else self.weights[kept],
-            label_sets=self.label_sets and [self.label_sets[row] for row in kept],
+            label_sets=self.label_sets and [self.label_sets[row] for row in kept.tolist()],
             sheets=[replace(sheet, rows=()) for sheet in self.sheets],
             known_copies=np.where(self.labels[kept] == UNLABELLED, -1, first[groups]),
         )

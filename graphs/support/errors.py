@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -10,8 +10,6 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "MissingResourceError", "RunError", "first_line", "unknown_name", "validated"]
 
 _QUOTED_LENGTH = 300
-
-Model = TypeVar("Model", bound="BaseModel")
 
 
 class InputError(ValueError):
@@ -39,7 +37,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     return f"Unknown {kind} {name!r}.{hint} Valid: {', '.join(names)}."
 
 
-def validated(kind: type[Model], values: Mapping[str, Any], source: object = None) -> Model:
+def validated[Model: BaseModel](kind: type[Model], values: Mapping[str, Any], source: object = None) -> Model:
     """Build a pydantic model, or name the first bad key. Without a `source`, keys are named as flags."""
     from pydantic import ValidationError
 

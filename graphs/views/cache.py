@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 from filelock import FileLock
@@ -19,15 +19,13 @@ __all__ = ["cached", "cached_table", "is_stored", "load_table", "save_table", "s
 # Raise this whenever a stage would compute something else from the same inputs.
 CACHE_FORMAT = 1
 
-T = TypeVar("T")
-
 
 def stage_key(stage: str, *inputs: Any) -> str:
     """Name a stage's result after its inputs."""
     return f"{stage}-{digest(CACHE_FORMAT, *inputs)}"
 
 
-def cached(key: str, build: Callable[[], T], save: Callable[[T, Path], None], load: Callable[[Path], T]) -> T:
+def cached[T](key: str, build: Callable[[], T], save: Callable[[T, Path], None], load: Callable[[Path], T]) -> T:
     """Load a stage, or build and store it. `save` and `load` get a path to which they add suffixes."""
     stem = _stem(key)
     stem.parent.mkdir(parents=True, exist_ok=True)

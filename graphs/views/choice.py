@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field, create_model
 
@@ -86,10 +86,9 @@ class ViewChoice(Parameters):
         return views
 
 
-C = TypeVar("C", bound=ViewChoice)
-
-
-def taking(settings: type[C], views: Sequence[str], optional: Sequence[str], text_vectors: str) -> type[C]:
+def taking[C: ViewChoice](
+    settings: type[C], views: Sequence[str], optional: Sequence[str], text_vectors: str
+) -> type[C]:
     """A subclass of `settings` that also has the parameters of these views, of which the `optional` have switches."""
     kinds = {}
     for name in dict.fromkeys([*SWITCHES, *views]):

@@ -1,7 +1,7 @@
 """What the graphs over words, tags and entities share (Wang et al., 2021, §3.1.2)."""
 
 from collections.abc import Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +21,6 @@ from graphs.views.view import WORDNET, Need, NewTexts, Reader, Texts, View
 
 __all__ = ["FeatureParameters", "GraphView", "PmiParameters", "mean_context"]
 
-P = TypeVar("P", bound=TokenParameters)
-
 
 class PmiParameters(TokenParameters):
     """Nodes are joined by how often they share a window of this width."""
@@ -39,7 +37,7 @@ class FeatureParameters(TokenParameters, EncoderParameters):
     )
 
 
-class GraphView(View[P]):
+class GraphView[P: TokenParameters](View[P]):
     """A graph over `terms`, and each text's weights on its nodes.
 
     Attributes:

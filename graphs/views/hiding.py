@@ -5,7 +5,7 @@ A digest cannot be read, but whoever guesses a word can check the guess.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,12 +17,11 @@ from graphs.views.view import NewTexts, Reader, View
 
 __all__ = ["hidden_reader", "without_words"]
 
-V = TypeVar("V", bound=View[Any])
 _LONGEST_PART = 32  # of a word, such as a stem or an n-gram
 _CHECKED_TEXTS = 500
 
 
-def without_words(view: V, texts: Sequence[str]) -> V:
+def without_words[V: View[Any]](view: V, texts: Sequence[str]) -> V:
     """A copy that reads new texts alike, and shows no word that only one of the corpus's `texts` holds."""
     if not _strings(view):
         return view
@@ -70,7 +69,7 @@ def _strings(view: View[Any]) -> list[str]:
     return [*view.terms, *(term for array in _string_arrays(view).values() for term in array.ravel().tolist())]
 
 
-def _rewritten(view: V, change: Callable[[str], str]) -> V:
+def _rewritten[V: View[Any]](view: V, change: Callable[[str], str]) -> V:
     arrays = {
         name: np.array([change(term) for term in array.ravel().tolist()], str).reshape(array.shape)
         for name, array in _string_arrays(view).items()

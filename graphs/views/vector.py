@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cache
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,9 @@ __all__ = ["MOST_NEIGHBOURS", "VectorView"]
 
 MOST_NEIGHBOURS = 64
 _FEW_TEXTS = 2000  # their neighbours take no time to speak of
-P = TypeVar("P", bound=Parameters)
 
 
-class VectorView(View[P]):
+class VectorView[P: Parameters](View[P]):
     """A subclass needs `name` and `transform`, and `fit` if it learns from the corpus.
 
     Attributes:

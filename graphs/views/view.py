@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,9 +48,6 @@ class Parameters(BaseModel):
         return {name: value for name, value in typed.items() if value not in (None, NONE, WORDNET)}
 
 
-P = TypeVar("P", bound=Parameters)
-
-
 class Texts:
     """What views are built from. `class_names` has an empty string for a class without a name.
 
@@ -88,7 +85,7 @@ class NewTexts:
 Reader = Callable[[Sequence[str]], NewTexts]
 
 
-class View(ABC, Generic[P]):
+class View[P: Parameters](ABC):
     """It builds itself from a corpus, reads new texts, and saves and loads itself.
 
     What `build` learns goes into public attributes: NumPy arrays, sparse matrices, and the strings `terms`. Those are

@@ -40,7 +40,7 @@ class Bags:
 
     def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
         """The product with other `values` in the same places."""
-        return cast(Tensor, _PackedProduct.apply(self.columns, values, dense))  # type: ignore[no-untyped-call]
+        return cast(Tensor, _PackedProduct.apply(self.columns, values, dense))
 
 
 Pooling = Sparse | Bags

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -16,11 +15,10 @@ from model.task import Labelled, Rows
 
 __all__ = ["Network", "Random"]
 
-Batch = TypeVar("Batch")
 Random = np.random.Generator | Draws
 
 
-class Network(nn.Module, ABC, Generic[Batch]):
+class Network[Batch](nn.Module, ABC):
     """A family's network. Its constructor takes `(artifacts, settings, classes, device)`.
 
     Only parameters and buffers are saved. To label new texts it is made again, on views with a further row for each,

@@ -67,11 +67,11 @@ class Sparse:
 
     def weighted_product(self, values: Tensor, dense: Tensor) -> Tensor:
         """The product with other `values` in the same places. Differentiable in both arguments."""
-        return cast(Tensor, _Product.apply(self, values, dense))  # type: ignore[no-untyped-call]
+        return cast(Tensor, _Product.apply(self, values, dense))
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """`left[i] · right[j]` for each stored place (i, j). Differentiable in both arguments."""
-        return cast(Tensor, _Dots.apply(self, left, right))  # type: ignore[no-untyped-call]
+        return cast(Tensor, _Dots.apply(self, left, right))
 
     def _transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:
         return self._columns.times(values.index_select(0, self._column_order), dense)

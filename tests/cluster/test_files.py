@@ -62,6 +62,6 @@ def test_every_node_gets_the_same_patch_of_python_and_an_old_driver_is_refused(t
     (command,) = ON_PREMISE["setup_commands"]
     assert re.search(r"setup-node.sh 3\.\d+\.\d+$", command)
     (tmp_path / "shorttune" / "source").mkdir(parents=True)
-    script = f"nvidia-smi() {{ echo 570.86.15; }}; set -- 3.11.13; . {CHECKOUT}/scripts/setup-node.sh"
+    script = f"nvidia-smi() {{ echo 570.86.15; }}; set -- 3.14.8; . {CHECKOUT}/scripts/setup-node.sh"
     done = subprocess.run(["bash", "-c", script], env={"HOME": str(tmp_path)}, capture_output=True, text=True)
     assert (done.returncode, "driver is 570.86.15, and torch needs 580" in done.stderr) == (1, True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from graphs.data.class_names import name_classes, named_labels
 from graphs.data.corpus import Corpus
@@ -17,7 +17,6 @@ from tuner.experiment.dataset import Dataset
 from tuner.options import Data, Sources, Tables, file_or_stream
 from tuner.reporting.wording import command_line, flags_for
 
-Given = TypeVar("Given", bound=Data)
 _TARGETS = ("workdir", "storage", "save", "output", "predictions", "plot")  # the options that say where files go
 
 
@@ -39,7 +38,7 @@ def read(dataset: Dataset, given: Data, **how: bool) -> Corpus:
     return corpus
 
 
-def as_read(given: Given, corpus: Corpus) -> Given:
+def as_read[Given: Data](given: Given, corpus: Corpus) -> Given:
     """The options as if --multi-label had been given, where the file itself says that a text may have several."""
     return replace(given, multi_label=given.multi_label or corpus.separator)
 

@@ -58,9 +58,9 @@ class Lesson:
         if not self._settings.epochs:
             self._features = self.student.standardise(self._features)
             self._fit_head(rows)
-        self.student.locate_classes(self._features[rows], self._probabilities[rows])
+        self.student.locate_classes(self._features[rows.tolist()], self._probabilities[rows.tolist()])
         real = np.flatnonzero(transfer.held_out & transfer.original)
-        self.student.scale_novelty(self._features[real], self.wanted_novelty())
+        self.student.scale_novelty(self._features[real.tolist()], self.wanted_novelty())
         self.student.temperature = self._temperature(np.flatnonzero(transfer.held_out))
 
     def refit(self) -> bool:

@@ -82,7 +82,7 @@ def transfer_set(texts: Sequence[str], teacher: Classifier) -> TransferSet:
     _, firsts = np.unique(np.stack([copy_digests(texts)[1], likeliest]), axis=1, return_index=True)
     kept = np.sort(firsts)
     _check_enough(len(kept))
-    texts = [texts[row] for row in kept]
+    texts = [texts[row] for row in kept.tolist()]
     learnt = _are_learnt(texts, teacher)
     held_out = _held_out(likeliest[kept], learnt)
 

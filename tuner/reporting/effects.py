@@ -119,8 +119,8 @@ class _Term:
         self.grid = in_order(list(set(tried)))
         self._degree = min(len(self.grid) - 1, 3 if len(tried) >= _FEWEST_FOR_CUBIC else 2)
         if domain.choices is None:
-            spaced = np.geomspace if domain.log else np.linspace
-            self.grid = spaced(self.grid[0], self.grid[-1], _GRID).tolist()
+            low, high = self.grid[0], self.grid[-1]
+            self.grid = (np.geomspace(low, high, _GRID) if domain.log else np.linspace(low, high, _GRID)).tolist()
         features = self._features(tried)
         self.on_grid = self._features(self.grid) - features.mean(axis=0)
         self.columns = np.zeros((len(values), features.shape[1]))

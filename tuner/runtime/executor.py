@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from graphs.resources.encoding import Chunks, Encoding, encode_here, encoding_by
 from graphs.resources.pretrained import keeping_commits, unload_encoders
@@ -30,12 +30,11 @@ if TYPE_CHECKING:
 __all__ = ["executing"]
 
 _FEWEST_CHUNKS_TO_SPREAD = 8  # fewer take less time than starting a worker
-R = TypeVar("R", bound=Record[Any])
 Watch = Callable[[Any], AbstractContextManager[Callable[[], None]]]
 
 
 @contextmanager
-def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watch) -> Iterator[R]:
+def executing[R: Record[Any]](plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watch) -> Iterator[R]:
     """Run what the plan's record lacks, then yield the record while this process is still its driver.
 
     `watch(queue)` is entered while seeds train, and gives a function that is called often.
@@ -71,7 +70,7 @@ def executing(plan: Plan[R], workspace: Workspace, compute: Compute, watch: Watc
 
 
 @contextmanager
-def _opened(stage: Plan[R], folder: Path, workspace: Workspace) -> Iterator[JobQueue[R]]:
+def _opened[R: Record[Any]](stage: Plan[R], folder: Path, workspace: Workspace) -> Iterator[JobQueue[R]]:
     """A command's first queue. From then on, MLflow and the storage follow the record."""
     queue = stage.queue(folder)
     with recording(workspace, queue.record.journal):

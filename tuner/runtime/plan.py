@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from graphs.data.corpus import Corpus
 from graphs.support import InputError, find_user_file, say
@@ -22,11 +22,10 @@ from tuner.store.record import Record
 __all__ = ["Plan"]
 
 _MOST_VIEWS = 40
-R = TypeVar("R", bound=Record[Any])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(ABC, Generic[R]):
+class Plan[R: Record[Any]](ABC):
     """Configs that are ready to run on one corpus."""
 
     name: str

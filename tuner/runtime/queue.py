@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from graphs.support import RunError, say
 from model.task import Split
@@ -17,8 +17,6 @@ from tuner.store.record import Predictions, Record, Result
 __all__ = ["Job", "JobQueue", "Outcome"]
 
 _MOST_CRASHES = 4  # of the workers of one job, with no seed in between
-
-R = TypeVar("R", bound=Record[Any])
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Outcome:
     notices: Sequence[str] = ()
 
 
-class JobQueue(ABC, Generic[R]):
+class JobQueue[R: Record[Any]](ABC):
     """Hands out jobs, and records what comes of them.
 
     Attributes:

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tuner.store.record import H, Record, Result
+from tuner.store.record import Header, Record, Result
 
 __all__ = ["LineRecord"]
 
 
-class LineRecord(Record[H]):
+class LineRecord[H: Header](Record[H]):
     """Its header has one of the `_kinds`. Each config that it runs is an "arm", known by its name."""
 
     _kinds: ClassVar[tuple[str, ...]]

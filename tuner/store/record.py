@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -21,7 +21,7 @@ from tuner.migrations import upgrade_header
 from tuner.store.journal import Journal
 from tuner.version import FORMAT
 
-__all__ = ["H", "Header", "Predictions", "Record", "Result"]
+__all__ = ["Header", "Predictions", "Record", "Result"]
 
 Result = dict[str, Any]  # one seed's scores and costs, as JSON values
 _none: Callable[[], Any] = partial(np.empty, 0, np.int64)
@@ -44,9 +44,6 @@ class Header(BaseModel):
     commits: dict[str, str] = {}
 
 
-H = TypeVar("H", bound=Header)
-
-
 @dataclass(frozen=True)
 class Predictions:
     """One config's answers on one seed.
@@ -63,7 +60,7 @@ class Predictions:
     validation_labels: NDArray[np.int64] = field(default_factory=_none)
 
 
-class Record(ABC, Generic[H]):
+class Record[H: Header](ABC):
     """Anyone may read it, and each call sees the journal's latest state. Only its driver may add to it.
 
     Subclasses lay the journal's lines out: a search's are Optuna's.

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import TypeVar
 
 from graphs.data.reading.cells import as_written, is_blank
 from graphs.data.reading.columns import plain_name
@@ -21,15 +20,13 @@ _WORDS = {
 _NUMBERS = {1.0: YES, 0.0: NO, -1.0: UNKNOWN}
 _SHOWN = 40
 
-Class = TypeVar("Class")
-
 
 def mark(cell: object) -> str:
     """One of `MARKS`, or else the start of what the cell holds."""
     return _mark(as_written(cell)[:_SHOWN])
 
 
-def applying(marks: Iterable[tuple[Class, str]]) -> list[Class] | None:
+def applying[Class](marks: Iterable[tuple[Class, str]]) -> list[Class] | None:
     """The classes that are marked. Without any, the text is unlabelled unless every class has a no."""
     by_class = dict(marks)
     marked = [name for name, each in by_class.items() if each == YES]
