@@ -41,7 +41,7 @@ def _row(title: str, draws: Draws, rival: Draws | None = None) -> list[str]:
     def points(name: str, seed: int) -> float:
         return float(100 * (draws[name][seed]["accuracy"] - (rival[name][seed]["accuracy"] if rival else 0)))
 
-    style = "+.1f" if rival else ".1f"
+    style = "+z.1f" if rival else ".1f"
     means = {name: fmean(points(name, seed) for seed in seeds) for name, seeds in draws.items() if seeds}
     cells = [format(means[name], style) if name in means else "" for name in SETS]
     mean = format(fmean(means.values()), style) if len(means) == len(SETS) else ""

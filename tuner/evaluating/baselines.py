@@ -72,6 +72,6 @@ def baselines(texts: Sequence[str], builder: ArtifactBuilder, text_view: Any) ->
         Baseline(
             f"{'LSA' if text_view.encoder == NONE else 'encoder'} + logistic regression",
             lambda: builder.build(text_view).text.vectors,
-            lambda penalty: LogisticRegression(C=penalty, max_iter=1000),
+            lambda penalty: LogisticRegression(alpha=1 / penalty, max_iter=1000),
         ),
     ]

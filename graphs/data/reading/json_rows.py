@@ -12,6 +12,8 @@ from graphs.support import InputError
 
 __all__ = ["read_json"]
 
+_TOO_DEEP = "it is nested too deeply"
+
 
 def read_json(text: TextIO, request: Request) -> Grid:
     """Read one JSON document, or stream JSON Lines; the content decides, as suffixes often mislead."""
@@ -21,7 +23,10 @@ def read_json(text: TextIO, request: Request) -> Grid:
     first = next(filled, "")
     is_streamed = not first or (first[0] + first[-1] in ("{}", '""') and any(filled))
     text.seek(0)
-    document = [] if is_streamed else _records(_parse(text.read(), source, 1), request)
+    try:
+        document = [] if is_streamed else _records(_parse(text.read(), source, 1), request)
+    except RecursionError:  # the parser follows more levels than Python's own calls can
+        raise InputError(f"{source}: {_TOO_DEEP}. Mend the JSON.") from None
 
     def records() -> Iterator[dict[str, Any]]:
         text.seek(0)
@@ -48,7 +53,9 @@ def _parse(document: str, source: str, first_line: int) -> Any:
         return _DECODER.decode(document)
     except json.JSONDecodeError as error:
         problem = f"line {first_line + error.lineno - 1}, column {error.colno}: {error.msg}"
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        problem = f"from line {first_line}: {_TOO_DEEP}"
+    except ValueError as error:
         problem = f"from line {first_line}: {error}"
     raise InputError(f"{source}, {problem}. Mend the JSON there.")
 

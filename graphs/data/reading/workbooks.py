@@ -5,7 +5,9 @@ import warnings
 import zipfile
 import zlib
 from typing import Any, BinaryIO
+from xml.etree.ElementTree import ParseError
 
+from graphs.data.reading import ods
 from graphs.data.reading.columns import HEADER_ROWS
 from graphs.data.reading.grids import Grid, Request, below_header, refusing
 from graphs.data.reading.limits import MAX_BYTES, MAX_SHEET_CELLS
@@ -23,11 +25,14 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     with refusing((CalamineError, zipfile.BadZipFile, zlib.error), request.source, "xlsx or xls workbook"):
+        is_ods = False
         if peek(stream, 2) == b"PK":
             _check_extent(stream, request.source)
+            is_ods = zipfile.Path(stream, ods.CONTENT).exists()
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, _names(book, request)) if sheet.start is not None]
+        opened = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in _names(book, request))
+        sheets = [sheet for sheet in opened if sheet.start is not None]
     if not sheets:
         return Grid([], iter(()))
     headers = [request.wanted.find_header(_cells(sheet, stream, HEADER_ROWS)) for sheet in sheets]
@@ -37,7 +42,9 @@ def read_workbook(stream: BinaryIO, request: Request) -> Grid:
             f"Read the sheet {sheet.name!r} of {request.source}, not {others}. Choose another with --sheet."
         )
     rows = _cells(sheet, stream)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    with refusing((ParseError, ValueError), request.source, "ods workbook"):
+        ranges = list(ods.merged_ranges(stream, sheet.name)) if is_ods else sheet.merged_cell_ranges
+    for (top, left), (bottom, _) in ranges:
         if top > header.position or not request.hints.header:  # only the first cell of a range holds its value
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]

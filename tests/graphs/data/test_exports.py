@@ -231,6 +231,38 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
     assert rows_of(path, sheet="old") == [("old", "x"), ("older", "y")]
 
 
+def ods(path, tables):
+    """As LibreOffice writes it: a run of like cells or rows is one element."""
+    namespaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    body = "".join(f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in tables.items())
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(namespaces)}><office:body><office:spreadsheet>{body}"
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return path
+
+
+def ods_row(text, label=None, height=1):
+    """After two empty columns. Without a label, that cell is covered by one above."""
+    cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'.format
+    last = cell(f'table:number-rows-spanned="{height}"', label) if label else "<table:covered-table-cell/>"
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    return f"<table:table-row>{margin}{cell('', text)}{last}</table:table-row>"
+
+
+def test_a_merged_label_of_libreoffice_holds_for_all_of_its_rows(tmp_path):
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    money = ods_row("paid twice for it", "money", 2) + ods_row("wrong sum")
+    network = ods_row("no signal at all", "network", 2) + ods_row("slow line")
+    old = ods_row("a", "b") * 4 + ods_row("c", "d", 4)
+    tables = {"Old": old, "New": gap + ods_row("text", "label") + money + network}
+    assert sorted(rows_of(ods(tmp_path / "a.ods", tables), sheet="New")) == sorted(ROWS)
+
+
 def test_a_given_encoding_is_used(write):
     assert rows_of(write("a.csv", "text,label\nżółć,a\nřeč,b\n".encode("cp1250")), encoding="cp1250")[1] == ("řeč", "b")
 
