@@ -43,7 +43,7 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         known = declare(parser, name)
         # Before argparse complains of what a mistyped flag leaves missing, name the flag itself.
         _check_flags(name, [word.partition("=")[0] for word in argv if word.startswith("--")], known)
-        atexit.register(gc.freeze)  # or Python spends over a second on taking its libraries apart
+        atexit.register(_leave_quickly)
         with rare_full_collections(), _clean_exit():
             arguments = vars(parser.parse_args(argv))
             answer = _call(name, arguments)
@@ -60,6 +60,12 @@ def run_command(name: str, argv: Sequence[str] | None = None) -> int:
         say("The classifier is worse than that of --against.")
         return _WORSE
     return 0
+
+
+def _leave_quickly() -> None:
+    """Spare Python the second that it spends on taking its libraries apart."""
+    if "triton" not in sys.modules:  # it comes with torch for CUDA, and would list all of its objects as leaks
+        gc.freeze()
 
 
 @contextmanager
