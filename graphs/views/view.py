@@ -147,7 +147,7 @@ class View[P: Parameters](ABC):
         """Whether its resources allow it, which decides if `fit` and a search try it unasked."""
         return True
 
-    def check_files(self) -> None:
+    def check_files(self) -> None:  # noqa: B027  An optional hook.
         """Refuse a bad file of the user's, before any slow work."""
 
     @classmethod
@@ -227,7 +227,7 @@ class View[P: Parameters](ABC):
         self.save(folder / "views" / self.key)
         return {"path": f"views/{self.key}", "revision": self.revision}
 
-    def bundle(self, folder: Path) -> None:
+    def bundle(self, folder: Path) -> None:  # noqa: B027  An optional hook.
         """Add the encoders that it needs from outside to a classifier's folder."""
 
     def restore(self, folder: Path, entry: Mapping[str, Any]) -> Self:
